@@ -1,0 +1,199 @@
+"""The model card: everything needed to run a model and to judge it, as JSON."""
+
+import json
+from importlib import metadata
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveFloat,
+    ValidationError,
+    model_validator,
+)
+
+from models.errors import InputError
+from models.landmarks import LANDMARKS, canonical_name
+
+CARD_VERSION = 1
+CARD_KEY = "ceph_accept_card"
+"""The card's key in the metadata of ONNX, Core ML and safetensors files."""
+
+Layout = Literal["channels_first", "channels_last"]
+Precision = Literal["fp32", "fp16", "int8"]
+
+
+class Strict(BaseModel):
+    """A record in which a misspelled key is an error, not a silent default."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Normalisation(Strict):
+    """The network receives `(grey * scale - mean) / std`, for grey from 0 to 1, bone bright."""
+
+    scale: PositiveFloat
+    mean: tuple[float, ...]
+    std: tuple[PositiveFloat, ...]
+
+
+class InputSpec(Strict):
+    width: int = Field(gt=0, le=8192)
+    height: int = Field(gt=0, le=8192)
+    channels: Literal[1, 3]
+    layout: Layout
+    resize: Literal["stretch", "letterbox"]
+    normalisation: Normalisation
+    interpolation: Literal["area", "bilinear", "bicubic"] = "area"
+    letterbox_anchor: Literal["centre", "top_left"] = "centre"
+    letterbox_grey: int = Field(default=0, ge=0, le=255)
+
+    @model_validator(mode="after")
+    def _one_value_per_channel(self) -> Self:
+        if {len(self.normalisation.mean), len(self.normalisation.std)} - {1, self.channels}:
+            raise ValueError("mean and std need one value, or one for each channel")
+        return self
+
+
+class OutputSpec(Strict):
+    kind: Literal["coordinates", "heatmaps"]
+    name: str | None = None
+    units: Literal["pixels", "normalised"] | None = None
+    order: Literal["xy", "yx"] | None = None
+    origin: Literal["pixel_centre", "image_corner"] | None = None
+    """Where 0 lies. Unless stated: the first pixel's centre for pixels, its corner for 0 to 1."""
+    layout: Layout | None = None
+    decoding: Literal["peak", "soft_argmax", "centre_of_mass"] = "peak"
+    alignment: Literal["edges", "first_pixel"] = "edges"
+    """A heatmap covers the input edge to edge, or its cell `i` lies on pixel `i * stride`."""
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if self.kind == "coordinates" and (self.units is None or self.order is None):
+            raise ValueError("coordinates need `units` and `order`")
+        if self.kind == "heatmaps" and self.layout is None:
+            raise ValueError("heatmaps need `layout`")
+        return self
+
+
+class Training(Strict):
+    sets: tuple[str, ...] = ()
+    devices: tuple[str, ...] = ()
+    recipe: str | None = None
+    image_digests: tuple[str, ...] = ()
+    patient_digests: tuple[str, ...] = ()
+    patient_salt: str = ""
+
+
+class InDomain(Strict):
+    mre_mm: PositiveFloat
+    split: str
+    tracing: str
+    n_images: int | None = None
+
+
+class Confidence(Strict):
+    """Turns the `spread` output into a radius; lengths "in spans" are over the points' extent."""
+
+    radius_per_spread: PositiveFloat
+    coverage_percent: float = 90.0
+    check_radius_spans: PositiveFloat
+    """A point with a larger radius is marked to be checked by eye."""
+    lateral_radius_spans: PositiveFloat
+    """An image with a larger median radius is not taken for a lateral cephalogram."""
+    calibrated_on: str
+
+
+class Parity(Strict):
+    """How the written file compared with the PyTorch model that it was made from."""
+
+    checked: bool
+    runtime: str
+    n_images: int = 0
+    worst_mm: float | None = None
+    mean_mm: float | None = None
+    note: str | None = None
+
+
+class ModelCard(Strict):
+    card_version: Literal[1] = 1
+    architecture: str
+    initial_weights: str = "unknown"
+    landmarks: tuple[str, ...]
+    """In the order of the output. Names other than the 19 are carried but not scored."""
+    input: InputSpec
+    output: OutputSpec
+    training: Training = Training()
+    in_domain: InDomain | None = None
+    confidence: Confidence | None = None
+    precision: Precision = "fp32"
+    parity: Parity | None = None
+    licence: str | None = None
+    notes: tuple[str, ...] = ()
+    library_versions: dict[str, str] = {}
+
+    @model_validator(mode="after")
+    def _landmarks_are_usable(self) -> Self:
+        known = [name for name in map(canonical_name, self.landmarks) if name]
+        if not known:
+            raise ValueError(f"`landmarks` names none of {', '.join(LANDMARKS)}")
+        if twice := sorted({name for name in known if known.count(name) > 1}):
+            raise ValueError(f"`landmarks` names {', '.join(twice)} twice")
+        return self
+
+    def changed(self, **fields: object) -> "ModelCard":
+        return ModelCard.model_validate({**dict(self), **fields})
+
+
+def explain(error: ValidationError) -> str:
+    """Pydantic's complaints as one line."""
+    return "; ".join(
+        f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".lstrip(": ")
+        for problem in error.errors()[:8]
+    )
+
+
+def parse_card(text: str | bytes, source: str | Path) -> ModelCard:
+    try:
+        fields = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            source, f"the model card is not JSON ({error})", "Correct it; see docs/models.md."
+        ) from error
+    version = fields.get("card_version") if isinstance(fields, dict) else None
+    if isinstance(version, int) and version > CARD_VERSION:
+        raise InputError(
+            source,
+            f"the model card is version {version}, and this release reads up to {CARD_VERSION}",
+            "Upgrade ceph-accept.",
+        )
+    try:
+        return ModelCard.model_validate(fields)
+    except ValidationError as error:
+        raise InputError(
+            source,
+            f"the model card is not valid ({explain(error)})",
+            "Correct those keys; docs/models.md describes each.",
+        ) from error
+
+
+def read_card(path: Path) -> ModelCard:
+    try:
+        return parse_card(path.read_bytes(), path)
+    except OSError as error:
+        raise InputError(
+            path, f"cannot be read ({error.strerror})", "Check the path given to --model-card."
+        ) from error
+
+
+def library_versions(*names: str) -> dict[str, str]:
+    """The installed versions of this project and of those of `names` that are present."""
+    versions = {}
+    for name in ("ceph-accept", *names):
+        try:
+            versions[name] = metadata.version(name)
+        except metadata.PackageNotFoundError:
+            continue
+    return versions

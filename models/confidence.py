@@ -1,0 +1,32 @@
+"""From a heatmap's spread to a radius that holds the traced point nine times in ten."""
+
+import math
+
+import numpy as np
+
+from models.arrays import Floats
+from models.card import Confidence
+
+COVERAGE = 0.9
+_CHECKED_SHARE = 0.05
+_LATERAL_MARGIN = 2.0
+
+
+def span_of(points: Floats) -> Floats:
+    """The longer side of the box about points (..., landmark, 2)."""
+    return np.asarray(np.maximum((np.nanmax(points, -2) - np.nanmin(points, -2)).max(-1), 1e-6))
+
+
+def calibrate(points: Floats, spreads: Floats, traced: Floats, description: str) -> Confidence:
+    """Split-conformal calibration on images that were not trained on, all in network pixels."""
+    ratios = np.linalg.norm(points - traced, axis=-1) / spreads
+    ratios = np.sort(ratios[np.isfinite(ratios)])
+    factor = float(ratios[min(len(ratios), math.ceil((len(ratios) + 1) * COVERAGE)) - 1])
+    radii_spans = factor * spreads / span_of(points)[:, None]
+    return Confidence(
+        radius_per_spread=factor,
+        coverage_percent=100 * COVERAGE,
+        check_radius_spans=float(np.quantile(radii_spans, 1 - _CHECKED_SHARE)),
+        lateral_radius_spans=float(_LATERAL_MARGIN * np.median(radii_spans, 1).max()),
+        calibrated_on=description,
+    )

@@ -1,0 +1,135 @@
+"""A model file with its card, checked and ready to place landmarks."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from models.arrays import Array, Floats
+from models.card import ModelCard, parse_card, read_card
+from models.card_template import card_template
+from models.confidence import span_of
+from models.decoding import decode
+from models.errors import CephError, InputError
+from models.landmarks import INDEX, LANDMARKS, canonical_name
+from models.preprocessing import Prepared, prepare, to_tensor
+from models.runtimes.base import Runtime
+from models.runtimes.coreml import CoreMLRuntime
+from models.runtimes.onnx import OnnxRuntime
+
+REFERENCE_PATH = Path(__file__).parent / "weights" / "reference.onnx"
+_SPREAD = "spread"
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """One image's 19 points, in stored pixels; NaN where the model gives none."""
+
+    points_px: Floats
+    radius_px: Floats | None = None
+    """The calibrated 90 % radius, in pixel widths."""
+    check_by_eye: Array | None = None
+    doubt: float | None = None
+    """Above 1, the image does not look like a lateral cephalogram."""
+
+
+class Model:
+    def __init__(self, path: Path, runtime: Runtime, card: ModelCard) -> None:
+        self.path, self.runtime, self.card = path, runtime, card
+        names = [canonical_name(name) for name in card.landmarks]
+        self._outputs = [position for position, name in enumerate(names) if name]
+        self._slots = [INDEX[name] for name in names if name]
+
+    def predict(self, prepared: Prepared) -> Prediction:
+        batch = to_tensor(prepared.grey[None], self.card.input)
+        try:
+            outputs = self.runtime.run(batch.repeat(self.runtime.input_shape[0] or 1, axis=0))
+        except Exception as error:  # each runtime has errors of its own
+            raise InputError(self.path, f"failed to run ({error})", "Export it again.") from error
+        output = outputs[self.card.output.name or next(iter(outputs))]
+        points = self._in_order(decode(output[0], self.card))
+        to_stored = prepared.to_network.inverse()
+        confidence = self.card.confidence
+        if confidence is None or np.isnan(points).all():
+            return Prediction(to_stored.apply(points))
+        radii = self._in_order(outputs[_SPREAD][0]) * confidence.radius_per_spread
+        radii_spans = radii / span_of(points)
+        return Prediction(
+            to_stored.apply(points),
+            radii * abs(to_stored.scale_xy[0]),
+            radii_spans > confidence.check_radius_spans,
+            float(np.nanmedian(radii_spans) / confidence.lateral_radius_spans),
+        )
+
+    def _in_order(self, values: Floats) -> Floats:
+        ordered = np.full((len(LANDMARKS), *values.shape[1:]), np.nan)
+        ordered[self._slots] = values[self._outputs]
+        return np.where(np.isfinite(ordered), ordered, np.nan)
+
+
+def model_path(model: str | Path | None) -> Path:
+    """None and "reference" stand for the bundled model."""
+    path = REFERENCE_PATH if model is None or model == "reference" else Path(model)
+    if not path.exists():
+        raise InputError(path, "does not exist", "Check the model's path.")
+    return path
+
+
+def load_model(
+    model: str | Path | None = None, card: str | Path | None = None, provider: str | None = None
+) -> Model:
+    """Open an ONNX file or Core ML package, and prove on a test pattern that its card fits."""
+    path = model_path(model)
+    if path.suffix.lower() in (".safetensors", ".pt", ".pth", ".ckpt"):
+        raise InputError(path, "is a checkpoint", "Make an ONNX file of it with ceph-export.")
+    is_coreml = path.suffix.lower() in (".mlpackage", ".mlmodel")
+    if is_coreml and provider:
+        raise InputError(path, "is not run by onnxruntime", "Leave out --provider.")
+    runtime = CoreMLRuntime(path) if is_coreml else OnnxRuntime(path, provider)
+    loaded = Model(path, runtime, _choose_card(path, runtime, card))
+    try:
+        _check_fit(loaded)
+    except (ValueError, IndexError) as error:
+        shapes = ", ".join(f"{name} {shape}" for name, shape in runtime.output_shapes.items())
+        raise InputError(
+            card or path,
+            f"the card does not fit {path.name}: {error}",
+            f"Correct the card. The model takes {runtime.input_shape} and gives {shapes}.",
+        ) from error
+    return loaded
+
+
+def _choose_card(path: Path, runtime: Runtime, given: str | Path | None) -> ModelCard:
+    embedded = parse_card(runtime.embedded_card, path) if runtime.embedded_card else None
+    if given is None:
+        if embedded is None:
+            raise CephError(
+                f"{path}: holds no model card, and preprocessing is never guessed. Save this as "
+                f"card.json, complete it, and add --model-card card.json:\n{card_template(runtime)}"
+            )
+        return embedded
+    card = read_card(Path(given))
+    if embedded and embedded.training.image_digests:
+        # Another card must not let the training images back into the test.
+        return card.changed(training=embedded.training)
+    return card
+
+
+def _check_fit(model: Model) -> None:
+    spec, runtime, name = model.card.input, model.runtime, model.card.output.name
+    pattern = prepare(np.tile(np.arange(256, dtype=np.uint8), (256, 1)), spec)
+    tensor = to_tensor(pattern.grey[None], spec)
+    if len(runtime.input_shape) != tensor.ndim or any(
+        size not in (None, given)
+        for size, given in zip(runtime.input_shape[1:], tensor.shape[1:], strict=True)
+    ):
+        raise ValueError(f"it describes an input of shape {tensor.shape}")
+    if getattr(runtime, "takes_bytes", False) and not (
+        tensor.min() >= 0 and 1 < tensor.max() < 256
+    ):
+        raise ValueError("the model takes bytes, so the normalisation must give 0 to 255")
+    if name not in runtime.output_shapes and (name or len(runtime.output_shapes) > 1):
+        raise ValueError("`output.name` must name one of the model's outputs")
+    if model.card.confidence and _SPREAD not in runtime.output_shapes:
+        raise ValueError(f"`confidence` needs an output named '{_SPREAD}'")
+    model.predict(pattern)

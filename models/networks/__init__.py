@@ -1,0 +1,1 @@
+"""The PyTorch networks: the only part of `models` that needs torch."""

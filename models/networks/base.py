@@ -1,0 +1,37 @@
+"""What every network has in common."""
+
+from contextlib import AbstractContextManager, nullcontext
+
+import torch
+from torch import Tensor, nn
+
+
+class LandmarkNetwork(nn.Module):
+    """Takes grey images (batch, 1, row, column) from 0 to 1.
+
+    Returns a tuple whose first item is the points (batch, 19, 2), as (x, y) in input pixels.
+    """
+
+    output_names: tuple[str, ...] = ("points",)
+
+    def stages(self, image: Tensor) -> list[Tensor]:
+        """The points of each supervised stage, the final ones last."""
+        raise NotImplementedError
+
+    def start_at(self, points_px: Tensor, size: int) -> None:
+        """Make the untrained network answer about these points, where its head allows that."""
+
+    def forward(self, image: Tensor) -> tuple[Tensor, ...]:
+        return (self.stages(image)[-1],)
+
+
+def full_precision(like: Tensor) -> AbstractContextManager[object]:
+    """Suspend mixed precision: bfloat16 cannot hold a coordinate to a fraction of a pixel."""
+    if torch.is_autocast_enabled(like.device.type):
+        return torch.autocast(like.device.type, enabled=False)
+    return nullcontext()
+
+
+def normalise(image: Tensor) -> Tensor:
+    """ImageNet's mean and deviation, averaged over its three channels."""
+    return (image - 0.449) / 0.226

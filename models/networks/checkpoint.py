@@ -1,0 +1,68 @@
+"""A trained network on disk: safetensors, which cannot run code, with the card in its metadata."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+
+from models.architectures import ARCHITECTURES
+from models.card import CARD_KEY, ModelCard, parse_card
+from models.errors import InputError
+from models.files import atomic_path
+from models.networks.base import LandmarkNetwork
+
+CHECKPOINT_VERSION = "1"
+_VERSION_KEY = "checkpoint_version"
+
+
+def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: Mapping[str, str]) -> None:
+    plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
+    with atomic_path(path) as staged:
+        save_file(plain, staged, {_VERSION_KEY: CHECKPOINT_VERSION, **metadata})
+
+
+def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
+    try:
+        with safe_open(path, framework="pt") as file:
+            names, metadata = file.keys(), file.metadata() or {}
+            # Cloned, so that no memory map keeps the file locked on Windows.
+            tensors = {name: file.get_tensor(name).clone() for name in names}
+    except (OSError, SafetensorError) as error:
+        raise InputError(
+            path,
+            f"cannot be read as a safetensors file ({error})",
+            "Give a .safetensors file; pickled .pt and .pth files can run code and are not loaded.",
+        ) from error
+    if metadata.get(_VERSION_KEY, CHECKPOINT_VERSION) != CHECKPOINT_VERSION:
+        raise InputError(path, "was written by a later release", "Upgrade ceph-accept.")
+    return tensors, metadata
+
+
+def save_checkpoint(path: Path, network: LandmarkNetwork, card: ModelCard) -> None:
+    write_tensors(path, network.state_dict(), {CARD_KEY: card.model_dump_json()})
+
+
+def load_checkpoint(path: Path) -> tuple[LandmarkNetwork, ModelCard]:
+    tensors, metadata = read_tensors(path)
+    if CARD_KEY not in metadata:
+        raise InputError(path, "holds no model card", "Give a finished run's model.safetensors.")
+    card = parse_card(metadata[CARD_KEY], path)
+    return rebuild(card, tensors, path), card
+
+
+def rebuild(card: ModelCard, weights: Mapping[str, Tensor], source: Path) -> LandmarkNetwork:
+    """The card's architecture with these weights, ready to predict."""
+    remedy = "Give a model that this project trained or exported."
+    if card.architecture not in ARCHITECTURES:
+        raise InputError(source, f"has the unknown architecture '{card.architecture}'", remedy)
+    network = ARCHITECTURES[card.architecture].build()
+    state = network.state_dict()
+    for name, expected in state.items():
+        if name in weights and weights[name].shape == expected.shape:
+            state[name] = weights[name]
+        elif not name.endswith("num_batches_tracked"):
+            raise InputError(source, f"lacks the {card.architecture} weight '{name}'", remedy)
+    network.load_state_dict(state)
+    return network.eval()

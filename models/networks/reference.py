@@ -1,0 +1,83 @@
+"""The reference model: one heatmap network that finds the head, then looks closer."""
+
+import timm
+import torch
+from torch import Tensor, nn
+
+from models.networks.base import LandmarkNetwork
+from models.networks.heatmaps import local_soft_argmax, spread_about
+from models.networks.layers import HeatmapHead, conv_norm, enlarge
+
+CROP_PX = 320
+FINDING_SPANS = 1.3
+FINAL_SPANS = (1.16, 1.26)
+"""Sides of the crops whose points are averaged, as multiples of the landmarks' extent."""
+_SMALLEST_SPAN_PX = 64.0
+_DECODER_WIDTH = 64
+
+
+class Reference(LandmarkNetwork):
+    """Returns points and each one's spread, both in pixels of the letterboxed input.
+
+    Every pass is inside the graph. Crops are two matrix products, not a sampling operator, so
+    they are antialiased and run in any runtime.
+    """
+
+    output_names = ("points", "spread")
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.backbone = timm.create_model(
+            "resnet18", in_chans=1, features_only=True, out_indices=(1, 2, 3, 4)
+        )
+        self.lateral = nn.ModuleList(
+            conv_norm(width, _DECODER_WIDTH, kernel=1, relu=False) for width in (512, 256, 128, 64)
+        )
+        self.merge = nn.ModuleList(conv_norm(_DECODER_WIDTH, _DECODER_WIDTH) for _ in range(3))
+        self.head = HeatmapHead(_DECODER_WIDTH)
+
+    def heatmaps(self, crop: Tensor) -> Tensor:
+        """Logits at stride 4 for square crops of any multiple of 32 pixels."""
+        centred = crop - crop.mean((2, 3), keepdim=True)
+        deviation = ((centred * centred).mean((2, 3), keepdim=True) + 1e-6).sqrt()
+        levels = self.backbone(centred / deviation)[::-1]
+        features, *finer = (layer(level) for layer, level in zip(self.lateral, levels, strict=True))
+        for merge, level in zip(self.merge, finer, strict=True):
+            features = merge(enlarge(features) + level)
+        logits: Tensor = self.head(features)
+        return logits
+
+    def forward(self, image: Tensor) -> tuple[Tensor, ...]:
+        size = image.shape[-1]
+        zero = image[:, :, :1, 0] * 0
+        points, _ = self._look(image, torch.cat([zero, zero], -1) + (size - 1) / 2, zero + size)
+        centre, span = _extent(points)
+        points, _ = self._look(image, centre, span * FINDING_SPANS)
+        centre, span = _extent(points)
+        looks = [self._look(image, centre, span * spans) for spans in FINAL_SPANS]
+        return tuple(torch.stack(values).mean(0) for values in zip(*looks, strict=True))
+
+    def _look(self, image: Tensor, centre: Tensor, side: Tensor) -> tuple[Tensor, Tensor]:
+        """Points and spread from the square at `centre` (batch, 1, 2) of `side` (batch, 1, 1)."""
+        step = side / CROP_PX
+        first = centre - step * ((CROP_PX - 1) / 2)
+        columns = _resampler(first[..., 0:1], step, image.shape[-1])
+        rows = _resampler(first[..., 1:2], step, image.shape[-2])
+        crop = rows @ image[:, 0] @ columns.transpose(1, 2)
+        logits = self.heatmaps(crop.unsqueeze(1))
+        points = local_soft_argmax(logits)
+        return first + points * step, spread_about(points, logits) * step[:, 0]
+
+
+def _extent(points: Tensor) -> tuple[Tensor, Tensor]:
+    low, high = points.amin(1, keepdim=True), points.amax(1, keepdim=True)
+    return (low + high) / 2, (high - low).amax(2, keepdim=True).clamp(min=_SMALLEST_SPAN_PX)
+
+
+def _resampler(first: Tensor, step: Tensor, size: int) -> Tensor:
+    """Triangle-filter weights (batch, crop pixel, image pixel); beyond the image is black."""
+    crop = torch.arange(CROP_PX, dtype=torch.float32, device=first.device).unsqueeze(1)
+    source = torch.arange(size, dtype=torch.float32, device=first.device)
+    reach = step.clamp(min=1.0)
+    weights = torch.relu(reach - (first + crop * step - source).abs())
+    return weights / torch.maximum(weights.sum(-1, keepdim=True), reach * reach * 0.5)

@@ -1,0 +1,37 @@
+"""The paper's two pretrained models: a timm backbone under a linear coordinate head."""
+
+import timm
+from torch import Tensor, nn
+
+from models.landmarks import LANDMARKS
+from models.networks.base import LandmarkNetwork, full_precision, normalise
+
+_UNITS = 8
+"""The head counts in eighths of the image, so that it suits the backbone's learning rate."""
+
+
+class Regressor(LandmarkNetwork):
+    def __init__(self, backbone: nn.Module, width: int) -> None:
+        super().__init__()
+        self.backbone = backbone
+        self.head = nn.Linear(width, 2 * len(LANDMARKS))
+        nn.init.normal_(self.head.weight, std=1e-3)
+        nn.init.zeros_(self.head.bias)
+
+    def start_at(self, points_px: Tensor, size: int) -> None:
+        self.head.bias.data.copy_(((points_px - (size - 1) / 2) / (size / _UNITS)).flatten())
+
+    def stages(self, image: Tensor) -> list[Tensor]:
+        features = self.backbone(normalise(image))
+        size = image.shape[-1]
+        with full_precision(image):
+            offsets = self.head(features.float()).reshape(-1, len(LANDMARKS), 2) * (size / _UNITS)
+        return [offsets + (size - 1) / 2]
+
+
+def vit() -> Regressor:
+    return Regressor(timm.create_model("vit_small_patch16_224", in_chans=1, num_classes=0), 384)
+
+
+def resnet50() -> Regressor:
+    return Regressor(timm.create_model("resnet50", in_chans=1, num_classes=0), 2048)

@@ -1,0 +1,49 @@
+"""Core ML packages, which only macOS can run."""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from models.arrays import Array
+from models.card import CARD_KEY
+from models.errors import InputError
+from models.extras import require_extra
+from models.runtimes.base import Shape
+
+
+def can_predict() -> bool:
+    return sys.platform == "darwin"
+
+
+class CoreMLRuntime:
+    provider = "CoreML"
+
+    def __init__(self, path: Path) -> None:
+        if not can_predict():
+            raise InputError(
+                path,
+                "is a Core ML package, and Apple provides Core ML prediction on macOS only",
+                "Run this on a Mac, or give the model's ONNX export.",
+            )
+        require_extra("coreml", "coremltools")
+        import coremltools
+
+        try:
+            self._model = coremltools.models.MLModel(str(path))
+            description = self._model.get_spec().description
+            (image,) = description.input
+        except Exception as error:  # coremltools raises plain Exception too
+            raise InputError(
+                path, f"is not a Core ML model with one input ({error})", "Export it again."
+            ) from error
+        self._input_name = image.name
+        self.input_shape: Shape = tuple(image.type.multiArrayType.shape)
+        self.output_shapes: dict[str, Shape] = {
+            output.name: tuple(output.type.multiArrayType.shape) for output in description.output
+        }
+        self.embedded_card: str | None = dict(description.metadata.userDefined).get(CARD_KEY)
+
+    def run(self, batch: Array) -> dict[str, Array]:
+        outputs = self._model.predict({self._input_name: batch})
+        return {name: np.asarray(values) for name, values in outputs.items()}

@@ -1,0 +1,82 @@
+"""ONNX files, through onnxruntime."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+
+from models.arrays import Array
+from models.card import CARD_KEY
+from models.errors import InputError
+from models.runtimes.base import Shape
+
+CPU = "CPUExecutionProvider"
+_REMOTE = "AzureExecutionProvider"
+_INPUT_TYPES = {
+    "tensor(float)": np.float32,
+    "tensor(float16)": np.float16,
+    "tensor(double)": np.float64,
+    "tensor(uint8)": np.uint8,
+}
+
+
+class OnnxRuntime:
+    def __init__(self, path: Path, provider: str | None = None) -> None:
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.log_severity_level = 4
+        # Between images, idle threads must leave the cores to the decoders.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        providers = list(dict.fromkeys([_resolve(provider), CPU]))
+        try:
+            self._session = onnxruntime.InferenceSession(str(path), options, providers=providers)
+        except Exception as error:  # onnxruntime's errors share no narrower base
+            raise InputError(
+                path,
+                f"is not an ONNX model that onnxruntime can load ({error})",
+                "Copy or export it again; any external data file must lie beside it.",
+            ) from error
+        inputs = self._session.get_inputs()
+        if len(inputs) != 1 or inputs[0].type not in _INPUT_TYPES:
+            found = ", ".join(f"{node.name}: {node.type}" for node in inputs)
+            raise InputError(
+                path,
+                f"takes ({found}), not one image",
+                "Export it with the image as its only input.",
+            )
+        self._input = inputs[0]
+        self.input_shape = _shape_of(self._input)
+        self.output_shapes = {node.name: _shape_of(node) for node in self._session.get_outputs()}
+        self.embedded_card: str | None = self._session.get_modelmeta().custom_metadata_map.get(
+            CARD_KEY
+        )
+        self.takes_bytes: bool = self._input.type == "tensor(uint8)"
+        # A provider that fails must stop the run, not hand over to another in silence.
+        self._session.disable_fallback()
+        self.provider: str = self._session.get_providers()[0]
+
+    def run(self, batch: Array) -> dict[str, Array]:
+        if self.takes_bytes:
+            batch = np.rint(batch)
+        feed = {self._input.name: batch.astype(_INPUT_TYPES[self._input.type], copy=False)}
+        return dict(zip(self.output_shapes, self._session.run(None, feed), strict=True))
+
+
+def _shape_of(node: Any) -> Shape:
+    return tuple(size if isinstance(size, int) and size > 0 else None for size in node.shape)
+
+
+def _resolve(provider: str | None) -> str:
+    local: list[str] = [name for name in onnxruntime.get_available_providers() if name != _REMOTE]
+    for name in local:
+        if (provider or CPU).casefold() in (
+            name.casefold(),
+            name.casefold().removesuffix("executionprovider"),
+        ):
+            return name
+    raise InputError(
+        f"--provider {provider}",
+        "is not in this build of onnxruntime",
+        f"Choose from {', '.join(local)}, or install the onnxruntime package that has it.",
+    )

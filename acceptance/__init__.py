@@ -1,0 +1,42 @@
+"""Acceptance testing of cephalometric landmark models on a clinic's own images.
+
+result = acceptance.evaluate(model="vit.onnx", images="dicoms", gt="annotations.csv")
+acceptance.write_report(result, "report")
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from acceptance.criteria import Criteria
+    from acceptance.evaluation import compare, evaluate
+    from acceptance.report.files import write_report
+    from acceptance.result import Comparison, Result, read_result
+    from acceptance.settings import Settings
+    from acceptance.tracings.frames import Frame
+    from models.errors import CephError
+
+__all__ = [
+    "CephError", "Comparison", "Criteria", "Frame", "Result", "Settings", "compare", "evaluate",
+    "read_result", "write_report",
+]  # fmt: skip
+
+_HOMES = {
+    "CephError": "models.errors",
+    "Comparison": "acceptance.result",
+    "Criteria": "acceptance.criteria",
+    "Frame": "acceptance.tracings.frames",
+    "Result": "acceptance.result",
+    "Settings": "acceptance.settings",
+    "compare": "acceptance.evaluation",
+    "evaluate": "acceptance.evaluation",
+    "read_result": "acceptance.result",
+    "write_report": "acceptance.report.files",
+}
+
+
+def __getattr__(name: str) -> Any:
+    # Imported on first use, so that --help and the decoding workers start quickly.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'acceptance' has no attribute '{name}'")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,100 @@
+"""What a set of 19 points says of itself: which way up it is, and whether it can be a head.
+
+Points are compared with the mean and covariance of the public training tracings, after the best
+shift, turn and scale. In that model the head faces right and its points have an RMS radius of 1.
+"""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+
+from models.arrays import Array, Floats
+from models.landmarks import LANDMARKS
+
+SHAPE_PATH = Path(__file__).with_name("shape.json")
+_MIN_POINTS = 4
+_MAX_TILT_DEGREES = 45
+_MAX_MISFIT = 0.3
+_TRACING_NOISE = 0.03
+"""About 1.5 mm, so that no tracer's habit looks impossible."""
+_EXCHANGE_GAIN = 40.0
+_UNUSUAL_PER_POINT = 8.0
+
+Pose = Literal["right", "left", "y_upward", "swapped"]
+
+
+@dataclass(frozen=True)
+class Shape:
+    pose: Pose | None = None
+    """None where the points are too few, or too unlike a head, to tell."""
+    exchanged: tuple[str, str] | None = None
+    unusual: str | None = None
+    """The landmark most out of place, where the whole is not a plausible head."""
+
+
+@cache
+def shape_model() -> tuple[Array, Floats]:
+    """The mean as 19 complex numbers, and the covariance of (x1, y1, x2, ...)."""
+    stored = json.loads(SHAPE_PATH.read_text(encoding="utf-8"))
+    return as_complex(np.array(stored["mean"])), np.array(stored["covariance"])
+
+
+def as_complex(points: Floats) -> Array:
+    return np.asarray(points[..., 0] + 1j * points[..., 1])
+
+
+def align(points: Array, target: Array) -> tuple[Array, Array]:
+    """Complex `points` (..., n) moved onto `target`, and the factor that maps it onto them."""
+    centred, target_centred = points - points.mean(-1, keepdims=True), target - target.mean()
+    factor = centred @ target_centred.conj() / np.vdot(target_centred, target_centred).real
+    return centred / np.where(factor == 0, 1, factor)[..., None] + target.mean(), factor
+
+
+@cache
+def _precision(present: tuple[int, ...]) -> Floats:
+    axes = [2 * index + axis for index in present for axis in (0, 1)]
+    return np.linalg.inv(
+        shape_model()[1][np.ix_(axes, axes)] + _TRACING_NOISE**2 * np.eye(len(axes))
+    )
+
+
+def examine(points_mm: Floats) -> Shape:
+    present = np.flatnonzero(np.isfinite(points_mm).all(-1))
+    if len(present) < _MIN_POINTS:
+        return Shape()
+    mean = shape_model()[0][present]
+    pairs = list(combinations(range(len(present)), 2))
+    orders = np.tile(np.arange(len(present)), (len(pairs) + 1, 1))
+    for order, (first, second) in zip(orders[1:], pairs, strict=True):
+        order[first], order[second] = second, first
+    points = as_complex(points_mm[present])[orders]
+    # Axes: as given or mirrored; as labelled or with each pair exchanged; landmark.
+    aligned, factors = align(np.stack([points, -points.conj()]), mean)
+    residuals = np.ascontiguousarray(aligned - mean).view(np.float64)
+    distances = ((residuals @ _precision(tuple(present.tolist()))) * residuals).sum(-1)
+    mirrored, best = np.unravel_index(distances.argmin(), distances.shape)
+    plausible = _UNUSUAL_PER_POINT * len(present)
+    exchanged = None
+    if (
+        distances[:, 0].min() - distances[mirrored, best] > _EXCHANGE_GAIN
+        and distances[mirrored, best] < plausible
+    ):
+        first, second = (LANDMARKS[present[index]] for index in pairs[best - 1])
+        exchanged = first, second
+    else:
+        mirrored, best = distances[:, 0].argmin(), np.intp(0)
+    misfits = abs(aligned[mirrored, best] - mean)
+    unusual = (
+        LANDMARKS[present[misfits.argmax()]] if distances[mirrored, best] > plausible else None
+    )
+    if np.median(misfits) > _MAX_MISFIT * np.std(mean):
+        return Shape(unusual=unusual)
+    tilt = abs(np.angle(factors[mirrored, best], deg=True))
+    if tilt < _MAX_TILT_DEGREES:
+        return Shape("left" if mirrored else "right", exchanged, unusual)
+    return Shape("y_upward" if tilt > 180 - _MAX_TILT_DEGREES else "swapped", exchanged, unusual)

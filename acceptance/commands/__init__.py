@@ -1,0 +1,1 @@
+"""The commands that need no torch. They import little until they run, so --help is quick."""

@@ -1,0 +1,128 @@
+"""Find out, from your own cephalograms, whether a landmark model can be trusted on each unit."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+
+from acceptance.commands.flags import add_frame_flags, add_image_flags, settings_from
+from acceptance.commands.running import positive, progress_bar, run_command, say
+from acceptance.outputs import check_targets, report_paths
+
+EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
+DEMO_INPUTS = "synthetic-inputs"
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ceph-accept",
+        description=__doc__,
+        epilog="Exit code: 0 pass, 1 fail, 2 could not run, 3 inconclusive.",
+    )
+    add = parser.add_argument
+    several = {"action": "extend", "nargs": "+", "default": [], "metavar": "FILE"}
+    for flag, text in {
+        "--model": (
+            "ONNX file or Core ML package (default: the bundled model); several are compared"
+        ),
+        "--predictions": "points exported by another program; several are compared",
+        "--gt": "your tracings: a file or folder for each tracer",
+        "--model-card": "describes someone else's model; one for each --model in order, - for none",
+    }.items():
+        add(flag, help=text, **several)  # type: ignore[arg-type]
+    add(
+        "--images",
+        type=Path,
+        metavar="DIR",
+        help="folder tree of DICOM, PNG, JPEG, BMP or TIFF files",
+    )
+    add("--out", type=Path, metavar="DIR", help="folder for the report (default: ceph-report)")
+    add("--demo", action="store_true", help="run on three made-up units (default --out: ceph-demo)")
+    add(
+        "--in-domain-mre",
+        type=positive(float),
+        action="append",
+        default=[],
+        metavar="MM",
+        help="the maker's own figure, for GD",
+    )
+    add("--criteria", type=Path, metavar="FILE", help="TOML file of limits")
+    add(
+        "--ruler",
+        action="append",
+        default=[],
+        metavar="IMAGE,X1,Y1,X2,Y2,MM",
+        help="two points on the ruler and their true distance; one for each device",
+    )
+    add("--baseline", type=Path, metavar="FILE", help="an earlier result.json to compare with")
+    add("--site", metavar="NAME", help="the clinic's name, for the report")
+    add(
+        "--anonymize",
+        action="store_true",
+        help="replace file names with codes and show no radiograph",
+    )
+    add("--overwrite", action="store_true", help="replace an earlier report")
+    add("--provider", metavar="NAME", help="onnxruntime execution provider (default: CPU)")
+    add("--seed", type=int, default=0, help="for the resampling (default: 0)")
+    add_image_flags(parser)
+    add_frame_flags(parser, "gt")
+    add_frame_flags(parser, "predictions")
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = build_parser()
+    arguments = parser.parse_args(argv)
+    if arguments.demo and (arguments.images or arguments.gt or arguments.predictions):
+        parser.error("--demo makes its own images and tracings")
+    if not arguments.demo and not arguments.gt:
+        parser.error("give your tracings with --gt FILE, or try --demo")
+    return run_command(lambda: _run(arguments))
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    out = arguments.out or Path("ceph-demo" if arguments.demo else "ceph-report")
+    inputs = [*arguments.model, *arguments.predictions, *arguments.gt, *arguments.model_card]
+    inputs += [arguments.images, arguments.criteria, arguments.baseline]
+    check_targets(report_paths(out), inputs, overwrite=arguments.overwrite)
+
+    from acceptance.evaluation import compare
+    from acceptance.report import terminal
+
+    images, gt = arguments.images, arguments.gt
+    if arguments.demo:
+        from acceptance.demo.clinic import write_demo_clinic
+
+        images, gt = write_demo_clinic(out / DEMO_INPUTS)
+        say(f"Wrote synthetic example inputs. Running: ceph-accept --images {images} --gt {gt}\n")
+    passed_on = {
+        key: vars(arguments)[key]
+        for key in ("criteria", "ruler", "baseline", "site", "anonymize", "provider", "seed")
+    }
+    with progress_bar("Reading images") as progress:
+        comparison = compare(
+            arguments.model,
+            images,
+            gt,
+            predictions=arguments.predictions,
+            model_cards=arguments.model_card,
+            in_domain_mres=arguments.in_domain_mre,
+            progress=progress,
+            synthetic=arguments.demo,
+            **passed_on,
+            **settings_from(arguments),
+        )
+
+    from acceptance.report.files import write_report
+
+    first, *others = comparison.results.values()
+    write_report(comparison if others else first, out, overwrite=arguments.overwrite)
+    if others:
+        terminal.print_comparison(comparison, terminal.new_console())
+    else:
+        terminal.print_result(first, terminal.new_console())
+    say(f"Report: {out / 'report.html'}")
+    return EXIT_CODES[comparison.verdict]
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,66 @@
+"""What every command does with errors, output and progress."""
+
+import argparse
+import io
+import math
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from acceptance.text import printable
+from models.errors import CephError
+
+COULD_NOT_RUN, INTERRUPTED = 2, 130
+Number = TypeVar("Number", int, float)
+
+
+def run_command(work: Callable[[], int]) -> int:
+    """The exit code. No error may leave as Python's own code 1, which means a failed model."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")  # a redirected Windows console is not UTF-8
+    try:
+        return work()
+    except KeyboardInterrupt:
+        print("Interrupted. Nothing was left half-written.", file=sys.stderr)
+        return INTERRUPTED
+    except Exception as error:
+        if os.environ.get("CEPH_DEBUG"):
+            raise
+        message = str(error)
+        if not isinstance(error, CephError | OSError):
+            message = f"unexpected {error!r}. Please report it; CEPH_DEBUG=1 shows where it arose."
+        print(f"Error: {printable(message)}", file=sys.stderr)
+        return COULD_NOT_RUN
+
+
+def say(text: str) -> None:
+    print(printable(text), flush=True)
+
+
+def positive(kind: Callable[[str], Number]) -> Callable[[str], Number]:
+    """An argparse type for a number above zero, with a decimal point or comma."""
+
+    def number(text: str) -> Number:
+        value = kind(text.replace(",", "."))
+        if not 0 < value < math.inf:
+            raise argparse.ArgumentTypeError(f"{text} is not a positive number")
+        return value
+
+    return number
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

@@ -1,0 +1,84 @@
+"""The limits that a device is judged by."""
+
+import tomllib
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveFloat, ValidationError, field_validator
+from pydantic import Strict as Exactly
+
+from acceptance.measurements import MEASUREMENTS
+from acceptance.tracings.sheets import decode_text, read_bytes
+from models.card import Strict, explain
+from models.errors import InputError
+from models.landmarks import KEY_LANDMARKS, canonical_name, nearest_name
+
+Limit = Annotated[PositiveFloat, Exactly()]
+Percent = Annotated[float, Field(ge=0, le=100), Exactly()]
+
+_LANDMARKS_MM = dict.fromkeys(KEY_LANDMARKS, 2.0)
+_SDR_PERCENT = {"4.0": 90.0}
+PROVENANCE = (
+    "The paper supplies only the 2 mm threshold and the four landmarks A, B, N and Me. The other "
+    "limits are this project's defaults, which --criteria changes."
+)
+
+
+class Criteria(Strict):
+    """A table given here adds to its defaults, so naming one landmark never drops another."""
+
+    criteria_version: Literal[1] = 1
+    min_patients: Annotated[int, Field(ge=2), Exactly()] = 10
+    mre_mm: Limit = 2.0
+    gd_percent: Annotated[float, Exactly()] | None = None
+    other_landmarks_mm: Limit = 4.0
+    max_unscored_percent: Percent = 5.0
+    device_sella_nasion_mm: tuple[Limit, Limit] = (52.0, 85.0)
+    image_sella_nasion_mm: tuple[Limit, Limit] = (45.0, 95.0)
+    sdr_percent: dict[str, Percent] = _SDR_PERCENT
+    landmarks_mm: dict[str, Limit] = _LANDMARKS_MM
+    measurements: dict[str, Limit] = {}
+    """Limits on the mean absolute error, in each measurement's own unit."""
+
+    @field_validator("device_sella_nasion_mm", "image_sella_nasion_mm")
+    @classmethod
+    def _ordered(cls, bounds: tuple[float, float]) -> tuple[float, float]:
+        if bounds[0] >= bounds[1]:
+            raise ValueError("give the lower bound first")
+        return bounds
+
+    @field_validator("sdr_percent")
+    @classmethod
+    def _thresholds(cls, limits: dict[str, float]) -> dict[str, float]:
+        if not all(0 < float(threshold) < 1000 for threshold in limits):
+            raise ValueError('keys are distances in mm, in quotes, such as "2.0"')
+        return _SDR_PERCENT | {str(float(threshold)): rate for threshold, rate in limits.items()}
+
+    @field_validator("landmarks_mm")
+    @classmethod
+    def _landmarks(cls, limits: dict[str, float]) -> dict[str, float]:
+        named: dict[str, float] = {}
+        for name, limit in limits.items():
+            if not (symbol := canonical_name(name)):
+                raise ValueError(f"'{name}' is no landmark; the nearest is {nearest_name(name)}")
+            if symbol in named:
+                raise ValueError(f"{symbol} is given twice")
+            named[symbol] = limit
+        return _LANDMARKS_MM | named
+
+    @field_validator("measurements")
+    @classmethod
+    def _measurements(cls, limits: dict[str, float]) -> dict[str, float]:
+        if unknown := [name for name in limits if name not in MEASUREMENTS]:
+            raise ValueError(f"'{unknown[0]}' is not one of {', '.join(MEASUREMENTS)}")
+        return limits
+
+
+def read_criteria(path: Path) -> Criteria:
+    remedy = f"Correct it. The keys are {', '.join(Criteria.model_fields)}; see docs/verdict.md."
+    try:
+        return Criteria.model_validate(tomllib.loads(decode_text(read_bytes(path), path)))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(path, f"is not valid TOML ({error})", remedy) from error
+    except ValidationError as error:
+        raise InputError(path, f"is not valid criteria ({explain(error)})", remedy) from error

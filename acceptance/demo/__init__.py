@@ -1,0 +1,1 @@
+"""Synthetic patients with exactly known landmarks, warped from a population average."""

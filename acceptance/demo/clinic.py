@@ -1,0 +1,84 @@
+"""A made-up clinic with three units: one sound, one degraded, one with a wrong pixel size."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+from pydicom import Dataset, FileMetaDataset, uid
+
+from acceptance.demo.patients import Radiograph, synthetic_patient
+from acceptance.report.spreadsheets import Row, csv_text
+from models.files import atomic_path, write_text
+from models.landmarks import LANDMARKS
+
+PATIENTS_PER_UNIT = 12
+_NOTICE = (
+    "SYNTHETIC: made by ceph-accept --demo from a population average. No real patient or X-ray"
+    " unit."
+)
+
+
+def degraded(radiograph: Radiograph, seed: int) -> Radiograph:
+    """A worn detector: blurred and blotchy. The anatomy, and so the landmarks, stay in place."""
+    rng, (height, width) = np.random.default_rng(seed), radiograph.grey.shape
+    blurred = cv2.blur(cv2.blur(radiograph.grey, (41, 41)), (41, 41))
+    blotches = cv2.resize(
+        rng.normal(0, 22, (height // 14, width // 14)),
+        (width, height),
+        interpolation=cv2.INTER_CUBIC,
+    )
+    return replace(radiograph, grey=(0.6 * blurred + 50 + blotches).clip(0, 255).astype(np.uint8))
+
+
+@dataclass(frozen=True)
+class Unit:
+    model: str
+    image_of: Callable[[Radiograph, int], Radiograph]
+
+
+UNITS = (
+    Unit("Sound", lambda radiograph, _: radiograph),
+    Unit("Degraded", degraded),
+    Unit(
+        "Miscalibrated",
+        lambda radiograph, _: replace(radiograph, spacing_mm=radiograph.spacing_mm / 2),
+    ),
+)
+
+
+def as_dicom(radiograph: Radiograph, model: str, number: int) -> Dataset:
+    dataset = Dataset()
+    dataset.file_meta = FileMetaDataset()
+    dataset.SOPClassUID, dataset.Modality = uid.DigitalXRayImageStorageForPresentation, "DX"
+    dataset.Manufacturer, dataset.ManufacturerModelName = "Synthetic", model
+    dataset.PatientName, dataset.PatientID = f"Synthetic^{number}", f"SYN{number:05}"
+    dataset.ImageComments, dataset.PatientOrientation = _NOTICE, ["A", "F"]
+    dataset.PixelSpacing = [round(radiograph.spacing_mm, 6)] * 2
+    dataset.set_pixel_data(radiograph.grey, "MONOCHROME2", 8)
+    for keyword in ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID"):
+        setattr(dataset, keyword, uid.generate_uid(entropy_srcs=[keyword, model, str(number)]))
+    dataset.file_meta.MediaStorageSOPInstanceUID = dataset.SOPInstanceUID
+    return dataset
+
+
+def write_demo_clinic(folder: Path) -> tuple[Path, Path]:
+    """Write the DICOMs and their tracings; return the paths for --images and --gt."""
+    images, annotations = folder / "dicoms", folder / "annotations.csv"
+    rows: list[Row] = [["image", "landmark", "x", "y"]]
+    for number in range(1, len(UNITS) * PATIENTS_PER_UNIT + 1):
+        unit = UNITS[(number - 1) // PATIENTS_PER_UNIT]
+        radiograph, name = (
+            unit.image_of(synthetic_patient(number), number),
+            f"{unit.model.lower()}/{number:03}.dcm",
+        )
+        with atomic_path(images / name) as staged:
+            as_dicom(radiograph, unit.model, number).save_as(staged, enforce_file_format=True)
+        rows += [
+            [name, landmark, *point]
+            for landmark, point in zip(LANDMARKS, radiograph.points_px, strict=True)
+        ]
+    write_text(annotations, csv_text(rows))
+    write_text(folder / "README.txt", f"{_NOTICE}\n")
+    return images, annotations

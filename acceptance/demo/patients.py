@@ -1,0 +1,50 @@
+"""Made-up patients: the average radiograph, bent to a random but plausible set of landmarks."""
+
+import json
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from acceptance.audits.shape import as_complex, shape_model
+from acceptance.demo.warping import warp
+from models.arrays import Floats, Grey
+
+AVERAGE_IMAGE = Path(__file__).with_name("average.png")
+AVERAGE_POINTS = Path(__file__).with_name("average.json")
+_SHAPE_MODES = 6
+_SHAPE_DEVIATIONS = 0.7
+
+
+@dataclass(frozen=True)
+class Radiograph:
+    grey: Grey
+    points_px: Floats
+    spacing_mm: float
+
+
+@cache
+def average() -> Radiograph:
+    stored = json.loads(AVERAGE_POINTS.read_text(encoding="utf-8"))
+    with Image.open(AVERAGE_IMAGE) as image:
+        return Radiograph(np.asarray(image), np.array(stored["points_px"]), stored["spacing_mm"])
+
+
+def synthetic_patient(seed: int) -> Radiograph:
+    """The same patient for the same seed; its landmarks are exact by construction."""
+    rng, mean = np.random.default_rng(seed), average()
+    variances, modes = np.linalg.eigh(shape_model()[1])
+    modes = modes * np.sign(modes[0])  # the sign that eigh returns differs between platforms
+    weights = rng.normal(0, _SHAPE_DEVIATIONS, _SHAPE_MODES).clip(-1.5, 1.5)
+    change = modes[:, -_SHAPE_MODES:] @ (weights * np.sqrt(variances[-_SHAPE_MODES:]))
+    points = as_complex(mean.points_px)
+    shape = points - points.mean() + as_complex(change.reshape(-1, 2)) * points.std()
+    pose = rng.uniform(0.93, 1.03) * np.exp(1j * np.radians(rng.uniform(-4, 4)))
+    moved = points.mean() + complex(*rng.uniform(-15, 15, 2)) + shape * pose
+    points_px = np.stack([moved.real, moved.imag], -1).round(2)
+    height, width = mean.grey.shape
+    grey = warp(mean.grey, mean.points_px, points_px, (width, height)) / np.float32(255)
+    grey = grey ** rng.uniform(0.85, 1.2) + rng.standard_normal(grey.shape, np.float32) * 0.006
+    return Radiograph(np.rint(grey.clip(0, 1) * 255).astype(np.uint8), points_px, mean.spacing_mm)

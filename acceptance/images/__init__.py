@@ -1,0 +1,1 @@
+"""Finding and decoding radiographs, whatever their format."""

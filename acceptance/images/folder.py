@@ -1,0 +1,83 @@
+"""The headers of everything in a folder tree."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from acceptance.images.header import EXPORT_AGAIN, Header
+from acceptance.images.reader import read_header
+from models.errors import InputError
+
+IMAGE_SUFFIXES = {
+    ".dcm",
+    ".dicom",
+    ".dic",
+    ".ima",
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".bmp",
+    ".tif",
+    ".tiff",
+}
+NOT_AN_IMAGE = f"is empty, or is not a DICOM, PNG, JPEG, BMP or TIFF image. {EXPORT_AGAIN}"
+
+
+@dataclass
+class Folder:
+    """Keys are paths below the root, with forward slashes."""
+
+    headers: dict[str, Header] = field(default_factory=dict)
+    unreadable: dict[str, str] = field(default_factory=dict)
+    """Images and folders that could not be read, with the reason."""
+    strays: list[str] = field(default_factory=list)
+
+
+def scan(root: Path, device_tags: Sequence[str] = ()) -> Folder:
+    if not root.is_dir():
+        raise InputError(root, "is not a folder", "Give --images the folder that holds the images.")
+    folder = Folder()
+    for path in _files(root, folder):
+        name = path.relative_to(root).as_posix()
+        try:
+            header = read_header(path, device_tags) if path.is_file() else None
+        except InputError as error:
+            folder.unreadable[name] = error.reason
+            continue
+        if header:
+            folder.headers[name] = header
+        elif path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith("._"):
+            folder.unreadable[name] = NOT_AN_IMAGE
+        else:
+            folder.strays.append(name)
+    if not folder.headers and not folder.unreadable:
+        raise InputError(
+            root,
+            "holds no DICOM, PNG, JPEG, BMP or TIFF image",
+            "Check --images, and unpack any archive first.",
+        )
+    return folder
+
+
+def _files(root: Path, folder: Folder) -> Iterator[Path]:
+    """Each folder is entered once, under its own name before any link's, so link loops end."""
+    entered: set[str] = set()
+    plain, linked = [root], []
+    while plain or linked:
+        directory = plain.pop() if plain else linked.pop()
+        if (real := os.path.realpath(directory)) in entered:
+            continue
+        entered.add(real)
+        try:
+            children = sorted(directory.iterdir())
+        except OSError as error:
+            folder.unreadable[directory.relative_to(root).as_posix()] = (
+                f"is a folder that cannot be opened ({error.strerror}). Check its permissions."
+            )
+            continue
+        for child in children:
+            if os.path.isdir(child):
+                (linked if child.is_symlink() else plain).append(child)
+            else:
+                yield child

@@ -1,0 +1,63 @@
+"""What is known of an image before its pixels are decoded."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from models.errors import InputError
+
+MAX_PIXELS = 150_000_000
+EXPORT_AGAIN = "Export the image again from the unit or the archive."
+
+
+@dataclass(frozen=True)
+class Spacing:
+    xy_mm: tuple[float, float]
+    source: str
+
+    @property
+    def aspect(self) -> float:
+        """A pixel's height over its width."""
+        return self.xy_mm[1] / self.xy_mm[0]
+
+
+@dataclass(frozen=True)
+class Header:
+    path: Path
+    size_wh: tuple[int, int]
+    is_dicom: bool = False
+    spacing: Spacing | None = None
+    spacing_fault: str | None = None
+    """Why tags that are present gave no pixel size."""
+    tagged_spacings_xy_mm: tuple[tuple[float, float], ...] = ()
+    """Each pixel size in the tags, uncorrected: another program may have used any of them."""
+    has_patient_frame: bool = False
+    """The tags place the image in the patient's space, away from its own pixel grid."""
+    device_tags: Mapping[str, str] = field(default_factory=dict)
+    patient_id: str | None = None
+    sop_instance_uid: str | None = None
+    faces_left: bool | None = None
+    other_view: str | None = None
+    """What the tags declare it to be, if not a lateral cephalogram."""
+    likely_other_view: str | None = None
+    """The same from weaker signs, which a tracing overrules."""
+    fault: str | None = None
+    """Why it cannot be scored, with the remedy."""
+
+
+def size_fault(size_wh: tuple[int, int]) -> str | None:
+    if size_wh[0] * size_wh[1] > MAX_PIXELS:
+        return (
+            f"is {size_wh[0]} x {size_wh[1]} pixels, past the limit of {MAX_PIXELS // 10**6} "
+            f"megapixels. {EXPORT_AGAIN}"
+        )
+    return None if min(size_wh) > 1 else f"has no usable width and height. {EXPORT_AGAIN}"
+
+
+def damaged(path: Path, error: BaseException) -> InputError:
+    """A library's complaint, without the file's name, which --anonymize must be able to hide."""
+    detail = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+    for name in (repr(str(path)), str(path), path.name):
+        detail = detail.replace(name, "the file")
+    detail = " ".join(detail.split())[:160] or type(error).__name__
+    return InputError(path, f"is truncated, corrupt or unreadable ({detail})", EXPORT_AGAIN)

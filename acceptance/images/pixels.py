@@ -1,0 +1,99 @@
+"""Decoded pixels: the picture that a model sees, and a digest that identifies it."""
+
+import hashlib
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from models.arrays import Array, Floats, Grey
+
+_SAMPLE_STEP = 7
+
+
+@dataclass(frozen=True)
+class Pixels:
+    grey: Grey
+    digest: str
+    saturated_percent: float = 0.0
+    """Share of the pixels whose detail the file's window turned to plain black or white."""
+
+
+def pixel_digest(stored: Array) -> str:
+    """A digest of where the image gets brighter and darker along its rows.
+
+    It survives every lossless re-encoding: another container, bit depth, offset or polarity.
+    """
+    steps = [
+        np.packbits(compare(stored[:, 1:], stored[:, :-1])) for compare in (np.greater, np.less)
+    ]
+    digest = hashlib.sha256(f"{stored.shape}".encode())
+    for part in sorted(hashlib.sha256(step.tobytes()).digest() for step in steps):
+        digest.update(part)
+    if not all(step.any() for step in steps):
+        # Flat or ramped rows have no structure to tell them apart by.
+        digest.update(np.ascontiguousarray(stored))
+    return digest.hexdigest()[:24]
+
+
+def luminance(rgb: Array) -> Array:
+    """Grey from (row, column, RGB), exact where the three channels are equal."""
+    return cv2.cvtColor(np.ascontiguousarray(rgb[..., :3]), cv2.COLOR_RGB2GRAY)
+
+
+def sample_of(stored: Array) -> Array:
+    """Enough of the pixels for their statistics."""
+    return stored[::_SAMPLE_STEP, ::_SAMPLE_STEP]
+
+
+def real_span(stored: Array) -> tuple[float, float]:
+    """The range of the picture, less labels or padding burnt in far outside it."""
+    low, high = float(stored.min()), float(stored.max())
+    if stored.dtype.itemsize == 1:
+        return low, high
+    sample = sample_of(stored)
+    inner = sample[(sample > low) & (sample < high)]
+    if inner.size > sample.size / 4:
+        inner_low, inner_high = float(inner.min()), float(inner.max())
+        if (width := inner_high - inner_low) > 0:
+            return (
+                inner_low if inner_low - low > width else low,
+                inner_high if high - inner_high > width else high,
+            )
+    return low, high
+
+
+def stretch(values: Array, low: float, high: float) -> Floats:
+    """`low` to 0 and `high` to 1, clipped."""
+    return np.clip((values.astype(np.float64) - low) / ((high - low) or 1.0), 0, 1)
+
+
+def to_bytes(unit: Floats) -> Grey:
+    return np.rint(unit * 255).astype(np.uint8)
+
+
+def every_value(stored: Array) -> Array:
+    """What to tone in place of `stored`: each value of its type where a table is cheaper."""
+    if stored.dtype.kind in "iu" and stored.dtype.itemsize <= 2:
+        size = stored.dtype.itemsize
+        return np.arange(256**size, dtype=f"u{size}").view(f"{stored.dtype.kind}{size}")
+    return stored
+
+
+def look_up(stored: Array, toned: Array) -> Array:
+    """The toned value of each pixel, given `toned` for `every_value(stored)`."""
+    if toned.ndim > 1:
+        return toned
+    indices = stored.view(f"u{stored.dtype.itemsize}")
+    if indices.dtype == toned.dtype == np.uint8:
+        return cv2.LUT(indices, toned)
+    result = np.empty(stored.shape, toned.dtype)
+    # numpy widens the indices to 64 bits first; in bands, that copy stays in the cache.
+    for top in range(0, len(stored), 32):
+        np.take(toned, indices[top : top + 32], out=result[top : top + 32], mode="wrap")
+    return result
+
+
+def without_window(stored: Array) -> Pixels:
+    toned = to_bytes(stretch(every_value(stored), *real_span(stored)))
+    return Pixels(look_up(stored, toned), pixel_digest(stored))

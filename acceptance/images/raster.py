@@ -1,0 +1,78 @@
+"""PNG, JPEG, BMP and TIFF. Their dots per inch are never taken for a pixel size.
+
+EXIF rotation is never applied. Programs disagree on whether to, so the frame of such an image's
+tracing cannot be known, and the image is refused.
+"""
+
+from pathlib import Path
+
+import imagecodecs
+import numpy as np
+from PIL import BmpImagePlugin, Image, JpegImagePlugin, PngImagePlugin, TiffImagePlugin
+from PIL.ExifTags import Base as Tag
+
+from acceptance.images.header import Header, size_fault
+from acceptance.images.pixels import Pixels, luminance, without_window
+
+# Opened directly, because Image.open applies a size limit of its own that is global state.
+_OPENERS = {
+    b"\x89PNG": PngImagePlugin.PngImageFile,
+    b"\xff\xd8\xff": JpegImagePlugin.JpegImageFile,
+    b"BM": BmpImagePlugin.BmpImageFile,
+    b"II*\0": TiffImagePlugin.TiffImageFile,
+    b"MM\0*": TiffImagePlugin.TiffImageFile,
+}
+_WHITE_IS_ZERO = 0
+
+
+def is_raster(start: bytes) -> bool:
+    return start.startswith(tuple(_OPENERS))
+
+
+def _open(path: Path) -> Image.Image:
+    with path.open("rb") as file:
+        start = file.read(4)
+    return next(opener for magic, opener in _OPENERS.items() if start.startswith(magic))(path)
+
+
+def read_raster_header(path: Path) -> Header:
+    with _open(path) as image:
+        fault = size_fault(image.size)
+        # The base class reads what the header gave; PNG's own method would decode the pixels.
+        fault = fault or _rotation_fault(Image.Image.getexif(image))
+        if getattr(image, "n_frames", 1) > 1:
+            fault = fault or "has several pages. Save the cephalogram's page as a file of its own."
+        return Header(path, image.size, fault=fault)
+
+
+def _rotation_fault(exif: Image.Exif) -> str | None:
+    if exif.get(Tag.Orientation) not in range(2, 9):
+        return None
+    return (
+        "carries an EXIF rotation, which some tracing programs apply and others ignore. Save it "
+        "upright without the tag, as it was shown when traced."
+    )
+
+
+def read_raster_pixels(path: Path) -> Pixels:
+    with _open(path) as image:
+        if image.format == "PNG" and image.mode in ("RGB", "RGBA", "LA"):
+            # Pillow keeps only the high byte of 16-bit colour.
+            stored = imagecodecs.png_decode(path.read_bytes())
+            stored = luminance(stored) if stored.shape[-1] > 2 else stored[..., 0]
+        elif isinstance(image, TiffImagePlugin.TiffImageFile) and _is_deep(image):
+            stored = imagecodecs.tiff_decode(path.read_bytes())
+            if stored.ndim == 3:
+                stored = luminance(stored if len(stored) > 4 else stored.transpose(1, 2, 0))
+            if image.tag_v2.get(Tag.PhotometricInterpretation) == _WHITE_IS_ZERO:
+                stored = stored.max() - stored
+        else:
+            stored = np.asarray(image if image.mode.startswith(("I", "F")) else image.convert("L"))
+        # A PNG may hold its EXIF after the pixels.
+        if fault := _rotation_fault(image.getexif()):
+            raise ValueError(fault)
+    return without_window(np.ascontiguousarray(stored, stored.dtype.newbyteorder("=")))
+
+
+def _is_deep(image: TiffImagePlugin.TiffImageFile) -> bool:
+    return bool(np.max(image.tag_v2.get(Tag.BitsPerSample, 1)) > 8)

@@ -1,0 +1,83 @@
+"""The eight measurements of the ISBI 2015 challenge, and its classes.
+
+Points are (..., 19, 2) in millimetres, on a head that faces right, with y down. The classes are
+the challenge's, not general clinical norms.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from models.arrays import Array, Floats
+from models.landmarks import INDEX
+
+
+@dataclass(frozen=True)
+class Measurement:
+    unit: str
+    class_1: tuple[float, float]
+    below: int
+    above: int
+
+
+MEASUREMENTS = {
+    "SNA": Measurement("°", (79.4, 83.2), below=3, above=2),
+    "SNB": Measurement("°", (74.6, 78.7), below=2, above=3),
+    "ANB": Measurement("°", (3.2, 5.7), below=3, above=2),
+    "ODI": Measurement("°", (68.4, 80.5), below=3, above=2),
+    "APDI": Measurement("°", (77.6, 85.2), below=2, above=3),
+    "FHI": Measurement("", (0.65, 0.75), below=3, above=2),
+    "FHA": Measurement("°", (26.8, 31.4), below=3, above=2),
+    "MW": Measurement("mm", (2.0, 4.5), below=3, above=4),
+}
+SKELETAL_ANGLES = ("SNA", "SNB", "ANB")
+
+
+def facing_right_mm(
+    points_px: Floats, spacing_xy_mm: Floats, faces_left: Array | bool = False
+) -> Floats:
+    """Points or offsets in stored pixels as millimetres, with x towards the face."""
+    signs = np.where(np.asarray(faces_left)[..., None], (-1, 1), (1, 1))
+    return np.asarray(points_px * (signs * spacing_xy_mm)[..., None, :])
+
+
+def measure(points_mm: Floats) -> dict[str, Floats]:
+    """Each measurement; NaN where one of its landmarks is missing or two of them coincide."""
+    points = points_mm[..., 0] + 1j * points_mm[..., 1]
+
+    def line(start: str, end: str) -> np.ndarray:
+        return np.asarray(points[..., INDEX[end]] - points[..., INDEX[start]])
+
+    def turn(first: np.ndarray, second: np.ndarray) -> Floats:
+        """Degrees from one direction to the other, clockwise on the screen."""
+        product = second * first.conj()
+        return np.where(product == 0, np.nan, np.angle(product, deg=True))
+
+    sna, snb = (abs(turn(line("N", "S"), line("N", end))) for end in ("A", "B"))
+    palate = turn(line("Po", "Or"), line("PNS", "ANS"))
+    a_b_plane = turn(line("A", "B"), line("N", "Pog"))
+    face_height, incisors = abs(line("N", "Me")), line("LIT", "UIT")
+    return {
+        "SNA": sna,
+        "SNB": snb,
+        "ANB": sna - snb,
+        "ODI": abs(turn(line("Me", "Go"), line("B", "A"))) + palate,
+        "APDI": abs(turn(line("Or", "Po"), line("N", "Pog"))) + a_b_plane + palate,
+        "FHI": abs(line("S", "Go")) / np.where(face_height > 0, face_height, np.nan),
+        "FHA": abs(turn(line("S", "N"), line("Go", "Gn"))),
+        "MW": np.where(incisors.real < 0, -1, 1) * abs(incisors),
+    }
+
+
+def classify(name: str, value: float) -> int | None:
+    """
+    >>> [classify("MW", mm) for mm in (2.0, 0.0, -1.0, 4.6)]
+    [1, 2, 3, 4]
+    """
+    if not np.isfinite(value):
+        return None
+    measurement, value = MEASUREMENTS[name], round(value, 9)
+    if name == "MW" and value == 0:
+        return 2
+    low, high = measurement.class_1
+    return measurement.below if value < low else measurement.above if value > high else 1

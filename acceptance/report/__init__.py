@@ -1,0 +1,1 @@
+"""Views of a result: terminal, HTML, PDF, JSON and CSV. They arrange it and compute nothing."""

@@ -1,0 +1,97 @@
+"""A page as plain blocks, so that the HTML and the PDF cannot say different things.
+
+Every string is plain text. Each renderer escapes it.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+VERDICT_COLOURS = {"pass": "#005a8e", "fail": "#a83c00", "inconclusive": "#5c5200"}
+VERDICT_TINTS = {"pass": "#e3f1f9", "fail": "#fce8dc", "inconclusive": "#fbf7d4"}
+VERDICT_MARKS = {"pass": "✓", "fail": "✗", "inconclusive": "?"}
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    level: int = 2
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+    small: bool = False
+
+
+@dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    colour: str | None = None
+    background: str | None = None
+    bold: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    headings: Sequence[str]
+    rows: Sequence[Sequence[str | Cell]]
+    note: str | None = None
+    name: str = "table"
+    prose: bool = False
+    """Its cells are sentences, not figures."""
+
+    def cells(self) -> list[list[Cell]]:
+        return [[c if isinstance(c, Cell) else Cell(c) for c in row] for row in self.rows]
+
+    def texts(self) -> list[list[str]]:
+        return [[cell.text for cell in row] for row in self.cells()]
+
+
+@dataclass(frozen=True)
+class Picture:
+    data: bytes
+    description: str
+    name: str = "figure"
+    media_type: str = "image/png"
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Small pictures side by side, each over its description."""
+
+    pictures: Sequence[Picture]
+
+
+@dataclass(frozen=True)
+class VerdictBox:
+    verdict: str
+    title: str
+    summary: str
+    reasons: Sequence[str] = ()
+    next_steps: Sequence[str] = ()
+
+
+Block = Heading | Paragraph | Bullets | Table | Picture | Gallery | VerdictBox
+
+
+@dataclass(frozen=True)
+class Document:
+    title: str
+    blocks: Sequence[Block]
+    subtitle: str = ""
+
+
+def verdict_label(verdict: str) -> str:
+    """A mark and a word, so that colour is never the only sign."""
+    return f"{VERDICT_MARKS[verdict]} {verdict.upper()}"
+
+
+def verdict_cell(verdict: str | None) -> Cell:
+    if verdict is None:
+        return Cell("-")
+    return Cell(verdict_label(verdict), VERDICT_COLOURS[verdict], VERDICT_TINTS[verdict], bold=True)

@@ -1,0 +1,241 @@
+"""A document as an A4 PDF that ends in a sign-off block."""
+
+from functools import cache
+from io import BytesIO
+from typing import Any
+from xml.sax.saxutils import escape
+
+from reportlab import platypus, rl_config
+from reportlab.lib.pagesizes import A4
+from reportlab.lib.styles import ParagraphStyle
+from reportlab.lib.utils import ImageReader
+from reportlab.pdfbase import pdfmetrics
+from reportlab.pdfbase.cidfonts import UnicodeCIDFont
+from reportlab.pdfbase.ttfonts import TTFont
+
+from acceptance.report import document as doc
+from acceptance.report.fonts import code_point, drawable, font_path
+
+_MARGIN = 42
+_WIDTH = A4[0] - 2 * _MARGIN - 12
+_REGULAR, _BOLD = "DejaVu", "DejaVu-Bold"
+_EAST_ASIAN_FONTS = {
+    "shift_jis": "HeiseiKakuGo-W5",
+    "gbk": "STSong-Light",
+    "euc_kr": "HYGothic-Medium",
+}
+_GREY, _RULE, _HEADER = "#4c5860", "#cfd6db", "#f1f4f6"
+_LONGEST_CELL = 1500
+_ROWS_PER_TABLE = 100
+
+
+@cache
+def _register_fonts() -> None:
+    rl_config.useA85 = 0  # encoding pictures as text is slow, and makes the file larger
+    pdfmetrics.registerFont(TTFont(_REGULAR, font_path()))
+    pdfmetrics.registerFont(TTFont(_BOLD, font_path(bold=True)))
+
+
+@cache
+def _in_other_font(character: str) -> str:
+    """Chinese, Japanese and Korean, in the fonts that PDF readers supply."""
+    for encoding, font in _EAST_ASIAN_FONTS.items():
+        if character.encode(encoding, "ignore"):
+            pdfmetrics.registerFont(UnicodeCIDFont(font))
+            return f'<font name="{font}">{character}</font>'
+    return code_point(character)
+
+
+def _text(text: str, size: float = 9, *, bold: bool = False, **style: Any) -> Any:
+    paragraph_style = ParagraphStyle(
+        "text", fontName=_BOLD if bold else _REGULAR, fontSize=size, leading=1.3 * size, **style
+    )
+    return platypus.Paragraph(drawable(escape(text), _in_other_font), paragraph_style)
+
+
+def _bullets(items: Any) -> list[Any]:
+    return [
+        _text(f"• {item[:_LONGEST_CELL]}", leftIndent=9, firstLineIndent=-8, spaceAfter=2)
+        for item in items
+    ]
+
+
+def _image(picture: doc.Picture, width: float) -> Any:
+    columns, rows = ImageReader(BytesIO(picture.data)).getSize()
+    scale = min(width / columns, 0.8 * A4[1] / rows)
+    return platypus.Image(BytesIO(picture.data), columns * scale, rows * scale)
+
+
+def _widths(table: doc.Table, size: float, padding: float) -> list[float]:
+    """Narrow columns get what they need, and the wide ones share the rest."""
+
+    def width(text: str) -> float:
+        return float(pdfmetrics.stringWidth(text, _BOLD, size)) + 2 * padding + 1
+
+    columns = zip(table.headings, *table.texts(), strict=True)
+    needs = [max(map(width, [*heading.split(), *set(cells)])) for heading, *cells in columns]
+    if sum(needs) <= _WIDTH:
+        return [need + (_WIDTH - sum(needs)) / len(needs) for need in needs]
+    widths, left = [0.0] * len(needs), _WIDTH
+    for done, index in enumerate(sorted(range(len(needs)), key=needs.__getitem__)):
+        widths[index] = min(needs[index], left / (len(needs) - done))
+        left -= widths[index]
+    return widths
+
+
+def _table(table: doc.Table) -> list[Any]:
+    size, padding = (5.8, 1.0) if len(table.headings) > 12 else (7.2, 3.0)
+    widths = _widths(table, size, padding)
+
+    def content(cell: doc.Cell, column: int) -> Any:
+        # A plain string is many times faster than a paragraph, but it cannot wrap.
+        fits = pdfmetrics.stringWidth(cell.text, _BOLD, size) <= widths[column] - 2 * padding
+        if fits and drawable(cell.text) == cell.text:
+            return cell.text
+        alignment = 0 if table.prose or not column else 2
+        return _text(
+            cell.text[:_LONGEST_CELL],
+            size,
+            bold=cell.bold,
+            alignment=alignment,
+            textColor=cell.colour or "black",
+        )
+
+    flowables, cells = [], table.cells()
+    for start in range(0, len(cells), _ROWS_PER_TABLE):  # splitting one long table is quadratic
+        rows = [
+            [doc.Cell(h, "black", _HEADER, bold=True) for h in table.headings],
+            *cells[start : start + _ROWS_PER_TABLE],
+        ]
+        style: list[tuple[Any, ...]] = [
+            ("FONT", (0, 0), (-1, -1), _REGULAR, size),
+            ("ALIGN", (1, 0), (-1, -1), "LEFT" if table.prose else "RIGHT"),
+            ("VALIGN", (0, 0), (-1, -1), "TOP" if table.prose else "MIDDLE"),
+            ("LINEBELOW", (0, 0), (-1, -1), 0.3, _RULE),
+            *((f"{side}PADDING", (0, 0), (-1, -1), padding) for side in ("LEFT", "RIGHT")),
+            *((f"{side}PADDING", (0, 0), (-1, -1), 2) for side in ("TOP", "BOTTOM")),
+        ]
+        for y, row in enumerate(rows):
+            for x, cell in enumerate(row):
+                if cell.background:
+                    style += [
+                        ("BACKGROUND", (x, y), (x, y), cell.background),
+                        ("TEXTCOLOR", (x, y), (x, y), cell.colour),
+                    ]
+                if cell.bold:
+                    style.append(("FONT", (x, y), (x, y), _BOLD, size))
+        data = [[content(cell, x) for x, cell in enumerate(row)] for row in rows]
+        if len(rows) <= 21 and not table.prose:
+            style.append(("NOSPLIT", (0, 0), (-1, -1)))
+        flowables.append(
+            platypus.Table(
+                data,
+                widths,
+                style=style,
+                repeatRows=1,
+                spaceBefore=4,
+                spaceAfter=4,
+                splitInRow=table.prose,
+            )
+        )
+    return [
+        *flowables,
+        *([_text(table.note, 7.5, textColor=_GREY, spaceAfter=6)] if table.note else []),
+    ]
+
+
+def _verdict_box(box: doc.VerdictBox) -> Any:
+    colour = doc.VERDICT_COLOURS[box.verdict]
+    lines = [
+        _text(
+            f"{doc.verdict_label(box.verdict)}: {box.title[:300]}",
+            10.5,
+            bold=True,
+            textColor=colour,
+            spaceAfter=2,
+        )
+    ]
+    lines += [_text(box.summary, spaceAfter=2), *_bullets(box.reasons)]
+    if box.next_steps:
+        lines += [
+            _text("What to do next", bold=True, spaceBefore=2, spaceAfter=1),
+            *_bullets(box.next_steps),
+        ]
+    style = [
+        ("BACKGROUND", (0, 0), (0, 0), doc.VERDICT_TINTS[box.verdict]),
+        ("LINEBEFORE", (0, 0), (0, 0), 3, colour),
+    ]
+    return platypus.Table([[lines]], [_WIDTH], style=style, spaceBefore=3, spaceAfter=3)
+
+
+def _flowables(block: doc.Block) -> list[Any]:
+    match block:
+        case doc.Heading():
+            size = 13 if block.level == 2 else 10
+            return [
+                platypus.CondPageBreak(230 if block.level == 2 else 185),
+                _text(block.text[:400], size, bold=True, spaceBefore=size, spaceAfter=4),
+            ]
+        case doc.Paragraph():
+            return [_text(block.text, 7.5 if block.small else 9, spaceBefore=3, spaceAfter=4)]
+        case doc.Bullets():
+            return _bullets(block.items)
+        case doc.Table():
+            return _table(block)
+        case doc.Picture():
+            return [_image(block, _WIDTH)]
+        case doc.Gallery():
+            cells = [
+                [_image(p, _WIDTH / 3 - 12), _text(p.description[:300], 7)] for p in block.pictures
+            ]
+            return [
+                platypus.Table(
+                    [cells],
+                    [_WIDTH / 3] * len(cells),
+                    style=[("VALIGN", (0, 0), (-1, -1), "TOP")],
+                    hAlign="LEFT",
+                )
+            ]
+        case doc.VerdictBox():
+            return [_verdict_box(block)]
+
+
+def _sign_off() -> Any:
+    rows = [
+        ["", "Name and role", "Signature", "Date"],
+        ["Tested by", "", "", ""],
+        ["Approved by", "", "", ""],
+    ]
+    style = [
+        ("FONT", (0, 0), (-1, -1), _REGULAR, 8),
+        ("GRID", (0, 0), (-1, -1), 0.5, _GREY),
+        ("VALIGN", (0, 0), (-1, -1), "MIDDLE"),
+    ]
+    table = platypus.Table(
+        rows, [share * _WIDTH for share in (0.15, 0.35, 0.33, 0.17)], [16, 36, 36], style=style
+    )
+    return platypus.KeepTogether(
+        [_text("Sign-off", 13, bold=True, spaceBefore=13, spaceAfter=6), table]
+    )
+
+
+def render_pdf(document: doc.Document) -> bytes:
+    _register_fonts()
+
+    def footer(canvas: Any, template: Any) -> None:
+        line = _text(f"Page {template.page} · {document.subtitle[:200]}", 7, textColor=_GREY)
+        line.wrapOn(canvas, _WIDTH, _MARGIN)
+        line.drawOn(canvas, _MARGIN + 6, _MARGIN / 2)
+
+    story = [
+        _text(document.title, 17, bold=True, spaceAfter=3),
+        _text(document.subtitle, textColor=_GREY),
+    ]
+    story += [flowable for block in document.blocks for flowable in _flowables(block)]
+    buffer = BytesIO()
+    margins = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), _MARGIN)
+    template = platypus.SimpleDocTemplate(
+        buffer, pagesize=A4, title=document.title, author="ceph-accept", **margins
+    )
+    template.build([*story, _sign_off()], onFirstPage=footer, onLaterPages=footer)
+    return buffer.getvalue()

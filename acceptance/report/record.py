@@ -1,0 +1,133 @@
+"""The report's last section: what was tested, how, and what was left out."""
+
+from acceptance.criteria import PROVENANCE, Criteria
+from acceptance.report import wording
+from acceptance.report.document import Block, Heading, Paragraph, Table
+from acceptance.result import Record, Result
+from acceptance.text import count, printable
+from models.card import ModelCard
+
+DISCLAIMER = "ceph-accept is an evaluation aid and not a medical device."
+_MOST_FINDINGS_OF_A_KIND = 50
+
+
+def record_blocks(result: Result) -> list[Block]:
+    blocks: list[Block] = [
+        Heading("The record"),
+        record_table(result.record),
+        Heading("Pixel size and orientation", 3),
+    ]
+    rows = [
+        [
+            device.name,
+            _counted(device.calibration.spacing_sources),
+            wording.number(device.calibration.median_sella_nasion_mm, 1),
+            device.calibration.scale,
+            _counted(device.calibration.orientation_sources),
+        ]
+        for device in result.devices
+    ]
+    headings = ["Device", "Pixel size from", "Median S-N, mm", "Scale by ruler", "Facing side from"]
+    blocks.append(Table(headings, rows, prose=True))
+    if result.findings:
+        findings = wording.grouped_findings(result.findings, _MOST_FINDINGS_OF_A_KIND)
+        blocks += [
+            Heading("Findings", 3),
+            Table(["Code", "Where", "Finding"], findings, prose=True),
+        ]
+    skipped = [[s.image, s.reason, "yes" if s.counts_as_unscored else "no"] for s in result.skipped]
+    return [
+        *blocks,
+        Heading("Skipped", 3),
+        (
+            Table(["Image", "Reason", "Counts as unscored"], skipped, prose=True)
+            if skipped
+            else Paragraph("Nothing was skipped.")
+        ),
+    ]
+
+
+def record_table(record: Record) -> Table:
+    rows = [
+        ("Date", record.date.isoformat(" ")),
+        ("Site", record.site),
+        (
+            record.subject_kind.capitalize(),
+            f"{record.subject.name}, SHA-256 {record.subject.sha256}",
+        ),
+        *(("Tracings", f"{file.name}, SHA-256 {file.sha256}") for file in record.tracings),
+        *(_card_rows(record.card) if record.card else ()),
+        ("Run by", record.provider),
+        ("Criteria", f"{_criteria(record.criteria)} {PROVENANCE}"),
+        (
+            "Settings",
+            "; ".join(
+                [
+                    *(f"{k} = {v}" for k, v in record.settings.items()),
+                    *["window ignored"] * record.ignore_window,
+                ]
+            ),
+        ),
+        ("Intervals", f"95 %, resampling patients 10,000 times with seed {record.seed}"),
+        ("Versions", ", ".join(f"{name} {version}" for name, version in record.versions.items())),
+    ]
+    return Table(
+        ["Item", "Value"], [(name, printable(value)) for name, value in rows if value], prose=True
+    )
+
+
+def _card_rows(card: ModelCard) -> list[tuple[str, str | None]]:
+    spec, training, measured = card.input, card.training, card.in_domain
+    return [
+        (
+            "Model card",
+            (
+                f"Version {card.card_version}: {card.architecture}, {card.precision}; initial"
+                f" weights: {card.initial_weights}; input {spec.width} x {spec.height} x"
+                f" {spec.channels}, {spec.resize}; {len(card.landmarks)} landmarks as"
+                f" {card.output.kind}. The whole card is in result.json."
+            ),
+        ),
+        (
+            "Trained on",
+            (
+                f"{', '.join(training.sets)} ({', '.join(training.devices)}); "
+                f"{count(len(training.image_digests), 'image')} on record"
+                if training.sets
+                else None
+            ),
+        ),
+        (
+            "In-domain MRE",
+            (
+                f"{measured.mre_mm:.2f} mm on {measured.split} (tracing: {measured.tracing})"
+                if measured
+                else None
+            ),
+        ),
+        ("Card notes", " ".join(card.notes)),
+    ]
+
+
+def _criteria(criteria: Criteria) -> str:
+    parts = [
+        f"MRE {criteria.mre_mm:g} mm",
+        *(f"{name} {mm:g} mm" for name, mm in criteria.landmarks_mm.items()),
+        f"other landmarks {criteria.other_landmarks_mm:g} mm",
+        *(
+            f"SDR at {float(mm):g} mm at least {rate:g} %"
+            for mm, rate in criteria.sdr_percent.items()
+        ),
+        *([] if criteria.gd_percent is None else [f"GD {criteria.gd_percent:g} %"]),
+        *(f"{name} error {limit:g}" for name, limit in criteria.measurements.items()),
+        f"at least {criteria.min_patients} patients",
+        f"at most {criteria.max_unscored_percent:g} % unscored",
+        "S-N {:g} to {:g} mm for a device and {:g} to {:g} mm for an image".format(
+            *criteria.device_sella_nasion_mm, *criteria.image_sella_nasion_mm
+        ),
+    ]
+    return "; ".join(parts) + "."
+
+
+def _counted(sources: dict[str, int]) -> str:
+    return "; ".join(f"{source} ({number})" for source, number in sources.items()) or "-"

@@ -1,0 +1,50 @@
+"""Everything that a run can be told, apart from which files to read."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from acceptance.criteria import Criteria
+from acceptance.tracings.frames import Frame
+from models.errors import InputError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """Each field is the `ceph-accept` flag of the same name; docs/commands.md describes them."""
+
+    spacing: float | tuple[float, float] | None = None
+    """Millimetres a pixel; a pair is (x, y)."""
+    group_by: str | Sequence[str] = ()
+    gt_frame: Frame = field(default_factory=Frame)
+    predictions_frame: Frame = field(default_factory=Frame)
+    ruler: Sequence[str] = ()
+    ignore_window: bool = False
+    any_view: bool = False
+    anonymize: bool = False
+    criteria: Criteria | str | Path | None = None
+    baseline: str | Path | None = None
+    provider: str | None = None
+    site: str | None = None
+    seed: int = 0
+    synthetic: bool = False
+
+    def __post_init__(self) -> None:
+        sizes = (
+            *(self.spacing_xy_mm or ()),
+            self.gt_frame.mm_per_px,
+            self.predictions_frame.mm_per_px,
+        )
+        if not all(size is None or 0 < size < math.inf for size in sizes):
+            raise InputError(
+                "The pixel size", "is not a positive number", "Give it in mm, such as 0.1."
+            )
+        if self.seed < 0:
+            raise InputError("--seed", "is negative", "Give 0 or more.")
+
+    @property
+    def spacing_xy_mm(self) -> tuple[float, float] | None:
+        if self.spacing is None or isinstance(self.spacing, Sequence):
+            return self.spacing
+        return self.spacing, self.spacing

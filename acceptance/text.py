@@ -1,0 +1,25 @@
+"""Text from tags, file names and tracings, made safe to show."""
+
+import re
+
+_UNSAFE = re.compile(
+    "[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: str) -> str:
+    """Spell out what a terminal would obey or UTF-8 cannot hold.
+
+    >>> print(printable("scan\\x1b[2J"))
+    scan\\x1b[2J
+    """
+    return _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def some(names: list[str], most: int = 5) -> str:
+    """The first few, and how many more there are."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

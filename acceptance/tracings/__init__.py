@@ -1,0 +1,1 @@
+"""Reading tracings and predictions, from spreadsheets and from tracing tools."""

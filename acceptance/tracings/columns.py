@@ -1,0 +1,79 @@
+"""What each column of a table of points holds, by its heading."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from models.landmarks import canonical_name
+
+_HEADINGS = {
+    "image": (
+        "image", "imagepath", "imagename", "imagefile", "imagefilename", "imageid", "file",
+        "filename", "filepath", "path", "sopinstanceuid",
+    ),
+    "landmark": ("landmark", "landmarkname", "point", "pointname", "label", "symbol", "landmarkid"),
+    "x": ("x", "xpx", "xpixel", "xpixels", "xmm"),
+    "y": ("y", "ypx", "ypixel", "ypixels", "ymm"),
+    "rater": ("rater", "tracer", "annotator", "observer"),
+    "patient": ("patient", "patientid"),
+    "device": ("device", "machine", "devicename"),
+    "spacing": ("spacingmm", "spacing", "pixelsize", "pixelsizemm", "pixelspacing", "mmperpx"),
+    "spacing_x": ("spacingxmm",),
+    "spacing_y": ("spacingymm",),
+    "radius": ("radiuspx",),
+    "own_output": ("radiusmm", "check", "lateral"),
+}  # fmt: skip
+_ROLES = {heading: role for role, headings in _HEADINGS.items() for heading in headings}
+_WIDE = (
+    re.compile(
+        r"(?P<name>.+?)[\s_.\-]+\(?(?P<axis>[xy])\)?(?:[\s_(\[]+(?P<unit>px|mm)[)\]]?)?", re.I
+    ),
+    re.compile(r"(?P<axis>[xy])[\s_.\-]*(?P<name>[0-9]+|(?<=[\s_.\-]).+)(?P<unit>)", re.I),
+)
+
+
+def heading_key(heading: str) -> str:
+    return re.sub(r"[\W_]+", "", heading.casefold())
+
+
+@dataclass
+class Columns:
+    roles: dict[str, int] = field(default_factory=dict)
+    wide: dict[str, dict[str, int]] = field(default_factory=dict)
+    """For each landmark's name, the columns of its `x` and `y`."""
+    unused: list[str] = field(default_factory=list)
+    repeated: list[str] = field(default_factory=list)
+    in_mm: bool = False
+
+    @property
+    def is_long(self) -> bool:
+        return {"landmark", "x", "y"} <= self.roles.keys()
+
+    @property
+    def is_table(self) -> bool:
+        return "image" in self.roles and (self.is_long or bool(self.wide))
+
+
+def read_columns(headings: Sequence[str]) -> Columns:
+    columns = Columns()
+    keys = [heading_key(heading) for heading in headings]
+    # Where two headings could serve, such as `image` and `file`, the documented one does.
+    for role, names in _HEADINGS.items():
+        if name := next((name for name in names if name in keys), None):
+            columns.roles[role] = keys.index(name)
+            columns.in_mm |= name in ("xmm", "ymm")
+            columns.repeated += [name] * (keys.count(name) > 1)
+    names_by_identity: dict[str, str] = {}
+    for index, (heading, key) in enumerate(zip(headings, keys, strict=True)):
+        if not heading or index in columns.roles.values() or _ROLES.get(key) == "own_output":
+            continue
+        match = next(filter(None, (form.fullmatch(heading) for form in _WIDE)), None)
+        if not match or columns.is_long:
+            columns.unused.append(heading)
+            continue
+        identity = canonical_name(match["name"]) or match["name"].casefold()
+        axes = columns.wide.setdefault(names_by_identity.setdefault(identity, match["name"]), {})
+        if axes.setdefault(match["axis"].lower(), index) != index:
+            columns.repeated.append(heading)
+        columns.in_mm |= (match["unit"] or "").lower() == "mm"
+    return columns

@@ -1,0 +1,134 @@
+"""Long and wide tables of points."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from acceptance.tracings.columns import Columns, read_columns
+from acceptance.tracings.numbers import NumberStyle, is_blank, parse_decimal
+from acceptance.tracings.records import Point, TracingFile
+from acceptance.tracings.sheets import HEADER_WITHIN_ROWS, Row, read_sheets
+from models.errors import InputError
+from models.landmarks import canonical_name
+
+_FORMS = (
+    "Head the columns `image,landmark,x,y`, or `image,S_x,S_y,N_x,N_y,...`; docs/tracings.md "
+    "lists every format."
+)
+
+
+def read_table(into: TracingFile, data: bytes) -> None:
+    sheets = read_sheets(into.path, data, lambda cells: read_columns(cells).is_table)
+    tables = 0
+    for rows in filter(None, sheets):
+        for start, (where, cells) in enumerate(rows[:HEADER_WITHIN_ROWS]):
+            if (columns := read_columns(cells)).is_table:
+                _check_header(into, columns, where)
+                _read_rows(into, columns, cells, rows[start + 1 :])
+                tables += 1
+                break
+        else:
+            into.notes.append(f"the sheet that starts at {rows[0][0]} has no table of points")
+    if not tables:
+        cause = (
+            "has no header row that names the image and the points" if any(sheets) else "is empty"
+        )
+        raise InputError(into.path, cause, _FORMS)
+
+
+def _check_header(into: TracingFile, columns: Columns, where: str) -> None:
+    if columns.repeated:
+        raise InputError(
+            into.path,
+            f"{where} has two columns for '{columns.repeated[0]}'",
+            "Delete or rename one.",
+        )
+    for name, axes in list(columns.wide.items()):
+        if len(axes) == 1 and canonical_name(name):
+            raise InputError(into.path, f"{where} has only one of {name}_x and {name}_y", _FORMS)
+        if len(axes) == 1:
+            columns.unused.append(name)
+            del columns.wide[name]
+    if columns.unused:
+        into.notes.append(f"columns not used: {', '.join(columns.unused[:20])}")
+    into.stated_mm |= columns.in_mm
+
+
+def _read_rows(
+    into: TracingFile, columns: Columns, headings: list[str], rows: Sequence[Row]
+) -> None:
+    pairs = [(name, axes["x"], axes["y"]) for name, axes in columns.wide.items()]
+    if columns.is_long:
+        pairs = [("", columns.roles["x"], columns.roles["y"])]
+    numeric = [index for _, x, y in pairs for index in (x, y)]
+    width = max(index for index, heading in enumerate(headings) if heading) + 1
+    style = NumberStyle(cells[i] for _, cells in rows for i in numeric if i < len(cells))
+    image_column = columns.roles["image"]
+    for where, given in rows:
+        cells = given + [""] * (len(headings) - len(given))
+        if cells[image_column] == headings[image_column]:
+            if cells[:width] == headings[:width]:
+                continue
+            raise InputError(into.path, f"{where} is a second, different header", "Keep one table.")
+        if all(is_blank(cells[index]) for index in numeric) and not _names_a_point(cells, columns):
+            into.notes.append(f"{where} holds no point")
+            continue
+        if any(cell[:1].isdigit() for cell in cells[width:]):
+            raise InputError(
+                into.path,
+                f"{where} has more values than there are headings",
+                "Head each column. With decimal commas, separate the columns by semicolons.",
+            )
+        try:
+            _read_row(into, columns, pairs, style.parse, where, cells)
+        except ValueError as error:
+            raise InputError(
+                into.path,
+                f"{where}: {error}",
+                "Write numbers plainly, such as 1234.5, and name the image on every row.",
+            ) from error
+
+
+def _names_a_point(cells: list[str], columns: Columns) -> bool:
+    """Whether a row with no coordinates records an untraced point, and is not a remark."""
+    if not cells[columns.roles["image"]]:
+        return False
+    if columns.is_long:
+        return bool(cells[columns.roles["landmark"]])
+    return not cells[columns.roles["image"]].startswith("#")
+
+
+def _read_row(
+    into: TracingFile,
+    columns: Columns,
+    pairs: Sequence[tuple[str, int, int]],
+    parse: Callable[[str], float],
+    where: str,
+    cells: list[str],
+) -> None:
+    fields = {role: cells[index] for role, index in columns.roles.items()}
+    if not fields["image"] or (columns.is_long and not fields["landmark"]):
+        raise ValueError("a point has no image or no landmark")
+    tracing = into.tracing(fields["image"], fields.get("rater", ""), where)
+    for key in ("patient", "device"):
+        if not is_blank(text := " ".join(fields.get(key, "").split())):
+            tracing.describe(key, text, where)
+    tracing.describe("spacing_xy_mm", _spacing(fields), where)
+    radius = parse_decimal(fields.get("radius", ""))
+    for name, x, y in pairs:
+        into.add(
+            tracing,
+            name or fields["landmark"],
+            Point(parse(cells[x]), parse(cells[y]), where, radius),
+        )
+
+
+def _spacing(fields: dict[str, str]) -> tuple[float, float] | None:
+    x, y = (
+        parse_decimal((fields.get(axis) or fields.get("spacing", "")).removesuffix("mm").strip())
+        for axis in ("spacing_x", "spacing_y")
+    )
+    if all(math.isnan(size) or size == 0 for size in (x, y)):
+        return None
+    if not (0 < x < math.inf and 0 < y < math.inf):
+        raise ValueError("the pixel size is not a positive number of millimetres in both x and y")
+    return x, y

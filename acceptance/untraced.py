@@ -1,0 +1,77 @@
+"""Placing landmarks on a folder of images that nobody has traced."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from acceptance.devices import DeviceNamer
+from acceptance.images.folder import scan
+from acceptance.images.header import Spacing
+from acceptance.images.pool import DecoderPool
+from acceptance.images.worker import Request
+from acceptance.pairing import choose_spacing
+from acceptance.predicting import Progress
+from acceptance.result import Skipped
+from acceptance.settings import Settings
+from models.card import InputSpec
+from models.errors import InputError
+from models.model import Model, Prediction
+from models.preprocessing import Prepared
+
+_WORTH_A_SECOND_LOOK = 0.6
+"""Above this doubt the head may face the other way, whatever the tags say."""
+
+
+@dataclass(frozen=True)
+class Placed:
+    name: str
+    spacing: Spacing | None
+    faces_left: bool
+    prediction: Prediction
+    picture: Prepared | None
+
+
+def place_landmarks(
+    model: Model,
+    images: Path,
+    settings: Settings,
+    picture: InputSpec | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Placed | Skipped]:
+    """Each image's points, or why it has none; with `picture`, a copy at that size too."""
+    folder = scan(images, DeviceNamer(settings.group_by).tags)
+    yield from (Skipped(image=name, reason=reason) for name, reason in folder.unreadable.items())
+    specs = (model.card.input, *filter(None, [picture]))
+    work = []
+    for name, header in sorted(folder.headers.items()):
+        if not settings.any_view and (view := header.other_view or header.likely_other_view):
+            yield Skipped(image=name, reason=f"is {view}. If the tags are wrong, add --any-view.")
+            continue
+        spacing = choose_spacing(header, settings)
+        aspect = spacing.aspect if spacing else 1.0
+        work.append(
+            (
+                name,
+                spacing,
+                Request(
+                    header.path, specs, aspect, bool(header.faces_left), settings.ignore_window
+                ),
+            )
+        )
+    with DecoderPool() as pool:
+        stream = pool.stream(request for *_, request in work)
+        for done, ((name, spacing, request), decoded) in enumerate(
+            zip(work, stream, strict=True), 1
+        ):
+            if progress:
+                progress(done, len(work))
+            if isinstance(decoded, InputError):
+                yield Skipped(image=name, reason=decoded.reason)
+                continue
+            prediction, faces_left = model.predict(decoded.prepared[0]), request.mirror
+            if (prediction.doubt or 0) > _WORTH_A_SECOND_LOOK:
+                mirrored = model.predict(decoded.prepared[0].mirrored())
+                if mirrored.doubt is not None and mirrored.doubt < min(1, prediction.doubt or 0):
+                    prediction, faces_left = mirrored, not faces_left
+            shown = decoded.prepared[-1].mirrored() if request.mirror else decoded.prepared[-1]
+            yield Placed(name, spacing, faces_left, prediction, shown if picture else None)

@@ -1,0 +1,220 @@
+"""Pass, fail or inconclusive. A false pass is the worst outcome, so doubt is never a pass."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from acceptance.criteria import Criteria
+from acceptance.result import Check, Finding, Pair, Summary, Verdict
+from acceptance.text import count, some
+
+_MOST_IMAGES_WORTH_ASKING = 300
+_ROUNDING = 1e-9
+
+
+@dataclass(frozen=True)
+class Judgement:
+    verdict: Verdict
+    reasons: list[str]
+    checks: list[Check]
+    more_images: int | None = None
+    too_many_unscored: bool = False
+
+
+def worst_of(verdicts: Iterable[Verdict]) -> Verdict:
+    found = set(verdicts)
+    return "fail" if "fail" in found else "pass" if found == {"pass"} else "inconclusive"
+
+
+def judge(
+    summary: Summary,
+    at_other_scales: Sequence[Summary],
+    findings: Sequence[Finding],
+    criteria: Criteria,
+) -> Judgement:
+    """`at_other_scales` is the same device as it would be were its suspect pixel size corrected."""
+    checks = run_checks(summary, criteria)
+    failed = [check for check in checks if check.status == "failed"]
+    for rescaled in at_other_scales:
+        still = {
+            check.quantity for check in run_checks(rescaled, criteria) if check.status == "failed"
+        }
+        failed = [check for check in failed if check.quantity in still]
+    blocking = [finding.message for finding in findings if finding.blocks_pass]
+    unscored = _unscored_reasons(summary, criteria)
+    if failed:
+        return Judgement(
+            "fail", [*_explain(failed), *blocking, *unscored], checks, None, bool(unscored)
+        )
+    open_checks = [check for check in checks if check.status != "met"]
+    reasons = [*blocking, *unscored, *_too_few(summary, criteria)]
+    if summary.n_images:
+        reasons += _explain([check for check in open_checks if not _within_limit(check)])
+    if not reasons and not open_checks:
+        return Judgement("pass", [], checks)
+    needed = [check.more_images for check in open_checks]
+    more = None if None in needed else max(filter(None, needed), default=None)
+    if summary.n_patients < criteria.min_patients:
+        more = max(more or 0, criteria.min_patients - summary.n_patients)
+    return Judgement("inconclusive", reasons or _explain(open_checks), checks, more, bool(unscored))
+
+
+def run_checks(summary: Summary, criteria: Criteria) -> list[Check]:
+    def check(
+        quantity: str,
+        unit: str,
+        value: float | None,
+        interval: Pair | None,
+        limit: float,
+        patients: int,
+        *,
+        by_interval: bool = True,
+        at_least: bool = False,
+    ) -> Check:
+        found = Check(
+            quantity=quantity,
+            unit=unit,
+            value=value,
+            interval=interval,
+            limit=limit,
+            at_least=at_least,
+            status="undecided",
+        )
+        if value is None:
+            return found
+        sign, enough = -1 if at_least else 1, patients >= criteria.min_patients
+        best, worst = sorted(sign * (end - limit) for end in interval or (-math.inf, math.inf))
+        excess = sign * (value - limit)
+        if enough and best > _ROUNDING:
+            found.status = "failed"
+        elif (enough and worst <= _ROUNDING) if by_interval else excess <= _ROUNDING:
+            found.status = "met"
+        elif interval and excess:
+            # An interval narrows with the root of the sample; its near end must clear the limit.
+            reach = abs((worst if excess < 0 else best) - excess)
+            total = max(
+                criteria.min_patients, math.ceil(patients * min(reach / abs(excess), 1e3) ** 2)
+            )
+            found.more_images = (
+                max(total - patients, 1) if total <= _MOST_IMAGES_WORTH_ASKING else None
+            )
+        return found
+
+    n = summary.n_patients
+    checks = [check("MRE", "mm", summary.mre_mm, summary.mre_ci_mm, criteria.mre_mm, n)]
+    for mm, limit in criteria.sdr_percent.items():
+        rate, interval = summary.sdr_percent[mm], summary.sdr_ci_percent[mm]
+        checks.append(
+            check(
+                f"SDR at {float(mm):g} mm",
+                "%",
+                rate,
+                interval,
+                limit,
+                n,
+                by_interval=False,
+                at_least=True,
+            )
+        )
+    if criteria.gd_percent is not None:
+        checks.append(
+            check("GD", "%", summary.gd_percent, summary.gd_ci_percent, criteria.gd_percent, n)
+        )
+    for mark in summary.landmarks:
+        named = mark.name in criteria.landmarks_mm
+        if named or mark.n_scored:
+            limit = criteria.landmarks_mm.get(mark.name, criteria.other_landmarks_mm)
+            checks.append(
+                check(
+                    f"Mean error of {mark.name}",
+                    "mm",
+                    mark.mean_mm,
+                    mark.ci_mm,
+                    limit,
+                    mark.n_patients,
+                    by_interval=named,
+                )
+            )
+    checks += [
+        check(
+            f"Mean absolute error of {m.name}",
+            m.unit,
+            m.mean_absolute_error,
+            m.mean_absolute_error_ci,
+            criteria.measurements[m.name],
+            m.n_patients,
+        )
+        for m in summary.measurements
+        if m.name in criteria.measurements
+    ]
+    return checks
+
+
+def _within_limit(check: Check) -> bool:
+    """True of a check that is open only for want of patients, which is said once elsewhere."""
+    return bool(check.interval and not check.at_least and check.interval[1] <= check.limit)
+
+
+def _explain(checks: Sequence[Check], most: int = 4) -> list[str]:
+    reasons = [_explain_one(check) for check in checks[:most]]
+    if rest := [check.quantity.removeprefix("Mean error of ") for check in checks[most:]]:
+        reasons.append(f"Not met either: {some(rest, 30)}.")
+    return reasons
+
+
+def _explain_one(check: Check) -> str:
+    if check.value is None:
+        remedy = " Give --in-domain-mre." if check.quantity == "GD" else ""
+        return f"{check.quantity} could not be measured.{remedy}"
+    digits = 1 if check.unit == "%" else 2 if check.unit else 3
+    unit = f" {check.unit}" if check.unit in ("mm", "%") else check.unit
+    interval = (
+        " (95 % interval {:.{d}f} to {:.{d}f})".format(*check.interval, d=digits)
+        if check.interval
+        else ""
+    )
+    limit = f"the {'minimum' if check.at_least else 'limit'} of {check.limit:g}{unit}"
+    relation = "not shown to be within"
+    if check.status == "failed":
+        relation = "clearly below" if check.at_least else "clearly above"
+    elif check.at_least:
+        relation = "below"
+    elif check.value > check.limit:
+        relation = "above"
+    return f"{check.quantity} is {check.value:.{digits}f}{unit}{interval}, {relation} {limit}."
+
+
+def _too_few(summary: Summary, criteria: Criteria) -> list[str]:
+    needed = f"a verdict needs at least {criteria.min_patients}"
+    if summary.n_patients < criteria.min_patients:
+        return [f"{count(summary.n_patients, 'patient')} scored; {needed}."]
+    named = [mark for mark in summary.landmarks if mark.name in criteria.landmarks_mm]
+    return [
+        f"{item.name} is scored on {count(item.n_patients, 'patient')}; {needed}."
+        for item in (*named, *(m for m in summary.measurements if m.name in criteria.measurements))
+        if item.n_patients < criteria.min_patients
+    ]
+
+
+def unscored_images_reason(summary: Summary, criteria: Criteria) -> str | None:
+    traced = summary.n_images + summary.n_unscored
+    if 100 * summary.n_unscored <= criteria.max_unscored_percent * traced:
+        return None
+    return (
+        f"{summary.n_unscored} of {count(traced, 'traced image')} went unscored; at most "
+        f"{criteria.max_unscored_percent:g} % may."
+    )
+
+
+def _unscored_reasons(summary: Summary, criteria: Criteria) -> list[str]:
+    if reason := unscored_images_reason(summary, criteria):
+        return [reason]
+    short = [
+        f"{mark.name} ({mark.n_traced - mark.n_scored} of {mark.n_traced})"
+        for mark in summary.landmarks
+        if 100 * (mark.n_traced - mark.n_scored) > criteria.max_unscored_percent * mark.n_traced
+    ]
+    limit = f"{criteria.max_unscored_percent:g} %"
+    return (
+        [f"Over {limit} of the traced points went unscored for {some(short, 19)}."] if short else []
+    )

@@ -1,0 +1,123 @@
+"""Export a model to ONNX or Core ML, and check the written file against PyTorch."""
+
+import argparse
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from acceptance.commands.flags import add_frame_flags, add_image_flags, settings_from
+from acceptance.commands.running import positive, run_command, say
+from acceptance.outputs import check_file_target
+from models.extras import TRAIN_MODULES, require_extra
+
+if TYPE_CHECKING:
+    from exporters.export import Exported
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="ceph-export", description=__doc__)
+    add = parser.add_argument
+    add("source", metavar="CHECKPOINT|MODEL.onnx|reference")
+    add("--format", choices=("onnx", "coreml"), help="default: by the ending of --out")
+    add("--out", type=Path, required=True, metavar="PATH", help="NAME.onnx or NAME.mlpackage")
+    add("--precision", choices=("fp32", "fp16", "int8"), default="fp32")
+    add(
+        "--tolerance",
+        type=positive(float),
+        metavar="MM",
+        help="for the worst point (default: 0.01, 0.25 or 1 by precision)",
+    )
+    add(
+        "--images",
+        type=Path,
+        metavar="DIR",
+        help="radiographs for the parity check (default: the demo's)",
+    )
+    add(
+        "--gt",
+        type=Path,
+        action="append",
+        metavar="FILE",
+        help="tracings of --images, to measure the card's in-domain MRE on this file",
+    )
+    add(
+        "--split",
+        default="the images given at export",
+        metavar="TEXT",
+        help="what the card calls those images",
+    )
+    add("--overwrite", action="store_true")
+    add_image_flags(parser)
+    add_frame_flags(parser, "gt")
+    arguments = parser.parse_args(argv)
+    if arguments.gt and not arguments.images:
+        parser.error("--gt needs --images")
+    return run_command(lambda: _run(arguments))
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    is_coreml = arguments.format == "coreml" or (
+        not arguments.format and arguments.out.suffix == ".mlpackage"
+    )
+    require_extra("coreml" if is_coreml else "train", *TRAIN_MODULES, *["coremltools"] * is_coreml)
+
+    from acceptance.settings import Settings
+    from exporters.export import Measuring, export, load_network, probes_for
+    from models.model import model_path
+
+    check_file_target(
+        arguments.out,
+        [model_path(arguments.source), *(arguments.gt or ())],
+        overwrite=arguments.overwrite,
+    )
+    network, card = load_network(arguments.source)
+    settings = Settings(**settings_from(arguments))
+    exported = export(
+        network,
+        card,
+        arguments.out,
+        "coreml" if is_coreml else "onnx",
+        precision=arguments.precision,
+        probes=probes_for(card, arguments.images, settings),
+        tolerance_mm=arguments.tolerance,
+        measuring=(
+            Measuring(arguments.images, arguments.gt, arguments.split, settings)
+            if arguments.gt
+            else None
+        ),
+    )
+    say(describe(exported))
+    return 0
+
+
+def describe(exported: "Exported") -> str:
+    card, parity = exported.card, exported.card.parity
+    assert parity
+    latency = (
+        "not measured"
+        if exported.latency_s is None
+        else f"{1000 * exported.latency_s:.0f} ms an image on {parity.runtime}"
+    )
+    lines = [
+        (
+            f"Wrote {exported.path}: {card.architecture}, {card.precision}, from"
+            f" {card.initial_weights}"
+        ),
+        f"Size: {exported.size_bytes / 1e6:.1f} MB. Latency: {latency}.",
+    ]
+    if parity.worst_mm is not None:
+        lines.append(
+            f"Drift from PyTorch on {parity.n_images} radiographs: worst {parity.worst_mm:.4f} mm, "
+            f"mean {parity.mean_mm:.4f} mm (tolerance {exported.tolerance_mm:g} mm)."
+        )
+    if parity.note:
+        lines.append(f"Parity: {parity.note}")
+    if card.in_domain:
+        lines.append(
+            f"In-domain MRE in the card: {card.in_domain.mre_mm:.3f} mm on {card.in_domain.split}."
+        )
+    return "\n".join([*lines, *card.notes])
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,164 @@
+"""Exporting: convert, write, check the written file, and only then put it in place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from acceptance.evaluation import evaluate
+from acceptance.settings import Settings
+from exporters.coreml_package import CoreMLPackage
+from exporters.onnx_file import OnnxFile, read_onnx
+from exporters.parity import Probe, demo_probes, drift_mm, folder_probes, pytorch_points
+from exporters.precision import with_rounded_weights
+from models.card import InDomain, ModelCard, Parity, Precision, library_versions
+from models.errors import InputError
+from models.files import atomic_path
+from models.model import load_model, model_path
+from models.networks.base import LandmarkNetwork
+from models.networks.checkpoint import load_checkpoint
+from models.runtimes import coreml
+
+Format = Literal["onnx", "coreml"]
+TOLERANCE_MM: dict[Precision, float] = {"fp32": 0.01, "fp16": 0.25, "int8": 1.0}
+"""At the worst point."""
+_UNCHECKED = (
+    "Unchecked: Core ML predicts on macOS only. Any drift given is an estimate, from PyTorch with "
+    "the weights rounded. Export on a Mac to check the package itself."
+)
+
+
+@dataclass(frozen=True)
+class Measuring:
+    """Traced images on which to measure the in-domain MRE of the written file."""
+
+    images: Path
+    gt: Sequence[Path]
+    split: str
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Exported:
+    path: Path
+    card: ModelCard
+    size_bytes: int
+    latency_s: float | None
+    tolerance_mm: float
+
+
+def load_network(source: str | Path) -> tuple[LandmarkNetwork, ModelCard]:
+    """From a checkpoint, a run's folder, one of this project's ONNX files, or "reference"."""
+    path = model_path(source)
+    if path.is_dir():
+        path = path / "model.safetensors"
+    return read_onnx(path) if path.suffix.lower() == ".onnx" else load_checkpoint(path)
+
+
+def probes_for(card: ModelCard, images: Path | None, settings: Settings) -> list[Probe]:
+    return folder_probes(images, card.input, settings) if images else demo_probes(card.input)
+
+
+def export(
+    network: LandmarkNetwork,
+    card: ModelCard,
+    out: Path,
+    format: Format = "onnx",
+    *,
+    precision: Precision = "fp32",
+    probes: Sequence[Probe] = (),
+    tolerance_mm: float | None = None,
+    measuring: Measuring | None = None,
+) -> Exported:
+    """Write `out`, or raise and leave nothing. With no `probes`, parity uses the demo's images."""
+    suffix = {"onnx": ".onnx", "coreml": ".mlpackage"}[format]
+    if out.suffix != suffix:
+        raise InputError(
+            out, f"does not end in {suffix}", f"Give --out a name such as model{suffix}."
+        )
+    runnable = format == "onnx" or coreml.can_predict()
+    if measuring and not runnable:
+        raise InputError(
+            "--gt", "needs the package to run, and Core ML runs on macOS only", "Leave it out."
+        )
+    network, probes = network.cpu().eval(), probes or demo_probes(card.input)
+    tolerance_mm = tolerance_mm or TOLERANCE_MM[precision]
+    converter = ("onnx", "onnxscript") if format == "onnx" else ("coremltools",)
+    card = card.changed(
+        precision=precision,
+        library_versions=card.library_versions | library_versions("torch", "timm", *converter),
+    )
+    converted = OnnxFile(network, card) if format == "onnx" else CoreMLPackage(network, card)
+    with atomic_path(out) as staged:
+        converted.save(staged, card)
+        parity, latency_s = _check(staged, network, card, probes, runnable)
+        if parity.worst_mm is not None and parity.worst_mm > tolerance_mm:
+            raise InputError(
+                out,
+                f"was not written: it differs from PyTorch by {parity.worst_mm:.3f} mm at the worst"
+                f" point, past the tolerance of {tolerance_mm:g} mm",
+                "Choose a higher --precision, or state another --tolerance.",
+            )
+        card = _true_of_the_file(card.changed(parity=parity), staged, measuring)
+        converted.save(staged, card)
+        size = sum(path.stat().st_size for path in (staged, *staged.rglob("*")) if path.is_file())
+    return Exported(out, card, size, latency_s, tolerance_mm)
+
+
+def _check(
+    path: Path, network: LandmarkNetwork, card: ModelCard, probes: Sequence[Probe], runnable: bool
+) -> tuple[Parity, float | None]:
+    if runnable:
+        model = load_model(path)
+        distances, seconds = drift_mm(
+            lambda p: model.predict(p).points_px, pytorch_points(network, card.input), probes
+        )
+        parity = Parity(checked=True, runtime=model.runtime.provider)
+    else:
+        parity, seconds = Parity(checked=False, runtime="none", note=_UNCHECKED), None
+        if card.precision == "fp32":
+            return parity, None
+        rounded = pytorch_points(with_rounded_weights(network, card.precision), card.input)
+        distances, _ = drift_mm(rounded, pytorch_points(network, card.input), probes)
+    measured = {
+        "n_images": len(probes),
+        "worst_mm": float(distances.max()),
+        "mean_mm": float(distances.mean()),
+    }
+    return parity.model_copy(update=measured), seconds
+
+
+def _true_of_the_file(card: ModelCard, path: Path, measuring: Measuring | None) -> ModelCard:
+    """An MRE measured on other weights or other arithmetic does not pass to this file."""
+    if measuring:
+        result = evaluate(path, measuring.images, measuring.gt, **vars(measuring.settings))
+        doubts = [finding.message for finding in result.findings if finding.blocks_pass]
+        if doubts or not result.overall.mre_mm:
+            cause = doubts[0] if doubts else "No image could be scored."
+            raise InputError(
+                measuring.images,
+                f"gives no MRE fit for a card. {cause}",
+                "Run ceph-accept on it for details.",
+            )
+        tracing = "mean of tracers" if result.overall.tracer_agreement else "as given"
+        measured = InDomain(
+            mre_mm=result.overall.mre_mm,
+            split=measuring.split,
+            tracing=tracing,
+            n_images=result.overall.n_images,
+        )
+        return card.changed(in_domain=measured)
+    assert card.parity
+    unchanged = card.parity.checked and (card.parity.worst_mm or 0) <= TOLERANCE_MM["fp32"]
+    if (
+        card.in_domain is None
+        or unchanged
+        or (card.precision == "fp32" and not card.parity.checked)
+    ):
+        return card
+    note = (
+        f"The model that this {card.precision} file was made from measured"
+        f" {card.in_domain.mre_mm:.2f} mm on {card.in_domain.split}. This file was not measured;"
+        " export with --images and --gt to do so."
+    )
+    return card.changed(in_domain=None, notes=(*card.notes, note))

@@ -1,0 +1,90 @@
+"""Comparing a written file with its PyTorch model, on radiographs and in millimetres."""
+
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from acceptance.demo.patients import synthetic_patient
+from acceptance.images.folder import scan
+from acceptance.images.pool import DecoderPool
+from acceptance.images.worker import Request
+from acceptance.metrics import radial_errors_mm
+from acceptance.pairing import choose_spacing
+from acceptance.settings import Settings
+from models.arrays import Floats
+from models.card import InputSpec
+from models.errors import InputError
+from models.networks.base import LandmarkNetwork
+from models.preprocessing import Prepared, prepare, to_tensor
+
+MOST_IMAGES, DEMO_IMAGES = 16, 4
+
+
+@dataclass(frozen=True)
+class Probe:
+    prepared: Prepared
+    spacing_xy_mm: tuple[float, float]
+
+
+def demo_probes(spec: InputSpec) -> list[Probe]:
+    patients = map(synthetic_patient, range(DEMO_IMAGES))
+    return [Probe(prepare(p.grey, spec), (p.spacing_mm, p.spacing_mm)) for p in patients]
+
+
+def folder_probes(images: Path, spec: InputSpec, settings: Settings) -> list[Probe]:
+    """Cephalograms from all over the folder."""
+    headers = [
+        h
+        for h in scan(images).headers.values()
+        if settings.any_view or not (h.other_view or h.likely_other_view)
+    ]
+    sized = [(h, spacing) for h in headers if (spacing := choose_spacing(h, settings))]
+    chosen = sized[:: max(1, len(sized) // MOST_IMAGES)][:MOST_IMAGES]
+    requests = (
+        Request(h.path, (spec,), s.aspect, bool(h.faces_left), settings.ignore_window)
+        for h, s in chosen
+    )
+    with DecoderPool() as pool:
+        probes = [
+            Probe(decoded.prepared[0], spacing.xy_mm)
+            for (_, spacing), decoded in zip(chosen, pool.stream(requests), strict=True)
+            if not isinstance(decoded, InputError)
+        ]
+    if not probes:
+        raise InputError(
+            images,
+            "holds no readable cephalogram with a pixel size",
+            "Give --spacing MM, or other images.",
+        )
+    return probes
+
+
+def pytorch_points(network: LandmarkNetwork, spec: InputSpec) -> Callable[[Prepared], Floats]:
+    def points_px(prepared: Prepared) -> Floats:
+        with torch.no_grad():
+            points = network(torch.from_numpy(to_tensor(prepared.grey[None], spec)))[0][0]
+        return prepared.to_network.inverse().apply(points.numpy())
+
+    return points_px
+
+
+def drift_mm(
+    exported: Callable[[Prepared], Floats],
+    original: Callable[[Prepared], Floats],
+    probes: Sequence[Probe],
+) -> tuple[Floats, float]:
+    """Each point's distance (infinite where either gave none), and the export's median seconds."""
+    found, seconds = [], []
+    for probe in probes:
+        started = time.perf_counter()
+        found.append(exported(probe.prepared))
+        seconds.append(time.perf_counter() - started)
+    expected = np.stack([original(probe.prepared) for probe in probes])
+    distances = radial_errors_mm(
+        np.stack(found), expected, np.array([p.spacing_xy_mm for p in probes])
+    )
+    return np.where(np.isnan(distances), np.inf, distances), float(np.median(seconds))

@@ -1,0 +1,36 @@
+"""Storing weights in fewer bits."""
+
+import copy
+
+import numpy as np
+import torch
+
+from models.arrays import Array
+from models.card import Precision
+from models.networks.base import LandmarkNetwork
+
+
+def is_reduced(name: str, shape: tuple[int, ...]) -> bool:
+    """Convolutions and linear layers, less the head, which coordinates are decoded from."""
+    return len(shape) in (2, 4) and name.endswith(".weight") and not name.endswith("head.weight")
+
+
+def reduce(weight: Array, precision: Precision) -> tuple[Array, Array | None]:
+    """The stored values and, for int8, the symmetric scale of each output channel."""
+    if precision == "fp16":
+        return weight.astype(np.float16), None
+    largest = abs(weight).max(tuple(range(1, weight.ndim)), keepdims=True)
+    scale = np.where(largest > 0, largest / 127, 1).astype(np.float32)
+    return np.rint(weight / scale).astype(np.int8), scale
+
+
+def restore(stored: Array, scale: Array | None) -> Array:
+    return stored.astype(np.float32) * (np.float32(1) if scale is None else scale)
+
+
+def with_rounded_weights(network: LandmarkNetwork, precision: Precision) -> LandmarkNetwork:
+    rounded = copy.deepcopy(network)
+    for name, weight in rounded.state_dict().items():
+        if precision != "fp32" and is_reduced(name, tuple(weight.shape)):
+            weight.copy_(torch.from_numpy(restore(*reduce(weight.numpy(), precision))))
+    return rounded

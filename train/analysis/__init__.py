@@ -1,0 +1,1 @@
+"""From outcomes to the tables, figures and statistics of the study."""

@@ -1,0 +1,90 @@
+"""The kinds of figure in the paper. Ours are solid; the paper's are hollow or hatched."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from acceptance.report.document import Picture
+from acceptance.report.plotting import PALETTE, new_figure, to_picture
+
+Values = Sequence[float]
+
+
+def mean_or_nan(values: Values) -> float:
+    return float(np.mean(values)) if len(values) else float("nan")
+
+
+def bars(
+    name: str, title: str, unit: str, groups: Sequence[str], series: Mapping[str, Sequence[Values]]
+) -> Picture:
+    """Each series has, for each group, the values of its seeds. "Paper" series are hatched."""
+    figure = new_figure(3.8)
+    axes, width = figure.subplots(), 0.8 / len(series)
+    for number, (label, seeds) in enumerate(series.items()):
+        theirs, colour = label.startswith("Paper"), PALETTE[number // 2 % len(PALETTE)]
+        axes.bar(
+            np.arange(len(groups)) - 0.4 + (number + 0.5) * width,
+            [mean_or_nan(values) for values in seeds],
+            width,
+            yerr=[np.std(values, ddof=1) if len(values) > 1 else np.nan for values in seeds],
+            label=label,
+            color="white" if theirs else colour,
+            edgecolor=colour,
+            hatch=("///", "\\\\\\", "xxx", "...")[number // 2 % 4] if theirs else None,
+        )
+    crowded = len(groups) > 4
+    axes.set_xticks(
+        range(len(groups)),
+        [g.replace(" (", "\n(") for g in groups],
+        rotation=45 * crowded,
+        ha="right" if crowded else "center",
+    )
+    axes.set(ylabel=unit, title=title)
+    figure.legend(loc="outside lower center", ncols=min(len(series), 4))
+    return to_picture(figure, title, name)
+
+
+def in_against_cross(
+    points: Mapping[str, tuple[tuple[float, float], tuple[float, float]]],
+) -> Picture:
+    """For each label, our (in-domain, cross-domain) MRE and the paper's."""
+    figure = new_figure(4.2)
+    axes = figure.subplots()
+    for number, (label, (ours, theirs)) in enumerate(points.items()):
+        style = {
+            "marker": "osD^v<>P"[number % 8],
+            "color": PALETTE[number % len(PALETTE)],
+            "ls": "",
+        }
+        axes.plot(*ours, label=label, **style)  # type: ignore[arg-type]
+        axes.plot(*theirs, markerfacecolor="none", **style)  # type: ignore[arg-type]
+    axes.axline((0, 0), slope=1, color="grey", ls=":")
+    title = "In-domain against cross-domain MRE (hollow: the paper's)"
+    axes.set(xlabel="In-domain MRE, mm", ylabel="Cross-domain MRE, mm", title=title)
+    figure.legend(loc="outside lower center", ncols=2)
+    return to_picture(figure, title, "in-against-cross")
+
+
+def heat_maps(
+    rows: Sequence[str], columns: Sequence[str], panels: Mapping[str, Sequence[Values]]
+) -> Picture:
+    figure = new_figure(1.2 + 0.5 * len(rows))
+    top = np.nanmax([np.array(values) for values in panels.values()])
+    for axes, (title, values) in zip(
+        figure.subplots(1, len(panels), sharey=True), panels.items(), strict=True
+    ):
+        axes.imshow(values, cmap="cividis", vmin=0, vmax=top, aspect="auto")
+        for (row, column), mm in np.ndenumerate(np.array(values)):
+            colour = "white" if mm < top / 2 else "black"
+            axes.text(
+                column,
+                row,
+                "-" if np.isnan(mm) else f"{mm:.1f}",
+                ha="center",
+                va="center",
+                color=colour,
+            )
+        axes.set_xticks(range(len(columns)), columns)
+        axes.set_yticks(range(len(rows)), rows)
+        axes.set_title(f"{title}, MRE in mm")
+    return to_picture(figure, "The cross-dataset matrix as a heat map", "matrix-heat-map")

@@ -1,0 +1,146 @@
+"""Finished runs, scored in every way that the tables need."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from acceptance import metrics
+from acceptance.intervals import mean_intervals
+from acceptance.measurements import SKELETAL_ANGLES, facing_right_mm, measure
+from acceptance.report.document import Table
+from models.arrays import Floats
+from train.analysis.statistics import NOT_RUN, mean_sd
+from train.data.cases import Case
+from train.runs.execution import Outcome, Scored
+from train.runs.spec import Plan, RunSpec
+from train.runs.splits import splits_for
+from train.scoring import truth_of
+
+OTHER_SET = {"aariz": "isbi", "isbi": "aariz"}
+LETTERS = {"aariz": "A", "isbi": "I", "joint": "Joint"}
+EXTRA_HEADINGS = [
+    "95 % interval",
+    "Mean shape",
+    "At usual S-N",
+    *(f"{name} error °" for name in SKELETAL_ANGLES),
+]
+EXTRAS_NOTE = (
+    "MRE in mm, as mean ± SD over seeds. The interval resamples images 10,000 times. Mean shape "
+    "is the MRE of the mean training shape scaled to each image, which never looks at it. At "
+    "usual S-N rescales each image to a Sella-Nasion length of 71 mm. Angle errors are mean "
+    "absolute errors."
+)
+
+
+@dataclass(frozen=True)
+class Score:
+    """One run on one test set."""
+
+    cases: Sequence[Case]
+    errors_mm: Floats
+    figures: dict[str, float]
+
+    @classmethod
+    def of(cls, cases: Sequence[Case], scored: Scored) -> "Score":
+        traced, spacing = truth_of(cases, cases[0].paper_tracing)
+        predicted = np.array(scored.predicted_px)
+        errors = metrics.radial_errors_mm(predicted, traced, spacing)
+        true, found = (measure(facing_right_mm(points, spacing)) for points in (traced, predicted))
+        usual = metrics.at_usual_head_size(errors, metrics.sella_nasion_mm(traced, spacing))
+        baseline = metrics.radial_errors_mm(np.array(scored.mean_shape_px), traced, spacing)
+        figures = {
+            "mre_mm": metrics.mre(errors),
+            "mean_shape_mre_mm": metrics.mre(baseline),
+            "usual_size_mre_mm": metrics.mre(usual),
+            **{
+                f"{name}_error_degrees": metrics.mre(abs(found[name] - true[name]))
+                for name in SKELETAL_ANGLES
+            },
+            **{f"sdr_{mm}_percent": rate for mm, rate in metrics.sdr_table(errors).items()},
+            "n_also_in_training": scored.n_also_in_training,
+        }
+        return cls(cases, errors, figures)
+
+
+class Results:
+    def __init__(self, plan: Plan, outcomes: Mapping[RunSpec, Outcome]) -> None:
+        self.plan, self.outcomes = plan, outcomes
+        self._scores = {
+            spec: {
+                name: Score.of(cases, outcome.tests[name])
+                for name, cases in splits_for(spec, plan.data).tests.items()
+            }
+            for spec, outcome in outcomes.items()
+        }
+
+    def scores(self, runs: Iterable[RunSpec], test: str) -> list[Score]:
+        """One for each of the runs that finished and was scored on `test`."""
+        return [self._scores[spec][test] for spec in runs if test in self._scores.get(spec, ())]
+
+    def values(self, runs: Iterable[RunSpec], test: str, figure: str = "mre_mm") -> list[float]:
+        return [score.figures[figure] for score in self.scores(runs, test)]
+
+    def drops(
+        self, runs: Sequence[RunSpec], own: str, other: str, figure: str = "mre_mm"
+    ) -> list[float]:
+        """GD within each seed."""
+        pairs = zip(self.values(runs, other, figure), self.values(runs, own, figure), strict=False)
+        return [metrics.gd_percent(cross, in_domain) for cross, in_domain in pairs]
+
+    def extras(self, runs: Sequence[RunSpec], test: str) -> list[str]:
+        """The cells under EXTRA_HEADINGS."""
+        scores = self.scores(runs, test)
+        if not scores:
+            return [NOT_RUN] * len(EXTRA_HEADINGS)
+        errors = np.mean([score.errors_mm for score in scores], axis=0)
+        (interval,) = mean_intervals([errors], np.arange(len(errors)))
+        figures = [
+            "mean_shape_mre_mm",
+            "usual_size_mre_mm",
+            *(f"{n}_error_degrees" for n in SKELETAL_ANGLES),
+        ]
+        return [
+            "{:.2f} to {:.2f}".format(*interval) if interval else "-",
+            *(mean_sd(self.values(runs, test, figure)) for figure in figures),
+        ]
+
+    def every_run(self) -> Table:
+        rows = [
+            [
+                spec.model_name,
+                spec.trained_on,
+                spec.held_out_device or "",
+                str(spec.seed),
+                str(spec.epochs),
+                f"{spec.learning_rate:g}",
+                str(self.outcomes[spec].n_training_images),
+                str(self.outcomes[spec].n_dropped_duplicates),
+                test,
+                str(len(score.cases)),
+                *(f"{round(value, 3):g}" for value in score.figures.values()),
+            ]
+            for spec, scores in self._scores.items()
+            for test, score in scores.items()
+        ]
+        figures = next(
+            (list(s.figures) for scores in self._scores.values() for s in scores.values()), []
+        )
+        headings = [
+            "model",
+            "trained_on",
+            "held_out",
+            "seed",
+            "epochs",
+            "learning_rate",
+            "n_training",
+            "n_dropped_duplicates",
+            "scored_on",
+            "n_images",
+            *figures,
+        ]
+        note = (
+            "`n_also_in_training` counts test images whose pixels are in the training set under "
+            "another name. The protocol keeps them; --drop-duplicates takes them out of training."
+        )
+        return Table(headings, rows, note=note, name="runs")

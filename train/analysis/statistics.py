@@ -1,0 +1,53 @@
+"""The study's statistics."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+NOT_RUN = "not run"
+
+
+def mean_sd(values: Sequence[float], digits: int = 2) -> str:
+    """Over seeds, with ddof = 1.
+
+    >>> mean_sd([1.0, 2.0, 3.0]), mean_sd([2.0]), mean_sd([])
+    ('2.00 ± 1.00', '2.00', 'not run')
+    """
+    if not len(values):
+        return NOT_RUN
+    return published(
+        (float(np.mean(values)), float(np.std(values, ddof=1)) if len(values) > 1 else None), digits
+    )
+
+
+def published(figure: tuple[float, float | None] | None, digits: int = 2) -> str:
+    if figure is None:
+        return "-"
+    mean, deviation = figure
+    return f"{mean:.{digits}f}" + ("" if deviation is None else f" ± {deviation:.{digits}f}")
+
+
+@dataclass(frozen=True)
+class PairedTest:
+    wilcoxon_p: float
+    shapiro_p: float
+    """Of the differences."""
+    rank_biserial: float
+    cohens_dz: float
+
+
+def paired_test(first: Sequence[float], second: Sequence[float]) -> PairedTest | None:
+    """Two-sided, of `second` against `first`; None with under three differing pairs."""
+    differences = np.subtract(second, first)
+    if np.count_nonzero(differences) < 3 or not np.ptp(differences):
+        return None
+    signed = differences[differences != 0]
+    ranks = stats.rankdata(abs(signed))
+    return PairedTest(
+        float(stats.wilcoxon(differences).pvalue),
+        float(stats.shapiro(differences).pvalue),
+        float((ranks * np.sign(signed)).sum() / ranks.sum()),
+        float(differences.mean() / differences.std(ddof=1)),
+    )

@@ -1,0 +1,108 @@
+"""Rebuild the population averages that the package ships, from the training splits alone.
+
+They are the shape model of the tracing audits (both sets) and the demo's radiograph (Aariz).
+"""
+
+import argparse
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from acceptance.audits.shape import SHAPE_PATH, align, as_complex
+from acceptance.commands.running import run_command, say
+from acceptance.demo.patients import AVERAGE_IMAGE, AVERAGE_POINTS
+from acceptance.demo.warping import warp
+from acceptance.images.reader import read_pixels
+from acceptance.metrics import USUAL_SELLA_NASION_MM, sella_nasion_mm
+from models.arrays import Floats, Grey
+from models.files import atomic_path, write_text
+from train.data.cases import Case
+from train.data.public import DataFolders
+
+SIZE_WH, SPACING_MM = (880, 960), 0.22
+_CENTRE_PX = (510, 490)
+_SMOOTHING = 300.0
+"""Keeps the spline from folding where the two incisor tips nearly coincide."""
+_AARIZ = "Aariz (Khalid et al., Scientific Data 12:1336, 2025; CC BY)"
+_ISBI = "ISBI 2015 (Wang et al., Medical Image Analysis 31, 2016; CC BY-SA 4.0)"
+
+
+def aligned_shapes(tracings: Floats) -> Floats:
+    """Generalised Procrustes: every tracing on the mean, which is centred with RMS radius 1."""
+    shapes = as_complex(tracings)
+    mean = shapes.mean(0)
+    for _ in range(3):
+        aligned, _ = align(shapes, (mean - mean.mean()) / mean.std())
+        mean = aligned.mean(0)
+    return np.stack([aligned.real, aligned.imag], -1)
+
+
+def average_radiograph(cases: Sequence[Case]) -> tuple[Grey, Floats]:
+    shape = aligned_shapes(np.stack([case.points_px("mean") for case in cases])).mean(0)
+    points_px = (
+        shape * USUAL_SELLA_NASION_MM / sella_nasion_mm(shape, np.full(2, SPACING_MM)) + _CENTRE_PX
+    )
+    total, cover = np.zeros((2, SIZE_WH[1], SIZE_WH[0]))
+    for case in cases:
+        assert case.image
+        grey = read_pixels(case.image).grey.astype(np.float32)
+        layers = np.dstack([grey, np.ones_like(grey)])
+        warped = warp(layers, case.points_px("mean"), points_px, SIZE_WH, smoothing=_SMOOTHING)
+        total, cover = total + warped[..., 0], cover + warped[..., 1]
+    # Where few images reach, fade to black, so that no one patient's image shows.
+    mean = total / np.maximum(cover, len(cases) / 2)
+    sharpened = mean + 1.5 * (mean - cv2.GaussianBlur(mean, (0, 0), 6))
+    return np.rint(255 * (sharpened / sharpened.max()).clip(0, 1)).astype(np.uint8), points_px
+
+
+def _write(data: DataFolders, out: Path | None) -> int:
+    shape_path, image_path, points_path = (
+        out / p.name if out else p for p in (SHAPE_PATH, AVERAGE_IMAGE, AVERAGE_POINTS)
+    )
+    cases = [
+        case
+        for name in ("aariz", "isbi")
+        for case in data.read(name).cases
+        if case.split == "train"
+    ]
+    shapes = aligned_shapes(
+        np.stack([points for case in cases for points in case.tracings_px.values()])
+    )
+    shape_model = {
+        "credit": f"Computed from the training tracings of {_AARIZ} and {_ISBI}.",
+        "mean": shapes.mean(0).round(5).tolist(),
+        "covariance": np.cov(shapes.reshape(len(shapes), -1).T).round(7).tolist(),
+    }
+    write_text(shape_path, json.dumps(shape_model) + "\n")
+    images = data.read("aariz").with_images("train")
+    grey, points_px = average_radiograph(images)
+    with atomic_path(image_path) as staged:
+        Image.fromarray(grey).save(staged, optimize=True)
+    credit = f"The average of {len(images)} training radiographs of {_AARIZ}."
+    write_text(
+        points_path,
+        json.dumps(
+            {"credit": credit, "spacing_mm": SPACING_MM, "points_px": points_px.round(2).tolist()}
+        )
+        + "\n",
+    )
+    say(f"Wrote {shape_path}, {image_path} and {points_path}")
+    return 0
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="python -m train.average", description=__doc__)
+    for flag in ("--aariz", "--isbi", "--out"):
+        parser.add_argument(flag, type=Path, metavar="DIR")
+    arguments = parser.parse_args(argv)
+    return run_command(
+        lambda: _write(DataFolders.given(arguments.aariz, arguments.isbi), arguments.out)
+    )
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,95 @@
+"""Images at a network's size, decoded once and kept on disk."""
+
+import hashlib
+import zipfile
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from acceptance.images.reader import read_pixels
+from models.arrays import Floats, Grey
+from models.card import InputSpec, Training
+from models.files import atomic_path, sha256_of
+from models.geometry import Affine
+from models.preprocessing import prepare
+from train.data.cases import Case
+
+_CACHE_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    case: Case
+    grey: Grey
+    to_network: Affine
+    digest: str
+    size_wh: tuple[int, int]
+    """Of the stored image."""
+
+    def target_px(self, tracing: str) -> Floats:
+        """The tracing in network pixels."""
+        return self.to_network.apply(self.case.points_px(tracing))
+
+
+def load_samples(cases: Iterable[Case], spec: InputSpec, folder: Path) -> list[Sample]:
+    return [_load(case, spec, folder) for case in cases]
+
+
+def _load(case: Case, spec: InputSpec, folder: Path) -> Sample:
+    if case.image is None:
+        raise ValueError(f"case {case.name} has no image")
+    aspect = case.spacing_xy_mm[1] / case.spacing_xy_mm[0]
+    key = (_CACHE_VERSION, sha256_of(case.image), spec.model_dump_json(), aspect)
+    path = folder / f"{hashlib.sha256(repr(key).encode()).hexdigest()[:32]}.npz"
+    try:
+        return _read(case, path)
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        pixels = read_pixels(case.image)
+    prepared = prepare(pixels.grey, spec, pixel_aspect=aspect)
+    with atomic_path(path) as staged:
+        np.savez(
+            staged,
+            grey=prepared.grey,
+            affine=[prepared.to_network.scale_xy, prepared.to_network.offset_xy],
+            digest=pixels.digest,
+            shape=pixels.grey.shape,
+        )
+    return _read(case, path)
+
+
+def _read(case: Case, path: Path) -> Sample:
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+        scale, offset = stored["affine"].tolist()
+        rows, columns = stored["shape"].tolist()
+        affine = Affine(tuple(scale), tuple(offset))
+        return Sample(case, stored["grey"], affine, str(stored["digest"]), (columns, rows))
+
+
+def without_duplicates(samples: Iterable[Sample], held_out: Iterable[Sample]) -> list[Sample]:
+    """`samples` less the repeats among them, and less any with the pixels of a held-out image."""
+    seen = {sample.digest for sample in held_out}
+    kept = []
+    for sample in samples:
+        if sample.digest not in seen:
+            seen.add(sample.digest)
+            kept.append(sample)
+    return kept
+
+
+def fingerprint(samples: Iterable[Sample], tracing: str = "mean") -> str:
+    """Changes when an image, a tracing or their order does."""
+    digest = hashlib.sha256()
+    for sample in samples:
+        digest.update(sample.digest.encode() + sample.target_px(tracing).tobytes())
+    return digest.hexdigest()
+
+
+def training_record(samples: Sequence[Sample], recipe: str) -> Training:
+    return Training(
+        sets=tuple(sorted({s.case.dataset for s in samples})),
+        devices=tuple(sorted({s.case.device for s in samples})),
+        recipe=recipe,
+        image_digests=tuple(sorted({s.digest for s in samples})),
+    )

@@ -1,0 +1,79 @@
+"""A traced radiograph, and a data set of them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from acceptance.tracings.records import Tracing
+from models.arrays import Floats
+from models.errors import InputError
+
+IMAGE_SUFFIXES = {".png", ".bmp", ".jpg", ".jpeg", ".tif", ".tiff"}
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    name: str
+    dataset: str
+    split: str
+    device: str
+    image: Path | None
+    spacing_xy_mm: tuple[float, float]
+    tracings_px: Mapping[str, Floats]
+    """Points (19, 2) by tracer."""
+
+    @property
+    def paper_tracing(self) -> str:
+        """The paper's ground truth: the senior's on ISBI, the mean of the tracers elsewhere."""
+        return "senior" if self.dataset == "isbi" else "mean"
+
+    def points_px(self, tracing: str) -> Floats:
+        """One tracer's points, or for "mean" the mean of all."""
+        if tracing == "mean":
+            return np.asarray(np.mean(list(self.tracings_px.values()), axis=0))
+        return self.tracings_px[tracing]
+
+
+@dataclass(frozen=True)
+class DataSet:
+    name: str
+    root: Path
+    cases: tuple[Case, ...]
+    """Every traced case, with an image or not."""
+
+    def with_images(self, *splits: str) -> list[Case]:
+        """The usable cases of those splits, or of all."""
+        found = [c for c in self.cases if c.image and (not splits or c.split in splits)]
+        if not found:
+            raise InputError(
+                self.root,
+                f"holds no {self.name} image of the split {' or '.join(splits)}",
+                "Check that the download is complete.",
+            )
+        return found
+
+    def summary(self) -> str:
+        parts = []
+        for split in dict.fromkeys(case.split for case in self.cases):
+            cases = [case for case in self.cases if case.split == split]
+            missing = sum(case.image is None for case in cases)
+            note = f" ({missing} more are traced but have no image)" if missing else ""
+            parts.append(f"{split} {len(cases) - missing}{note}")
+        return f"{self.name}: {', '.join(parts)}"
+
+
+def images_by_stem(paths: Iterable[Path]) -> dict[str, Path]:
+    return {path.stem: path for path in sorted(paths) if path.suffix.lower() in IMAGE_SUFFIXES}
+
+
+def complete_points(tracing: Tracing) -> Floats:
+    points = tracing.array()
+    if np.isnan(points).any():
+        raise InputError(
+            tracing.source,
+            f"'{tracing.image}' lacks some of the 19 landmarks",
+            "Download it again.",
+        )
+    return points

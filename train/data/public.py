@@ -1,0 +1,47 @@
+"""Finding the two public data sets."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from models.errors import CephError
+from train.data import aariz, isbi
+from train.data.cases import DataSet
+
+DEFAULT_FOLDER = Path("data")
+_WHERE = {"aariz": aariz.WHERE, "isbi": isbi.WHERE}
+
+
+@dataclass(frozen=True)
+class DataFolders:
+    aariz: Path | None = None
+    isbi: Path | None = None
+
+    @classmethod
+    def given(cls, aariz: Path | None, isbi: Path | None) -> "DataFolders":
+        """The folders named, or if neither is, those of ./data whose names start with the set's."""
+        if not aariz and not isbi:
+            found = sorted(DEFAULT_FOLDER.glob("*/"))
+            aariz, isbi = (
+                next((f for f in found if f.name.lower().startswith(n)), None) for n in _WHERE
+            )
+        return cls(aariz and aariz.resolve(), isbi and isbi.resolve())
+
+    def has(self, name: str) -> bool:
+        return getattr(self, name) is not None
+
+    def require(self, *names: str) -> None:
+        if missing := [name for name in names if not self.has(name)]:
+            lines = [
+                f"Give --{name} DIR, or put it in ./data/{name}. {_WHERE[name]}" for name in missing
+            ]
+            raise CephError("\n".join(["A data set is missing.", *lines]))
+
+    def read(self, name: str) -> DataSet:
+        self.require(name)
+        return _read(name, getattr(self, name))
+
+
+@cache
+def _read(name: str, root: Path) -> DataSet:
+    return aariz.read_aariz(root) if name == "aariz" else isbi.read_isbi(root)

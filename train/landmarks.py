@@ -1,0 +1,106 @@
+"""Each landmark's error at home and on the other set; the paper has hrnet and vit from Aariz."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import stats
+
+from acceptance import paper
+from acceptance.metrics import gd_percent, mre
+from acceptance.report.document import Block, Heading, Paragraph, Table
+from models.landmarks import LANDMARKS
+from train.analysis import figures
+from train.analysis.results import OTHER_SET, Results
+from train.analysis.statistics import NOT_RUN, mean_sd
+from train.command import Axis, run_axes
+from train.matrix import direction
+from train.runs.spec import Plan, RunSpec
+
+
+def _cells(plan: Plan) -> list[list[RunSpec]]:
+    plan.data.require(*OTHER_SET)
+    return [
+        plan.runs(name, source)
+        for name in plan.chosen(("hrnet", "vit"))
+        for source in plan.directions or ("aariz",)
+    ]
+
+
+def runs(plan: Plan) -> list[RunSpec]:
+    return [run for seeds in _cells(plan) for run in seeds]
+
+
+def blocks(results: Results) -> list[Block]:
+    return [
+        Heading("Per landmark"),
+        *(block for seeds in _cells(results.plan) for block in _one(results, seeds)),
+    ]
+
+
+def _one(results: Results, seeds: Sequence[RunSpec]) -> list[Block]:
+    name, source = seeds[0].architecture, seeds[0].trained_on
+    title = f"{seeds[0].model_name}, {direction(source)}"
+    own, other = (
+        [
+            [
+                mre(score.errors_mm[:, index])
+                for score in results.scores(seeds, results.plan.test_of(dataset))
+            ]
+            for index in range(len(LANDMARKS))
+        ]
+        for dataset in (source, OTHER_SET[source])
+    )
+    if not own[0]:
+        return [Heading(title, 3), Paragraph(NOT_RUN)]
+    drops = [list(map(gd_percent, cross, home)) for cross, home in zip(other, own, strict=True)]
+    theirs = paper.CROSS_DOMAIN_LANDMARKS_MM.get(name, {}) if source == "aariz" else {}
+    rows = [
+        [
+            symbol,
+            mean_sd(own[i]),
+            mean_sd(other[i]),
+            str(theirs.get(symbol, "-")),
+            mean_sd(drops[i], 0),
+        ]
+        for i, symbol in enumerate(LANDMARKS)
+    ]
+    home, away = np.mean(own, 1), np.mean(other, 1)
+    spearman = stats.spearmanr(home, np.mean(drops, 1))
+    text = (
+        f"Range in-domain {home.min():.2f} to {home.max():.2f} mm, cross-domain {away.min():.2f} to"
+        f" {away.max():.2f} mm. Spearman between in-domain error and GD: rho ="
+        f" {spearman.statistic:.2f}, p = {spearman.pvalue:.2f}."
+    )
+    if theirs:
+        text += " The paper's ranges: {0[0]} to {0[1]} mm, and {1[0]} to {1[1]} mm.".format(
+            *paper.LANDMARK_RANGES_MM[name]
+        )
+        text += " Its rho = {}, p = {}.".format(*paper.HRNET_SPEARMAN) if name == "hrnet" else ""
+    series = {
+        "Cross-domain": other,
+        "Paper, cross-domain": [[theirs[s]] if s in theirs else [] for s in LANDMARKS],
+        "In-domain": own,
+    }
+    file = f"landmarks-{name}-from-{source}"
+    return [
+        Heading(title, 3),
+        Table(
+            ["Landmark", "In-domain", "Cross-domain", "Paper", "GD %"],
+            rows,
+            note="Mean error in mm.",
+            name=file,
+        ),
+        Paragraph(text),
+        figures.bars(file, f"Error by landmark, {title}", "Mean error, mm", LANDMARKS, series),
+    ]
+
+
+AXIS = Axis("landmarks", runs, blocks)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return run_axes(AXIS.name, __doc__, [AXIS], argv)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

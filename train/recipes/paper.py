@@ -1,0 +1,72 @@
+"""The paper's recipe: whole images, light brightness changes, smooth-L1 on coordinates."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from models.arrays import Floats
+from models.networks.base import LandmarkNetwork
+from train.data.cache import Sample
+from train.recipes.balancing import draw_balanced
+
+BRIGHTNESS = (0.9, 1.1)
+
+
+def paper_targets_px(samples: Sequence[Sample]) -> Floats:
+    return np.stack([s.target_px(s.case.paper_tracing) for s in samples]).astype(np.float32)
+
+
+class PaperRecipe:
+    """An epoch is every sample once, in random order."""
+
+    def __init__(self, samples: Sequence[Sample], batch_size: int) -> None:
+        self._samples, self._batch_size = samples, batch_size
+        self.steps_per_epoch = math.ceil(len(samples) / batch_size)
+
+    def _epoch(self, rng: np.random.Generator) -> list[Sample]:
+        return [self._samples[index] for index in rng.permutation(len(self._samples))]
+
+    def batches(self, rng: np.random.Generator, progress: float) -> Iterator[tuple[Floats, Floats]]:
+        order = self._epoch(rng)
+        for start in range(0, len(order), self._batch_size):
+            chosen = order[start : start + self._batch_size]
+            gains = rng.uniform(*BRIGHTNESS, (len(chosen), 1, 1, 1)).astype(np.float32) / 255
+            images = np.stack([sample.grey for sample in chosen])[:, None] * gains
+            yield np.minimum(images, 1, out=images), paper_targets_px(chosen)
+
+    def loss(self, network: LandmarkNetwork, images: Tensor, targets_px: Tensor) -> Tensor:
+        # A clinic's tracings may lack points, which are NaN.
+        traced = ~targets_px.isnan()
+        targets_px = torch.where(traced, targets_px, 0.0)
+        losses = [
+            (functional.smooth_l1_loss(points, targets_px, reduction="none") * traced).sum()
+            for points in network.stages(images)
+        ]
+        return torch.stack(losses).sum() / traced.sum()
+
+
+class BalancedPaperRecipe(PaperRecipe):
+    """For fine-tuning: an epoch is a fixed number of steps, drawn from sources by their shares."""
+
+    def __init__(
+        self,
+        sources: Sequence[Sequence[Sample]],
+        shares: Sequence[float],
+        steps: int,
+        batch_size: int,
+    ) -> None:
+        super().__init__((), batch_size)
+        self._sources, self._shares, self.steps_per_epoch = sources, shares, steps
+
+    def _epoch(self, rng: np.random.Generator) -> list[Sample]:
+        return list(
+            islice(
+                draw_balanced(self._sources, self._shares, rng),
+                self.steps_per_epoch * self._batch_size,
+            )
+        )

@@ -1,0 +1,51 @@
+"""Train the reference model: on Aariz and then, given ISBI, on both. No test split is scored."""
+
+import argparse
+from collections.abc import Sequence
+from dataclasses import replace
+
+from acceptance.commands.running import positive, run_command, say
+from train.command import add_training_flags
+from train.data.public import DataFolders
+from train.hardware import tune_process
+from train.reference_training import ReferenceSettings, train_reference
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    defaults = ReferenceSettings()
+    parser = argparse.ArgumentParser(prog="python -m train.reference", description=__doc__)
+    add_training_flags(parser, "runs/reference")
+    parser.add_argument(
+        "--steps", type=positive(int), default=defaults.steps_per_epoch, help="steps an epoch"
+    )
+    parser.add_argument("--seed", type=int, default=defaults.seed)
+    parser.add_argument(
+        "--init", default=defaults.init, help="imagenet, scratch or a .safetensors file"
+    )
+    arguments = parser.parse_args(argv)
+    settings = replace(
+        defaults,
+        aariz_epochs=arguments.epochs or defaults.aariz_epochs,
+        joint_epochs=arguments.epochs or defaults.joint_epochs,
+        steps_per_epoch=arguments.steps,
+        learning_rate=arguments.lr or defaults.learning_rate,
+        seed=arguments.seed,
+        init=arguments.init,
+        device=arguments.device,
+        bfloat16=arguments.bfloat16,
+        limit=arguments.limit,
+    )
+
+    def work() -> int:
+        data = DataFolders.given(arguments.aariz, arguments.isbi)
+        aariz, isbi = data.read("aariz"), data.read("isbi") if data.has("isbi") else None
+        say("\n".join(dataset.summary() for dataset in (aariz, isbi) if dataset))
+        tune_process()
+        train_reference(aariz, isbi, arguments.out, settings, say)
+        return 0
+
+    return run_command(work)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,133 @@
+"""Training the reference model: on Aariz, and then on Aariz and ISBI together."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from acceptance.metrics import at_usual_head_size, mre, sella_nasion_mm
+from models.architectures import ARCHITECTURES
+from models.card import InDomain, ModelCard, library_versions
+from models.confidence import calibrate
+from models.networks.base import LandmarkNetwork
+from models.networks.checkpoint import save_checkpoint
+from models.networks.reference import CROP_PX
+from train.data.cache import Sample, fingerprint, load_samples, training_record, without_duplicates
+from train.data.cases import DataSet
+from train.hardware import choose_device
+from train.initial_weights import describe_start, initialise
+from train.loop import Schedule, Trainer
+from train.recipes.reference import GROWING_CROPS, ReferenceRecipe
+from train.scoring import errors_mm, in_stored_pixels, network_outputs, truth_of
+
+REFERENCE = ARCHITECTURES["reference"]
+WEIGHT_DECAY = 0.05
+ISBI_VALIDATION_SHARE = 0.08
+LICENCE = (
+    "CC BY-SA 4.0. Trained on Aariz (Khalid et al., Scientific Data 12:1336, 2025; CC BY) and, "
+    "where `training.sets` says so, ISBI 2015 (Wang et al., Medical Image Analysis 31, 2016; "
+    "CC BY-SA 4.0)."
+)
+
+
+@dataclass(frozen=True)
+class ReferenceSettings:
+    aariz_epochs: int = 16
+    joint_epochs: int = 38
+    steps_per_epoch: int = 100
+    learning_rate: float = 1.5e-3
+    seed: int = 0
+    init: str = "imagenet"
+    device: str = "auto"
+    bfloat16: bool = False
+    limit: int | None = None
+
+
+@dataclass(frozen=True)
+class Source:
+    training: list[Sample]
+    validation: list[Sample]
+
+
+def split_source(data: DataSet, cache: Path, limit: int | None = None) -> Source:
+    """Training and validation images. Test images are read only to drop their duplicates."""
+    samples = load_samples(data.with_images(), REFERENCE.input, cache)
+    tests = [s for s in samples if s.case.split.startswith("test")]
+    validation = without_duplicates([s for s in samples if s.case.split == "valid"], tests)
+    training = [s for s in samples if s.case.split == "train"]
+    training = without_duplicates(training, tests + validation)
+    if not validation:
+        count = max(1, round(len(training) * ISBI_VALIDATION_SHARE))
+        chosen = np.random.default_rng(0).permutation(len(training))[:count]
+        validation = [training[index] for index in sorted(chosen)]
+        training = without_duplicates(training, validation)
+    return Source(training[:limit], validation[:limit])
+
+
+def train_reference(
+    aariz: DataSet,
+    isbi: DataSet | None,
+    out: Path,
+    settings: ReferenceSettings,
+    report: Callable[[str], None] = print,
+) -> Path:
+    """Write `out`/aariz and, with ISBI, `out`/joint; return the last checkpoint."""
+    sources = [split_source(d, out / "cache", settings.limit) for d in (aariz, isbi) if d]
+    stages = [
+        ("aariz", settings.aariz_epochs, settings.learning_rate, GROWING_CROPS),
+        (
+            "joint",
+            settings.joint_epochs,
+            settings.learning_rate * 2 / 3,
+            ((0, 256), (0.4, CROP_PX)),
+        ),
+    ]
+    network = initialise(REFERENCE, settings.init, settings.seed)
+    identity = start = describe_start(REFERENCE, settings.init)
+    for count, (name, epochs, rate, crops) in enumerate(stages[: len(sources)], 1):
+        used = [source.training for source in sources[:count]]
+        report(f"stage {name}: {' + '.join(str(len(samples)) for samples in used)} images")
+        recipe = ReferenceRecipe(used, [1 / count] * count, settings.steps_per_epoch, crops)
+        schedule = Schedule(epochs, rate, settings.seed, WEIGHT_DECAY, True, settings.bfloat16)
+        identity += f" {fingerprint(used[-1])} {settings.steps_per_epoch} {schedule}"
+        trainer = Trainer(network, recipe, schedule, choose_device(settings.device))
+        trainer.fit(out / name / "state.safetensors", identity, report)
+        card = _validated_card(network, sources[:count], start, report)
+        checkpoint = out / name / "model.safetensors"
+        save_checkpoint(checkpoint, network, card)
+        report(f"wrote {checkpoint}")
+    return checkpoint
+
+
+def comparable_errors_mm(errors: np.ndarray, samples: Sequence[Sample]) -> np.ndarray:
+    """Errors with each Aariz image at the usual head size, since its pixel sizes are unsound."""
+    scaled = at_usual_head_size(
+        errors, sella_nasion_mm(*truth_of([s.case for s in samples], "mean"))
+    )
+    return np.where([[s.case.dataset == "aariz"] for s in samples], scaled, errors)
+
+
+def _validated_card(
+    network: LandmarkNetwork, sources: Sequence[Source], start: str, report: Callable[[str], None]
+) -> ModelCard:
+    samples = [sample for source in sources for sample in source.validation]
+    points, spreads = network_outputs(network, samples, REFERENCE.input)
+    errors = errors_mm(in_stored_pixels(points, samples), samples, "mean")
+    errors = comparable_errors_mm(errors, samples)
+    datasets = np.array([sample.case.dataset for sample in samples])
+    for name in np.unique(datasets):
+        report(f"validation MRE on {name}: {mre(errors[datasets == name]):.3f} mm")
+    split = "Aariz valid, each image scaled to S-N = 71 mm"
+    split += ", and a held-out slice of ISBI train" if len(sources) > 1 else ""
+    traced = np.stack([sample.target_px("mean") for sample in samples])
+    return REFERENCE.card(
+        initial_weights=start,
+        training=training_record([s for source in sources for s in source.training], "reference"),
+        in_domain=InDomain(
+            mre_mm=mre(errors), split=split, tracing="mean of tracers", n_images=len(samples)
+        ),
+        confidence=calibrate(points, spreads, traced, f"{len(samples)} validation images"),
+        licence=LICENCE,
+        library_versions=library_versions("torch", "timm"),
+    )

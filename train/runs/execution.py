@@ -1,0 +1,207 @@
+"""Training and scoring one run, in a folder that is named for its settings and its data."""
+
+import hashlib
+import re
+import threading
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import torch
+from pydantic import BaseModel
+
+from acceptance.metrics import mre
+from models.architectures import ARCHITECTURES
+from models.arrays import Floats
+from models.card import InDomain, ModelCard, library_versions
+from models.files import sha256_of, write_text
+from models.geometry import Affine
+from models.networks.base import LandmarkNetwork
+from models.networks.checkpoint import load_checkpoint, save_checkpoint
+from train.data.cache import Sample, load_samples, training_record
+from train.data.cases import Case
+from train.data.public import DataFolders
+from train.hardware import choose_device
+from train.initial_weights import describe_start, initialise
+from train.loop import Schedule, Trainer
+from train.recipes.paper import PaperRecipe, paper_targets_px
+from train.runs.spec import RunSpec
+from train.runs.splits import Splits, splits_for
+from train.scoring import errors_mm, predict_px
+
+RECIPE_VERSION = 1
+"""Raise it when a network or the recipe changes, so that no old run is reused."""
+CHECKPOINT = "model.safetensors"
+_ONE_AT_A_TIME = threading.Lock()  # torch's seed is global, and Dask workers may have threads
+
+Points = list[list[tuple[float, float]]]
+
+
+class Scored(BaseModel):
+    predicted_px: Points
+    mean_shape_px: Points
+    n_also_in_training: int
+    """Test images whose pixels are in the training set under another name."""
+
+
+class Outcome(BaseModel):
+    outcome_version: Literal[1] = 1
+    tests_fingerprint: str
+    n_training_images: int
+    n_dropped_duplicates: int
+    device: str
+    tests: dict[str, Scored]
+
+
+def run_folder(spec: RunSpec, splits: Splits, out: Path) -> Path:
+    settings = asdict(spec) | {"init": describe_start(ARCHITECTURES[spec.architecture], spec.init)}
+    deciding = [*splits.training, *(_all_tests(splits) if spec.drop_duplicates else ())]
+    key = hashlib.sha256(
+        f"{RECIPE_VERSION} {settings} {_fingerprint(deciding)}".encode()
+    ).hexdigest()
+    name = re.sub(
+        r"\W+",
+        "-",
+        f"{spec.architecture} {spec.held_out_device or spec.trained_on} seed{spec.seed}",
+    )
+    return out / "runs" / f"{name.lower()}-{key[:10]}"
+
+
+def finished(spec: RunSpec, splits: Splits, out: Path) -> Outcome | None:
+    try:
+        outcome = Outcome.model_validate_json(
+            (run_folder(spec, splits, out) / "outcome.json").read_bytes()
+        )
+    except (OSError, ValueError):
+        return None
+    return outcome if outcome.tests_fingerprint == _fingerprint(_all_tests(splits)) else None
+
+
+def execute(
+    spec: RunSpec,
+    data: DataFolders,
+    out: Path,
+    device_name: str,
+    report: Callable[[str], None] = print,
+) -> Outcome:
+    """Train unless already trained, score the last epoch, and record the outcome."""
+    splits = splits_for(spec, data)
+    with _ONE_AT_A_TIME:
+        return finished(spec, splits, out) or _execute(
+            spec, splits, out, choose_device(device_name), report
+        )
+
+
+def _execute(
+    spec: RunSpec, splits: Splits, out: Path, device: torch.device, report: Callable[[str], None]
+) -> Outcome:
+    architecture, folder = ARCHITECTURES[spec.architecture], run_folder(spec, splits, out)
+    training = load_samples(splits.training, architecture.input, out / "cache")
+    tests = {
+        name: load_samples(cases, architecture.input, out / "cache")
+        for name, cases in splits.tests.items()
+    }
+    if spec.drop_duplicates:
+        tested = {sample.digest for samples in tests.values() for sample in samples}
+        training = [sample for sample in training if sample.digest not in tested]
+    checkpoint, state = folder / CHECKPOINT, folder / "state.safetensors"
+    trained = checkpoint.exists()
+    network = (
+        load_checkpoint(checkpoint)[0].to(device)
+        if trained
+        else _train(spec, training, state, device, report)
+    )
+    predicted = {
+        name: predict_px(network, samples, architecture.input) for name, samples in tests.items()
+    }
+    if not trained:
+        own = splits.in_domain
+        save_checkpoint(checkpoint, network, _card(spec, training, own, tests[own], predicted[own]))
+    digests = {sample.digest for sample in training}
+    distinct = len({sample.case for sample in training})
+    outcome = Outcome(
+        tests_fingerprint=_fingerprint(_all_tests(splits)),
+        n_training_images=distinct,
+        n_dropped_duplicates=len(set(splits.training)) - distinct,
+        device=device.type,
+        tests={
+            name: Scored(
+                predicted_px=predicted[name].tolist(),
+                mean_shape_px=mean_shape_px(training, samples).tolist(),
+                n_also_in_training=sum(sample.digest in digests for sample in samples),
+            )
+            for name, samples in tests.items()
+        },
+    )
+    write_text(folder / "outcome.json", outcome.model_dump_json())
+    state.unlink(missing_ok=True)
+    report(f"wrote {checkpoint}")
+    return outcome
+
+
+def _train(
+    spec: RunSpec,
+    samples: Sequence[Sample],
+    state: Path,
+    device: torch.device,
+    report: Callable[[str], None],
+) -> LandmarkNetwork:
+    architecture = ARCHITECTURES[spec.architecture]
+    recipe = PaperRecipe(samples, architecture.batch_size)
+    network = initialise(architecture, spec.init, spec.seed)
+    network.start_at(torch.from_numpy(paper_targets_px(samples).mean(0)), architecture.size)
+    schedule = Schedule(spec.epochs, spec.learning_rate, spec.seed, bfloat16=spec.bfloat16)
+    Trainer(network, recipe, schedule, device).fit(state, state.parent.name, report)
+    return network
+
+
+def _card(
+    spec: RunSpec,
+    training: Sequence[Sample],
+    split: str,
+    samples: Sequence[Sample],
+    predicted_px: Floats,
+) -> ModelCard:
+    architecture, tracing = ARCHITECTURES[spec.architecture], samples[0].case.paper_tracing
+    recipe = f"paper, {spec.epochs} epochs, learning rate {spec.learning_rate:g}, seed {spec.seed}"
+    return architecture.card(
+        initial_weights=describe_start(architecture, spec.init),
+        training=training_record(training, recipe + (", bfloat16" if spec.bfloat16 else "")),
+        in_domain=InDomain(
+            mre_mm=mre(errors_mm(predicted_px, samples, tracing)),
+            split=split,
+            tracing=tracing,
+            n_images=len(samples),
+        ),
+        library_versions=library_versions("torch", "timm"),
+    )
+
+
+def mean_shape_px(training: Sequence[Sample], tests: Sequence[Sample]) -> Floats:
+    """The baseline that never looks: the mean training shape, scaled to each image's size."""
+    fractions = [
+        Affine.resizing(s.size_wh, (1, 1)).apply(s.case.points_px(s.case.paper_tracing))
+        for s in training
+    ]
+    mean = np.mean(fractions, axis=0)
+    return np.stack([Affine.resizing((1, 1), sample.size_wh).apply(mean) for sample in tests])
+
+
+def _all_tests(splits: Splits) -> list[Case]:
+    return [case for cases in splits.tests.values() for case in cases]
+
+
+def _fingerprint(cases: Iterable[Case]) -> str:
+    return hashlib.sha256("".join(map(_case_fingerprint, cases)).encode()).hexdigest()
+
+
+@cache
+def _case_fingerprint(case: Case) -> str:
+    assert case.image
+    return (
+        f"{sha256_of(case.image)} {case.spacing_xy_mm}"
+        f" {case.points_px(case.paper_tracing).tolist()}"
+    )

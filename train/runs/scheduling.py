@@ -1,0 +1,138 @@
+"""Running many runs, here or on a Dask cluster. One that fails does not end the rest."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from datetime import timedelta
+
+import torch
+
+from models.architectures import ARCHITECTURES
+from models.errors import CephError, InputError
+from models.extras import require_extra
+from train.hardware import choose_device, tune_process
+from train.runs.execution import Outcome, execute, finished
+from train.runs.spec import Plan, RunSpec
+from train.runs.splits import splits_for
+
+Report = Callable[[str], None]
+_CONNECT_TIMEOUT_S = 30
+
+
+def run_all(
+    specs: Sequence[RunSpec], plan: Plan, scheduler: str | None, report: Report
+) -> tuple[dict[RunSpec, Outcome], dict[RunSpec, str]]:
+    """The outcomes, and why each of the others failed. A run that is listed twice runs once."""
+    specs = list(dict.fromkeys(specs))
+    known = {spec: finished(spec, splits_for(spec, plan.data), plan.out) for spec in specs}
+    outcomes = {spec: outcome for spec, outcome in known.items() if outcome}
+    work = {spec: _images_seen(spec, plan) for spec in specs if spec not in outcomes}
+    if specs:
+        report(f"{len(specs)} runs, {len(outcomes)} already finished")
+    failures: dict[RunSpec, str] = {}
+    started, done = time.monotonic(), 0
+    results = (
+        _on_cluster(list(work), plan, scheduler)
+        if scheduler and work
+        else _here(list(work), plan, report)
+    )
+    for spec, result in results:
+        if isinstance(result, Outcome):
+            outcomes[spec] = result
+        else:
+            failures[spec] = str(result) if isinstance(result, CephError) else repr(result)
+        done += work[spec]
+        left = (time.monotonic() - started) * (sum(work.values()) - done) / done
+        state = f"FAILED: {failures[spec]}" if spec in failures else "finished"
+        report(
+            f"[{len(outcomes) + len(failures)}/{len(specs)}] {spec}: {state}; about {_clock(left)}"
+            " left"
+        )
+    return outcomes, failures
+
+
+def _here(
+    specs: Sequence[RunSpec], plan: Plan, report: Report
+) -> Iterator[tuple[RunSpec, Outcome | Exception]]:
+    for spec in specs:
+        report(f"training {spec}")
+        result: Outcome | Exception
+        try:
+            result = execute(
+                spec, plan.data, plan.out, plan.device, lambda line: report(f"  {line}")
+            )
+        except Exception as error:  # running out of memory, say, must not cost the other runs
+            result = error
+        yield spec, result
+
+
+def _on_worker(spec: RunSpec, plan: Plan) -> Outcome:
+    tune_process()
+    return execute(
+        spec, plan.data, plan.out, plan.device, lambda line: print(f"{spec}: {line}", flush=True)
+    )
+
+
+def _on_cluster(
+    specs: Sequence[RunSpec], plan: Plan, address: str
+) -> Iterator[tuple[RunSpec, Outcome | Exception]]:
+    """Dask gives a lost worker's run to another, which resumes from its last epoch."""
+    require_extra("cluster", "distributed")
+    import distributed
+
+    try:
+        client = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"--scheduler {address}",
+            f"cannot be reached ({error})",
+            "Start `dask scheduler` first.",
+        ) from error
+    with client:
+        futures = {client.submit(_on_worker, spec, plan, pure=False): spec for spec in specs}
+        for future in distributed.as_completed(futures):
+            result: Outcome | Exception
+            try:
+                result = future.result()
+            except Exception as error:  # whatever the run raised, or the loss of its workers
+                result = error
+            yield futures[future], result
+            future.release()
+
+
+def describe_runs(specs: Sequence[RunSpec], plan: Plan, report: Report) -> None:
+    """List the runs, with times from a few steps of each architecture on this machine."""
+    specs = list(dict.fromkeys(specs))
+    rates: dict[str, float] = {}
+    total = 0.0
+    for spec in specs:
+        splits = splits_for(spec, plan.data)
+        state = "finished"
+        if not finished(spec, splits, plan.out):
+            if spec.architecture not in rates:
+                rates[spec.architecture] = _images_per_second(spec, choose_device(plan.device))
+            seconds = _images_seen(spec, plan) / rates[spec.architecture]
+            total, state = total + seconds, f"about {_clock(seconds)}"
+        report(f"{spec}: {len(splits.training)} images, {spec.epochs} epochs, {state}")
+    report(f"{len(specs)} runs; about {_clock(total)} of training left on this machine")
+
+
+def _images_per_second(spec: RunSpec, device: torch.device) -> float:
+    architecture = ARCHITECTURES[spec.architecture]
+    network = architecture.build().to(device)
+    images = torch.rand(
+        architecture.batch_size, 1, architecture.size, architecture.size, device=device
+    )
+    for _ in range(2):  # the first step is slow
+        started = time.perf_counter()
+        with torch.autocast(device.type, torch.bfloat16, enabled=spec.bfloat16):
+            loss = torch.stack(network.stages(images)).mean()
+        torch.autograd.grad(loss, list(network.parameters()), allow_unused=True)[0].cpu()
+    return architecture.batch_size / (time.perf_counter() - started)
+
+
+def _images_seen(spec: RunSpec, plan: Plan) -> int:
+    return spec.epochs * len(splits_for(spec, plan.data).training)
+
+
+def _clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds)))

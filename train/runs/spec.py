@@ -1,0 +1,116 @@
+"""One run of the study, and the plan that the command line makes of many."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from models.architectures import ARCHITECTURES, PAPER_ARCHITECTURES
+from train.data.public import DataFolders
+
+EPOCHS, LODO_EPOCHS = 60, 50
+SEEDS = (0, 1, 2)
+LEARNING_RATES = {"scratch": 3e-3, "pretrained": 1e-4}
+"""Chosen by `python -m train.learning_rates`; see docs/study.md."""
+ISBI_SLICE = "isbi-slice"
+"""Four fifths of ISBI train, scored on the other fifth: for choosing settings."""
+
+
+def family(architecture: str) -> str:
+    return "pretrained" if ARCHITECTURES[architecture].imagenet_weights else "scratch"
+
+
+@dataclass(frozen=True)
+class RunSpec:
+    architecture: str
+    trained_on: str
+    """aariz, isbi, joint or isbi-slice."""
+    seed: int
+    epochs: int
+    learning_rate: float
+    init: str
+    held_out_device: str | None = None
+    limit: int | None = None
+    drop_duplicates: bool = False
+    bfloat16: bool = False
+
+    @property
+    def model_name(self) -> str:
+        """The architecture, marked wherever it did not start as the paper's did."""
+        if family(self.architecture) == "scratch" or self.init == "imagenet":
+            return self.architecture
+        start = {"scratch": "scratch", "dinov2": "DINOv2, off protocol"}.get(self.init)
+        return f"{self.architecture} ({start or f'from {Path(self.init).name}'})"
+
+    def __str__(self) -> str:
+        without = f" without {self.held_out_device}" if self.held_out_device else ""
+        return f"{self.model_name} on {self.trained_on}{without}, seed {self.seed}"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """With its defaults, the paper's protocol. None leaves a choice to each axis."""
+
+    data: DataFolders
+    out: Path
+    architectures: tuple[str, ...] | None = None
+    seeds: tuple[int, ...] = SEEDS
+    epochs: int | None = None
+    learning_rate: float | None = None
+    inits: Mapping[str, str] = field(default_factory=dict)
+    directions: tuple[str, ...] | None = None
+    """The sets to train on."""
+    held_out_devices: tuple[str, ...] | None = None
+    aariz_split: str = "test"
+    limit: int | None = None
+    drop_duplicates: bool = False
+    bfloat16: bool = False
+    device: str = "auto"
+
+    def chosen(self, default: tuple[str, ...] = PAPER_ARCHITECTURES) -> tuple[str, ...]:
+        return self.architectures or default
+
+    def runs(
+        self,
+        architecture: str,
+        trained_on: str,
+        *,
+        held_out: str | None = None,
+        scratch: bool = False,
+    ) -> list[RunSpec]:
+        """One for each seed."""
+        from_scratch = scratch or family(architecture) == "scratch"
+        return [
+            RunSpec(
+                architecture,
+                trained_on,
+                seed,
+                self.epochs or (LODO_EPOCHS if held_out else EPOCHS),
+                self.learning_rate or LEARNING_RATES[family(architecture)],
+                "scratch" if from_scratch else self.inits.get(architecture, "imagenet"),
+                held_out,
+                self.limit,
+                self.drop_duplicates,
+                self.bfloat16,
+            )
+            for seed in self.seeds
+        ]
+
+    def test_of(self, dataset: str) -> str:
+        return f"aariz/{self.aariz_split}" if dataset == "aariz" else "isbi/test1"
+
+    def departures(self) -> list[str]:
+        """Every way in which the settings differ from the paper's protocol."""
+        flags = {
+            f"small budget: --epochs {self.epochs}": self.epochs not in (None, EPOCHS),
+            f"small budget: at most {self.limit} images a split": self.limit,
+            f"seeds {', '.join(map(str, self.seeds))} only": set(self.seeds) != set(SEEDS),
+            f"one learning rate, {self.learning_rate}": self.learning_rate,
+            "duplicates dropped": self.drop_duplicates,
+            "bfloat16 mixed precision": self.bfloat16,
+        }
+        starts = [
+            f"{name} starts from {Path(init).name}"
+            for name, init in self.inits.items()
+            if init != "imagenet"
+        ]
+        return [text for text, differs in flags.items() if differs] + starts

@@ -1,0 +1,50 @@
+"""A network's predictions on prepared samples, back in stored pixels and in millimetres."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+
+from acceptance.metrics import radial_errors_mm
+from models.arrays import Floats
+from models.card import InputSpec
+from models.networks.base import LandmarkNetwork
+from models.preprocessing import to_tensor
+from train.data.cache import Sample
+from train.data.cases import Case
+
+_BATCH = 4
+
+
+def network_outputs(
+    network: LandmarkNetwork, samples: Sequence[Sample], spec: InputSpec
+) -> list[Floats]:
+    """Each output of the network for all samples, in float32 and in network pixels."""
+    device = next(network.eval().parameters()).device
+    batches = []
+    with torch.no_grad():
+        for start in range(0, len(samples), _BATCH):
+            greys = np.stack([sample.grey for sample in samples[start : start + _BATCH]])
+            outputs = network(torch.from_numpy(to_tensor(greys, spec)).to(device))
+            batches.append([output.cpu().numpy() for output in outputs])
+    return [np.concatenate(output) for output in zip(*batches, strict=True)]
+
+
+def in_stored_pixels(points: Floats, samples: Sequence[Sample]) -> Floats:
+    return np.stack([s.to_network.inverse().apply(p) for s, p in zip(samples, points, strict=True)])
+
+
+def predict_px(network: LandmarkNetwork, samples: Sequence[Sample], spec: InputSpec) -> Floats:
+    return in_stored_pixels(network_outputs(network, samples, spec)[0], samples)
+
+
+def truth_of(cases: Sequence[Case], tracing: str) -> tuple[Floats, Floats]:
+    """Traced points (case, landmark, 2) and pixel sizes (case, 2)."""
+    return (
+        np.stack([case.points_px(tracing) for case in cases]),
+        np.array([case.spacing_xy_mm for case in cases]),
+    )
+
+
+def errors_mm(predicted_px: Floats, samples: Sequence[Sample], tracing: str) -> Floats:
+    return radial_errors_mm(predicted_px, *truth_of([s.case for s in samples], tracing))

@@ -1,0 +1,208 @@
+"""From a model and a clinic's tracings to a new model, with its accuracy before and after."""
+
+import secrets
+import shutil
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from acceptance.audits.independence import patient_digest
+from acceptance.metrics import mre
+from acceptance.settings import Settings
+from exporters.export import Exported, export, load_network
+from exporters.parity import MOST_IMAGES, Probe
+from models.architectures import ARCHITECTURES
+from models.card import InDomain, ModelCard, Training
+from models.confidence import calibrate
+from models.files import sha256_of
+from models.networks.base import LandmarkNetwork
+from models.networks.reference import CROP_PX
+from models.preprocessing import Prepared
+from train.data.cache import Sample, fingerprint, load_samples, training_record, without_duplicates
+from train.data.public import DataFolders
+from train.hardware import choose_device, cpu_has_bfloat16
+from train.loop import Recipe, Schedule, Trainer
+from train.recipes.paper import BalancedPaperRecipe
+from train.recipes.reference import ReferenceRecipe
+from train.reference_training import WEIGHT_DECAY
+from train.runs.spec import LEARNING_RATES, family
+from train.scoring import errors_mm, network_outputs, predict_px
+from train.tuning.clinic import ClinicSamples, read_clinic
+
+REFERENCE_LEARNING_RATE = 6e-4
+PUBLIC_SHARE = 0.4
+_FEWEST_TO_CALIBRATE = 10
+
+
+@dataclass(frozen=True)
+class Tuning:
+    epochs: int = 12
+    steps_per_epoch: int = 20
+    learning_rate: float | None = None
+    test_share: float = 0.2
+    seed: int = 0
+    device: str = "auto"
+    public: DataFolders = field(default_factory=DataFolders)
+
+
+@dataclass(frozen=True)
+class Change:
+    name: str
+    n_images: int
+    before_mm: float
+    after_mm: float
+
+
+@dataclass(frozen=True)
+class Tuned:
+    exported: Exported
+    changes: list[Change]
+    """On the patients kept apart: for each device, and last overall."""
+
+
+def fine_tune(
+    source: Path,
+    images: Path,
+    gt: Sequence[Path],
+    out: Path,
+    tuning: Tuning,
+    settings: Settings,
+    report: Callable[[str], None] = print,
+) -> Tuned:
+    """Progress is kept in a folder beside `out`, from which the same call resumes."""
+    network, card = load_network(source)
+    device, work = choose_device(tuning.device), out.with_name(f"{out.name}.resume")
+    clinic = read_clinic(images, gt, card, tuning.test_share, settings, report)
+    devices = sorted({sample.case.device for sample in clinic.training})
+    sources = [[s for s in clinic.training if s.case.device == name] for name in devices]
+    public = _public_samples(tuning.public, card, clinic, work / "cache")
+    own_share = 1 - PUBLIC_SHARE if public else 1.0
+    shares = [own_share / len(sources)] * len(sources) + [PUBLIC_SHARE / max(len(public), 1)] * len(
+        public
+    )
+    sources += public
+    used = [sample for samples in sources for sample in samples]
+    report(
+        f"Training on {len(clinic.training)} of the clinic's images and"
+        f" {len(used) - len(clinic.training)} public ones; {len(clinic.testing)} are kept apart for"
+        " testing."
+    )
+
+    before = errors_mm(predict_px(network, clinic.testing, card.input), clinic.testing, "mean")
+    recipe, rate = _recipe(card, sources, shares, tuning.steps_per_epoch)
+    bfloat16 = device.type == "cpu" and cpu_has_bfloat16()
+    schedule = Schedule(
+        tuning.epochs, tuning.learning_rate or rate, tuning.seed, WEIGHT_DECAY, True, bfloat16
+    )
+    identity = (
+        f"{sha256_of(source)} {fingerprint(used)} {[len(s) for s in sources]}"
+        f" {tuning.steps_per_epoch}"
+    )
+    Trainer(network, recipe, schedule, device).fit(work / "state.safetensors", identity, report)
+    after = errors_mm(predict_px(network.cpu(), clinic.testing, card.input), clinic.testing, "mean")
+
+    probes = [
+        Probe(Prepared(s.grey, s.to_network), s.case.spacing_xy_mm)
+        for s in islice(clinic.testing, MOST_IMAGES)
+    ]
+    exported = export(
+        network, _tuned_card(card, network, clinic, used, mre(after)), out, probes=probes
+    )
+    shutil.rmtree(work, ignore_errors=True)
+    tested = np.array([sample.case.device for sample in clinic.testing])
+    groups = [
+        *((str(name), tested == name) for name in np.unique(tested)),
+        ("Overall", np.ones(len(tested), bool)),
+    ]
+    return Tuned(
+        exported,
+        [
+            Change(name, int(rows.sum()), mre(before[rows]), mre(after[rows]))
+            for name, rows in groups
+        ],
+    )
+
+
+def _public_samples(
+    data: DataFolders, card: ModelCard, clinic: ClinicSamples, cache: Path
+) -> list[list[Sample]]:
+    """The training split of each set given, less anything that is also in a test."""
+    sets = []
+    for name in filter(data.has, ("aariz", "isbi")):
+        samples = load_samples(data.read(name).with_images(), card.input, cache)
+        others = [
+            *clinic.testing,
+            *clinic.training,
+            *(s for s in samples if s.case.split != "train"),
+        ]
+        sets.append(without_duplicates((s for s in samples if s.case.split == "train"), others))
+    return [samples for samples in sets if samples]
+
+
+def _recipe(
+    card: ModelCard, sources: Sequence[Sequence[Sample]], shares: Sequence[float], steps: int
+) -> tuple[Recipe, float]:
+    """The architecture's own recipe on balanced sources, and its learning rate for fine-tuning."""
+    if card.architecture == "reference":
+        return (
+            ReferenceRecipe(sources, shares, steps, ((0, 256), (0.6, CROP_PX))),
+            REFERENCE_LEARNING_RATE,
+        )
+    batch_size = ARCHITECTURES[card.architecture].batch_size
+    return (
+        BalancedPaperRecipe(sources, shares, steps, batch_size),
+        LEARNING_RATES[family(card.architecture)] / 3,
+    )
+
+
+def _tuned_card(
+    card: ModelCard,
+    network: LandmarkNetwork,
+    clinic: ClinicSamples,
+    used: Sequence[Sample],
+    mre_mm: float,
+) -> ModelCard:
+    old, new = card.training, training_record(used, f"{card.training.recipe}, then ceph-finetune")
+    salt = old.patient_salt or secrets.token_hex(16)
+    new = new.model_copy(
+        update={
+            "patient_digests": [patient_digest(name, salt) for name in clinic.training_patient_ids]
+        }
+    )
+    lists = ("sets", "devices", "image_digests", "patient_digests")
+    merged = {key: sorted({*getattr(old, key), *getattr(new, key)}) for key in lists}
+    notes, confidence = [], card.confidence
+    if confidence and len(clinic.testing) >= _FEWEST_TO_CALIBRATE:
+        points, spreads = network_outputs(network, clinic.testing, card.input)
+        traced = np.stack([sample.target_px("mean") for sample in clinic.testing])
+        own = calibrate(points, spreads, traced, f"{len(points)} held-out images of the clinic")
+        # One clinic's few images must not narrow what counts as a lateral cephalogram.
+        confidence = own.model_copy(
+            update={
+                "lateral_radius_spans": max(
+                    own.lateral_radius_spans,
+                    confidence.lateral_radius_spans
+                    * own.radius_per_spread
+                    / confidence.radius_per_spread,
+                )
+            }
+        )
+    elif confidence:
+        notes.append("The 90 % radius keeps the calibration of the model that this was tuned from.")
+    measured = InDomain(
+        mre_mm=mre_mm,
+        split="the clinic's held-out patients",
+        tracing="the clinic's",
+        n_images=len(clinic.testing),
+    )
+    if clinic.scale_suspect:
+        notes.append("No in-domain MRE is recorded, because the clinic's pixel size is suspect.")
+    return card.changed(
+        training=Training.model_validate({**merged, "recipe": new.recipe, "patient_salt": salt}),
+        in_domain=None if clinic.scale_suspect else measured,
+        confidence=confidence,
+        notes=notes,
+    )

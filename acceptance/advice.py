@@ -16,6 +16,7 @@ _BY_CODE = {
     "calibration_unchecked": (
         "Trace Sella and Nasion on every image, or verify the scale with --ruler."
     ),
+    "scale_unverified": "Give --ruler once for each pixel size in use on this unit.",
     "circular_truth": "Trace again blind, without seeing the program's points.",
     "no_tracings": "Trace 20 to 30 of this unit's cephalograms, each of a different patient.",
 }

@@ -8,7 +8,7 @@ import numpy as np
 
 from acceptance import paper
 from acceptance.advice import next_steps
-from acceptance.audits.calibration import audit_scale
+from acceptance.audits.calibration import Ruler, audit_scale
 from acceptance.audits.independence import audit_circularity, seen_in_training
 from acceptance.cases import Case, Clinic
 from acceptance.metrics import mre
@@ -28,7 +28,7 @@ class Assessment:
     clinic: Clinic
     subject: Subject
     record: Record
-    rulers: Mapping[str, list[float]]
+    rulers: Mapping[str, list[Ruler]]
     finetune_command: str | None
 
     def __post_init__(self) -> None:
@@ -119,7 +119,7 @@ class Assessment:
     def _device(self, name: str, scored: Sequence[Case], unscored: Sequence[Case]) -> Device:
         scores, criteria = Scores.of(scored, self.subject.predictions), self.record.criteria
         summary, errors = self._summarise(scores, unscored), scores.errors_mm
-        scale = audit_scale(name, scored, errors, self.rulers, criteria)
+        scale = audit_scale(name, scored, errors, self.rulers.get(name, ()), criteria)
         findings = [*scale.findings, *audit_circularity(name, scored, scores.predicted_px)]
         if number := self.clinic.untraced_devices.get(name):
             message = (

@@ -23,7 +23,8 @@ class Case:
     tracings: list[Tracing] = field(default_factory=list)
     header: Header | None = None
     device: str | None = None
-    patient_id: str | None = None
+    patient_ids: tuple[str, ...] = ()
+    """From the `patient` column and from the tags."""
     patient: int = 0
     spacing: Spacing | None = None
     by_tracer_px: Floats = field(default_factory=lambda: np.empty((0, len(LANDMARKS), 2)))

@@ -37,7 +37,7 @@ class Criteria(Strict):
     image_sella_nasion_mm: tuple[Limit, Limit] = (45.0, 95.0)
     sdr_percent: dict[str, Percent] = _SDR_PERCENT
     landmarks_mm: dict[str, Limit] = _LANDMARKS_MM
-    measurements: dict[str, Limit] = {}
+    measurements: dict[str, Limit] = Field(default_factory=dict)
     """Limits on the mean absolute error, in each measurement's own unit."""
 
     @field_validator("device_sella_nasion_mm", "image_sella_nasion_mm")

@@ -12,6 +12,7 @@ from models.errors import InputError
 UNNAMED = "Unnamed device"
 _MODEL_TAGS = ("Manufacturer", "ManufacturerModelName")
 _UNIT_TAGS = {"DeviceSerialNumber": "serial", "StationName": "station"}
+_PLACEHOLDER = re.compile(r"[0x\W]*|n/?a|none|unknown|default|removed|anon\w*|12345\d*", re.I)
 _PATIENT_GROUP = 0x0010
 _IDENTIFYING = {"AccessionNumber", "StudyID", "AdmissionID", "ImageComments"}
 _NOT_TEXT = {"PN", "SQ", "OB", "OW", "UN", "OB or OW"}
@@ -49,7 +50,11 @@ class DeviceNamer:
             return " ".join(value or "-" for value in values) if any(values) else UNNAMED, ""
         make, model = (tags.get(tag, "") for tag in _MODEL_TAGS)
         name = model if model.casefold().startswith(make.casefold()) else f"{make} {model}".strip()
-        units = (f"{word} {tags[tag]}" for tag, word in _UNIT_TAGS.items() if tags.get(tag))
+        units = (
+            f"{word} {tags[tag]}"
+            for tag, word in _UNIT_TAGS.items()
+            if not _PLACEHOLDER.fullmatch(tags.get(tag, ""))
+        )
         return name or UNNAMED, next(units, "")
 
 

@@ -3,13 +3,13 @@
 import math
 import platform
 from collections.abc import Sequence
-from dataclasses import asdict
 from datetime import datetime
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from acceptance.assessment import Assessment
-from acceptance.audits.calibration import measure_rulers
+from acceptance.audits.calibration import Ruler, measure_rulers
 from acceptance.audits.independence import leave_out_duplicates
 from acceptance.audits.tracings import check_stated_units, place_tracings
 from acceptance.cases import Clinic
@@ -20,6 +20,7 @@ from acceptance.predicting import Progress, Subject, read_exported_points, read_
 from acceptance.result import Comparison, InputFile, Record, Result, read_result
 from acceptance.settings import Settings
 from acceptance.tracings.reader import read_tracings
+from acceptance.tracings.records import TracingFile
 from acceptance.verdict import worst_of
 from models.architectures import ARCHITECTURES
 from models.card import library_versions, read_card
@@ -97,7 +98,8 @@ def compare(
     if not images and any(isinstance(subject.source, Model) for subject in subjects):
         raise CephError("A model needs images to run on. Give --images, or --predictions.")
     tracings = [Path(path) for path in _listed(gt)]
-    clinic = load_clinic(tracings, Path(images) if images else None, options)
+    exported = [s.source for s in subjects if not isinstance(s.source, Model)]
+    clinic = load_clinic(tracings, Path(images) if images else None, options, exported)
     rulers = measure_rulers(_listed(options.ruler), clinic)
     for subject in subjects:
         if not isinstance(subject.source, Model):
@@ -107,7 +109,9 @@ def compare(
 
     results: dict[str, Result] = {}
     for number, subject in enumerate(subjects, 1):
-        record = _record(subject, tracings, clinic, criteria, options)
+        record = _record(
+            subject, tracings, clinic, criteria, options, list(chain(*rulers.values()))
+        )
         command = _finetune_command(subject, images, tracings, options)
         result = Assessment(clinic, subject, record, rulers, command).result()
         result.baseline = since_baseline(earlier, result) if earlier else None
@@ -120,7 +124,12 @@ def compare(
     )
 
 
-def load_clinic(gt: Sequence[Path], images: Path | None, settings: Settings) -> Clinic:
+def load_clinic(
+    gt: Sequence[Path],
+    images: Path | None,
+    settings: Settings,
+    predictions: Sequence[TracingFile] = (),
+) -> Clinic:
     """Tracings paired with headers, in pixels and audited. No image is decoded."""
     if not gt:
         raise CephError("There are no tracings to score against. Give --gt FILE.")
@@ -129,7 +138,7 @@ def load_clinic(gt: Sequence[Path], images: Path | None, settings: Settings) -> 
     files = [read_tracings(path) for path in gt]
     for file in files:
         check_stated_units(file, settings.gt_frame, "gt")
-    clinic = pair(files, images, settings)
+    clinic = pair(files, images, settings, predictions)
     place_tracings(clinic, settings.gt_frame)
     return clinic
 
@@ -179,19 +188,16 @@ def _record(
     clinic: Clinic,
     criteria: Criteria,
     settings: Settings,
+    rulers: Sequence[Ruler],
 ) -> Record:
     def described(path: Path) -> InputFile:
         name = path.name if path == REFERENCE_PATH else clinic.label(path.name, "file")
         return InputFile(name=name, sha256=sha256_of(path))
 
-    defaults = asdict(Settings())
-    changed = {
-        name: str(value)
-        for name, value in asdict(settings).items()
-        if name in ("spacing", "group_by", "gt_frame", "predictions_frame", "any_view")
-        and value
-        and value != defaults[name]
-    }
+    card = subject.card
+    if card:  # a report travels further than a model does
+        unlisted = card.training.model_copy(update={"patient_digests": (), "patient_salt": ""})
+        card = card.changed(training=unlisted)
     model = subject.source if isinstance(subject.source, Model) else None
     return Record(
         date=datetime.now().astimezone().replace(microsecond=0),
@@ -199,11 +205,14 @@ def _record(
         synthetic=settings.synthetic,
         subject=described(subject.path),
         subject_kind="model" if model else "predictions",
-        card=subject.card,
+        card=card,
         provider=model.runtime.provider if model else None,
         tracings=[described(path) for path in tracings],
         criteria=criteria,
-        settings=changed,
+        flags=[
+            *settings.reading_flags("gt", "predictions"),
+            *(f"--ruler {r.description}" for r in rulers),
+        ],
         anonymized=settings.anonymize,
         ignore_window=settings.ignore_window,
         seed=settings.seed,
@@ -224,5 +233,6 @@ def _finetune_command(
         return placeholder if settings.anonymize else f'"{path}"' if " " in str(path) else str(path)
 
     model = "" if subject.path == REFERENCE_PATH else f" --model {shown(subject.path, 'MODEL')}"
-    gt = " ".join(f"--gt {shown(path, 'FILE')}" for path in tracings)
-    return f"ceph-finetune{model} --images {shown(images, 'DIR')} {gt} --out tuned.onnx"
+    gt = [f"--gt {shown(path, 'FILE')}" for path in tracings]
+    flags = " ".join([f"--images {shown(images, 'DIR')}", *gt, *settings.reading_flags("gt")])
+    return f"ceph-finetune{model} {flags} --out tuned.onnx"

@@ -76,7 +76,8 @@ def mean_intervals(
         mean, error = totals.mean_and_error(np.ones(len(totals.sums)))
         t_low, t_high = _studentised_quantiles(totals, mean, error, seed)
         reach = totals.t() * error
-        low, high = mean - reach, mean + reach
+        low: Floats = mean - reach
+        high: Floats = mean + reach
         if not signed:
             ratio = np.where(mean > 0, reach / mean, 0)
             # A small sample that misses the long tail understates both mean and spread, so the

@@ -23,8 +23,7 @@ def _parts(name: str) -> _Parts:
 
 
 def _stem(name: str) -> str:
-    # The last number of a UID is no extension.
-    return re.sub(r"(?<=.)\.[a-z][a-z0-9]{1,4}$", "", name)
+    return re.sub(r"(?<=.)\.(dcm|dicom|dic|dc3|ima|img|png|jpe?g|bmp|tiff?)$", "", name)
 
 
 def _unpadded(name: str) -> str:
@@ -55,7 +54,7 @@ class NameIndex:
         self._exact[_parts(name)] = name
         folded = _parts(name.casefold())
         self._folders.update(folded[:-1])
-        self._by_stem[_unpadded(_stem(folded[-1]))].append((name, folded))
+        self._by_stem[_unpadded(_stem(folded[-1])).replace(" ", "_")].append((name, folded))
 
     def find(self, reference: str) -> Match:
         given = _parts(reference)
@@ -65,27 +64,33 @@ class NameIndex:
             return Match(self._by_uid[reference])
         *folders, file = _parts(reference.casefold())
         stem = _stem(file)
-        candidates = self._by_stem.get(_unpadded(stem), [])
+        candidates = self._by_stem.get(_unpadded(stem).replace(" ", "_"), [])
         if stem != file:
-            candidates = candidates + self._by_stem.get(_unpadded(file), [])
-        in_place = [c for c in candidates if _same_tail(tuple(folders), c[1][:-1])]
-        # A path from another computer may name folders that are not here. A relative path, or
-        # one that names another of these folders, means another image of the same file name.
-        foreign = (
-            bool(re.match(r"[/\\]|[A-Za-z]+:", reference)) and not set(folders[-1:]) & self._folders
-        )
-        moved = candidates if foreign and not in_place and len(candidates) == 1 else []
+            candidates = candidates + self._by_stem.get(file.replace(" ", "_"), [])
+        # A path may start with folders that are not here, as one from another computer does. If
+        # it names a folder that is here, it means that folder's image and no other.
+        foreign = not set(folders[-1:]) & self._folders
+        absolute = bool(re.match(r"[/\\]|[A-Za-z]+:", reference))
+        in_place = [
+            (name, parts)
+            for name, parts in candidates
+            if _same_tail(tuple(folders), parts[:-1]) and (len(parts) > 1 or foreign)
+        ]
+        moved = candidates if foreign and absolute and len(candidates) == 1 else []
         tests: list[tuple[Callable[[str], bool], bool]] = [
             (lambda name: name == file, False),
             (lambda name: _stem(name) == file and not _could_be_padded(file), False),
             (lambda name: _could_be_padded(file), False),
-            (lambda name: _stem(name) == stem, True),
+            # Label Studio puts underscores for the spaces in an upload's name.
+            (lambda name: stem in (_stem(name), _stem(name).replace(" ", "_")), True),
         ]
         for fits, loose in tests:
             if found := [(name, parts) for name, parts in in_place or moved if fits(parts[-1])]:
                 deepest = max(min(len(parts), len(given)) for _, parts in found)
                 names = [name for name, parts in found if min(len(parts), len(given)) == deepest]
-                return Match(names, loose or not in_place)
+                return Match(
+                    names, loose or not in_place or (deepest < len(given) and not absolute)
+                )
         return Match([])
 
 

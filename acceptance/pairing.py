@@ -1,8 +1,9 @@
 """Pairing tracings with images, and settling each one's device, patient and pixel size."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -22,13 +23,20 @@ _NOT_FOUND = (
 )
 
 
-def pair(files: Sequence[TracingFile], images: Path | None, settings: Settings) -> Clinic:
+def pair(
+    files: Sequence[TracingFile],
+    images: Path | None,
+    settings: Settings,
+    predictions: Sequence[TracingFile] = (),
+) -> Clinic:
+    """`predictions` are read here only for the columns that describe the images."""
     namer = DeviceNamer(settings.group_by)
     folder = scan(images, namer.tags) if images else Folder()
     uids = {name: h.sop_instance_uid for name, h in folder.headers.items() if h.sop_instance_uid}
     index = NameIndex([*folder.headers, *folder.unreadable], uids)
     clinic = Clinic(Labels(settings.anonymize), index, has_images=images is not None)
-    cases = _gather(clinic, files, folder)
+    cases, listed_only = _gather(clinic, files, folder)
+    exported = [by_image(file, clinic, []) for file in predictions]
     if images and not any(key in folder.headers or key in folder.unreadable for key in cases):
         raise InputError(
             files[0].path,
@@ -43,9 +51,10 @@ def pair(files: Sequence[TracingFile], images: Path | None, settings: Settings) 
     headers = [case.header for case in (*clinic.cases, *clinic.untraced.values()) if case.header]
     namer.learn(headers)
     for case in clinic.cases:
-        _settle(case, folder, namer, settings, clinic.has_images)
+        described = [tracing for file in exported for tracing in file.get(case.key, ())]
+        _settle(case, described, folder, namer, settings, clinic.has_images)
     _number_patients(clinic)
-    _account_for_the_rest(clinic, folder, namer)
+    _account_for_the_rest(clinic, folder, namer, listed_only)
     return clinic
 
 
@@ -64,7 +73,7 @@ def by_image(
             raise InputError(
                 file.path,
                 f"'{tracing.image}' ({some(list(lines) or [tracing.where], 3)}) fits "
-                f"{count(len(match.names), 'image')}: {some(match.names)}",
+                f"{count(len(match.names), 'image')}: {some(sorted(match.names))}",
                 "Name it by its path below --images, with its extension.",
             )
         key = match.names[0] if match.names else tracing.image
@@ -79,13 +88,17 @@ def by_image(
 def _remarks(file: TracingFile, loosely_matched: int, label: Labels) -> list[Finding]:
     name = label(file.path.name, "file")
     remarks = {}
-    if file.unknown_names:
-        listed = ", ".join(f"'{n}' (nearest: {near})" for n, near in file.unknown_names.items())
+    # Sheet titles, headings and stray labels are often a patient's name.
+    if unknown := file.unknown_names:
+        listed = ", ".join(
+            f"'{label(n, 'label')}' (nearest: {near})" for n, near in unknown.items()
+        )
         remarks["unknown_landmarks"] = (
             f"These are none of the 19 landmarks and are not scored: {listed}."
         )
-    if file.notes:
-        remarks["input_not_used"] = f"Not used: {some(list(dict.fromkeys(file.notes)))}."
+    if notes := list(dict.fromkeys(file.notes)):
+        listed = count(len(notes), "part") if label.anonymize else some(notes)
+        remarks["input_not_used"] = f"Not used: {listed}."
     if loosely_matched:
         remarks["matched_loosely"] = (
             f"{count(loosely_matched, 'image')} matched only by stem, under another extension or "
@@ -94,17 +107,17 @@ def _remarks(file: TracingFile, loosely_matched: int, label: Labels) -> list[Fin
     return [Finding(code=code, message=f"{name}: {text}") for code, text in remarks.items()]
 
 
-def _gather(clinic: Clinic, files: Sequence[TracingFile], folder: Folder) -> dict[str, Case]:
+def _gather(
+    clinic: Clinic, files: Sequence[TracingFile], folder: Folder
+) -> tuple[dict[str, Case], dict[str, str | None]]:
+    """The traced cases, and the stated device of each image that is listed with no points."""
     cases: dict[str, Case] = {}
+    listed: dict[str, str | None] = {}
     strays = NameIndex(folder.strays)
     for file in files:
         for key, tracings in by_image(file, clinic, clinic.findings, strays).items():
             if not any(point.placed for tracing in tracings for point in tracing.points.values()):
-                message = (
-                    f"{clinic.label(tracings[0].image)} is listed with no points, so it is"
-                    " untraced."
-                )
-                clinic.note("untraced_points", message)
+                listed[key] = tracings[0].detail("device")
                 continue
             if key not in cases:
                 cases[key] = Case(
@@ -115,7 +128,7 @@ def _gather(clinic: Clinic, files: Sequence[TracingFile], folder: Folder) -> dic
             clinic.index = NameIndex(cases)
     if not cases:
         raise InputError(files[0].path, "holds no traced point", "Fill in the x and y columns.")
-    return cases
+    return cases, {key: device for key, device in listed.items() if key not in cases}
 
 
 def _set_aside(clinic: Clinic, name: str, header: Header, settings: Settings) -> None:
@@ -138,20 +151,40 @@ def choose_spacing(
     return header.spacing if header else None
 
 
-def _settle(
-    case: Case, folder: Folder, namer: DeviceNamer, settings: Settings, has_images: bool
-) -> None:
-    stated = Tracing(case.tracings[-1].source, case.tracings[0].image, "", "")
-    for tracing in case.tracings:
+def _details(tracings: Sequence[Tracing]) -> dict[str, Any]:
+    """What the optional columns say of one image. Files that disagree are an error."""
+    if not tracings:
+        return {}
+    merged = Tracing(tracings[-1].source, tracings[0].image, "", "")
+    for tracing in tracings:
         for key, (value, where) in tracing.details.items():
-            stated.describe(key, value, f"{tracing.source.name} {where}")
+            merged.describe(key, value, f"{tracing.source.name} {where}")
+    return {key: merged.detail(key) for key in merged.details}
+
+
+def _settle(
+    case: Case,
+    predicted: Sequence[Tracing],
+    folder: Folder,
+    namer: DeviceNamer,
+    settings: Settings,
+    has_images: bool,
+) -> None:
+    # What the clinic says goes before what a vendor's file says.
+    stated = {
+        key: value for tracing in predicted[::-1] for key, value in _details([tracing]).items()
+    }
+    if settings.spacing:
+        stated.pop("spacing_xy_mm", None)
+    stated |= _details(case.tracings)
     header = case.header
-    if stated.detail("device"):
-        case.device = namer.spelled(stated.detail("device"))
+    if "device" in stated:
+        case.device = namer.spelled(stated["device"])
     elif header or not has_images:
         case.device = namer.name(header) if header else UNNAMED
-    case.patient_id = stated.detail("patient") or (header.patient_id if header else None)
-    case.spacing = choose_spacing(header, settings, stated.detail("spacing_xy_mm"))
+    ids = [stated.get("patient"), header.patient_id if header else None]
+    case.patient_ids = tuple(dict.fromkeys(name.casefold() for name in ids if name))
+    case.spacing = choose_spacing(header, settings, stated.get("spacing_xy_mm"))
     if has_images and not header:
         missing = NOT_AN_IMAGE if case.key in folder.strays else _NOT_FOUND
         case.unscored = folder.unreadable.get(case.key, missing)
@@ -162,27 +195,35 @@ def _settle(
     elif not case.spacing:
         fault = f": {header.spacing_fault}" if header and header.spacing_fault else ""
         case.unscored = f"has no pixel size{fault}. {NO_SPACING}"
+    elif header and header.oblong and not header.spacing and case.spacing.aspect == 1:
+        case.unscored = "has oblong pixels by its PixelAspectRatio. Give both sizes: --spacing X Y."
 
 
 def _number_patients(clinic: Clinic) -> None:
-    identified = [case for case in clinic.cases if case.patient_id]
+    ids = {case: case.patient_ids[0] for case in clinic.cases if case.patient_ids}
     readable = [case for case in clinic.cases if case.header or not clinic.has_images]
-    one_id = len({case.patient_id.casefold() for case in identified if case.patient_id}) == 1
-    if one_id and len(identified) >= max(len(readable), 2):
+    if len(set(ids.values())) == 1 and len(ids) >= max(len(readable), 2):
         clinic.note(
             "one_patient_id",
             "Every image has the same patient ID, as an anonymiser leaves it, so each image counts "
             "as a patient. If some share one, say which in a `patient` column.",
         )
-        for case in identified:
-            case.patient_id = None
+        ids = {}
+    # An ID that several patients share says nothing of who was trained on.
+    owners: dict[str, set[str]] = defaultdict(set)
+    for case in clinic.cases:
+        for name in case.patient_ids:
+            owners[name].add(ids.get(case, case.key))
     numbers: dict[tuple[str, str], int] = {}
     for case in clinic.cases:
-        identity = ("id", case.patient_id.casefold()) if case.patient_id else ("image", case.key)
+        identity = ("id", ids[case]) if case in ids else ("image", case.key)
+        case.patient_ids = tuple(name for name in case.patient_ids if len(owners[name]) == 1)
         case.patient = numbers.setdefault(identity, len(numbers) + 1)
 
 
-def _account_for_the_rest(clinic: Clinic, folder: Folder, namer: DeviceNamer) -> None:
+def _account_for_the_rest(
+    clinic: Clinic, folder: Folder, namer: DeviceNamer, listed_only: Mapping[str, str | None]
+) -> None:
     traced = {case.key for case in clinic.cases}
     clinic.skipped += [
         Skipped(image=clinic.label(name), reason=reason)
@@ -194,12 +235,12 @@ def _account_for_the_rest(clinic: Clinic, folder: Folder, namer: DeviceNamer) ->
     for case in clinic.untraced.values():
         if case.header and case.header.is_dicom:
             case.device = renamed.get(name := namer.name(case.header), name)
-    with_tracings = {None, *(case.device for case in clinic.cases)}
-    clinic.untraced_devices = Counter(
-        str(case.device) for case in clinic.untraced.values() if case.device not in with_tracings
-    )
+    untraced = dict.fromkeys(listed_only) | {key: c.device for key, c in clinic.untraced.items()}
+    untraced |= {key: namer.spelled(device) for key, device in listed_only.items() if device}
+    with_tracings = {case.device for case in clinic.cases}
+    clinic.untraced_devices = Counter(d for d in untraced.values() if d and d not in with_tracings)
     lists = {
-        "untraced_images": (list(clinic.untraced), "image", "with no tracing, not scored"),
+        "untraced_images": (list(untraced), "image", "with no tracing, not scored"),
         "files_ignored": (
             [name for name in folder.strays if name not in traced],
             "file",

@@ -188,7 +188,8 @@ class Record(BaseModel):
     provider: str | None
     tracings: list[InputFile]
     criteria: Criteria
-    settings: dict[str, Text]
+    flags: list[Text]
+    """Those that changed how the inputs were read."""
     anonymized: bool
     ignore_window: bool
     seed: int

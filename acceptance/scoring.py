@@ -100,7 +100,7 @@ def summarise(
     covered = np.where(np.isfinite(errors) & np.isfinite(radius_mm), errors <= radius_mm, np.nan)
     return Summary(
         n_images=len(errors),
-        n_patients=_patients_with(np.isfinite(errors).any(1), patients),
+        n_patients=len(set(patients.tolist())),
         n_unscored=len(unscored),
         mre_mm=mre,
         sd_mm=_deviation(errors),

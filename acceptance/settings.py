@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from acceptance.criteria import Criteria
@@ -48,3 +48,25 @@ class Settings:
         if self.spacing is None or isinstance(self.spacing, Sequence):
             return self.spacing
         return self.spacing, self.spacing
+
+    def reading_flags(self, *frames: str) -> list[str]:
+        """The flags that read images, and the points of each of `frames`, in this way.
+
+        >>> Settings(spacing=0.1, gt_frame=Frame("mm"), any_view=True).reading_flags("gt")
+        ['--spacing 0.1', '--gt-units mm', '--any-view']
+        """
+        values: dict[str, object] = {
+            "spacing": " ".join(map(str, dict.fromkeys(self.spacing_xy_mm or ()))),
+            "group_by": (
+                self.group_by if isinstance(self.group_by, str) else " ".join(self.group_by)
+            ),
+        }
+        for name in frames:
+            given = asdict(getattr(self, f"{name}_frame")).items()
+            values |= {f"{name}_{key}": v for key, v in given if v != getattr(Frame(), key)}
+        values |= {"ignore_window": self.ignore_window, "any_view": self.any_view}
+        return [
+            f"--{key.replace('_', '-')}" + ("" if value is True else f" {value}")
+            for key, value in values.items()
+            if value
+        ]

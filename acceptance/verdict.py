@@ -188,11 +188,14 @@ def _too_few(summary: Summary, criteria: Criteria) -> list[str]:
     needed = f"a verdict needs at least {criteria.min_patients}"
     if summary.n_patients < criteria.min_patients:
         return [f"{count(summary.n_patients, 'patient')} scored; {needed}."]
-    named = [mark for mark in summary.landmarks if mark.name in criteria.landmarks_mm]
+    patients = {m.name: m.n_patients for m in summary.landmarks if m.name in criteria.landmarks_mm}
+    patients |= {
+        m.name: m.n_patients for m in summary.measurements if m.name in criteria.measurements
+    }
     return [
-        f"{item.name} is scored on {count(item.n_patients, 'patient')}; {needed}."
-        for item in (*named, *(m for m in summary.measurements if m.name in criteria.measurements))
-        if item.n_patients < criteria.min_patients
+        f"{name} is scored on {count(number, 'patient')}; {needed}."
+        for name, number in patients.items()
+        if number < criteria.min_patients
     ]
 
 

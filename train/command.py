@@ -79,7 +79,7 @@ def _parser(name: str, description: str | None) -> argparse.ArgumentParser:
 
 def _inits(given: Sequence[str], architectures: Sequence[str]) -> dict[str, str]:
     pretrained = [name for name in architectures if family(name) == "pretrained"]
-    inits = {}
+    inits: dict[str, str] = {}
     for item in given:
         name, _, start = item.partition("=")
         if name not in PAPER_ARCHITECTURES:

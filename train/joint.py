@@ -29,7 +29,8 @@ def blocks(results: Results) -> list[Block]:
         f"{plan.runs(name, 'joint')[0].model_name} on {LETTERS[dataset]}"
         for name, dataset in groups
     ]
-    series, columns = {}, []
+    series: dict[str, list[list[float]]] = {}
+    columns = []
     for title, joint in (("single set", False), ("joint", True)):
         keys = [(name, "joint" if joint else dataset, dataset) for name, dataset in groups]
         ours = [

@@ -55,7 +55,7 @@ class Trainer:
         if device.type != "mps":  # where the backward pass has had faults with this layout
             self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         parameters = list(network.parameters())
-        groups = [
+        groups: list[dict[str, object]] = [
             {"params": [p for p in parameters if p.ndim > 1]},
             {"params": [p for p in parameters if p.ndim <= 1], "weight_decay": 0.0},
         ]

@@ -102,9 +102,8 @@ def blocks(results: Results) -> list[Block]:
 
 
 def family_separation(by_family: dict[str, list[float]]) -> str:
-    theirs = "The paper: pretrained {pretrained} %, scratch {scratch} %, reported as not overlapping.".format(
-        **paper.FAMILY_GD_PERCENT
-    )
+    means = ", ".join(f"{name} {gd} %" for name, gd in paper.FAMILY_GD_PERCENT.items())
+    theirs = f"The paper: {means}, reported as not overlapping."
     if len(by_family) < 2:
         return f"Comparing the families needs a GD from each. {theirs}"
     ours = "; ".join(

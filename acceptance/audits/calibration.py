@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +24,14 @@ HEAD_SIZE_CAVEAT = (
 
 
 @dataclass(frozen=True)
+class Ruler:
+    description: str
+    spacing_xy_mm: Floats
+    error_percent: float
+    """By how much that pixel size overstates the distance."""
+
+
+@dataclass(frozen=True)
 class ScaleAudit:
     calibration: Calibration
     findings: list[Finding]
@@ -31,10 +39,10 @@ class ScaleAudit:
     """Factors, one for each image, under which a fail must also hold."""
 
 
-def measure_rulers(rulers: Sequence[str], clinic: Clinic) -> dict[str, list[float]]:
-    """For each device, by how many percent its pixel size overstates each ruler."""
+def measure_rulers(rulers: Sequence[str], clinic: Clinic) -> dict[str, list[Ruler]]:
+    """Each ruler, under the device of its image."""
     traced = {case.key: case for case in clinic.cases}
-    errors = defaultdict(list)
+    measured = defaultdict(list)
     for ruler in rulers:
         name, *fields = ruler.rsplit(",", 5)
         try:
@@ -62,15 +70,18 @@ def measure_rulers(rulers: Sequence[str], clinic: Clinic) -> dict[str, list[floa
                 f"--ruler {ruler}", "has a point outside the image", "Give stored pixels."
             )
         measured_mm = math.hypot(*(case.spacing_xy_mm * (x2 - x1, y2 - y1)))
-        errors[case.device].append(100 * (measured_mm / true_mm - 1))
-    return errors
+        description = ",".join([case.label if case.tracings else clinic.label(case.key), *fields])
+        measured[case.device].append(
+            Ruler(description, case.spacing_xy_mm, 100 * (measured_mm / true_mm - 1))
+        )
+    return measured
 
 
 def audit_scale(
     device: str,
     cases: Sequence[Case],
     errors_mm: Floats,
-    rulers: Mapping[str, list[float]],
+    rulers: Sequence[Ruler],
     criteria: Criteria,
 ) -> ScaleAudit:
     lengths = np.array([sella_nasion_mm(case.traced_px, case.spacing_xy_mm) for case in cases])
@@ -86,14 +97,26 @@ def audit_scale(
             Finding(code=code, message=message, device=device, image=image, blocks_pass=blocks)
         )
 
-    if device in rulers:
-        calibration.ruler_error_percent = error = max(rulers[device], key=abs)
+    if rulers:
+        calibration.ruler_error_percent = error = max((r.error_percent for r in rulers), key=abs)
+        uncovered = sum(
+            not any(
+                np.allclose(case.spacing_xy_mm, r.spacing_xy_mm, rtol=0.01, atol=0) for r in rulers
+            )
+            for case in cases
+        )
         if abs(error) > RULER_TOLERANCE_PERCENT + 1e-9:
             calibration.scale = "wrong"
             audit.other_scales.append(np.full(len(cases), 1 / (1 + error / 100)))
             report(
                 "scale_wrong",
                 f"By the ruler, the pixel size is off by {error:+.1f} %; the tolerance is 3 %.",
+            )
+        elif uncovered:
+            report(
+                "scale_unverified",
+                "The ruler was measured at another pixel size than"
+                f" {count(uncovered, 'scored image')}, so it cannot vouch for them.",
             )
         else:
             calibration.scale = "verified"
@@ -112,7 +135,7 @@ def audit_scale(
 
     calibration.median_sella_nasion_mm = median = float(np.median(known))
     low, high = criteria.image_sella_nasion_mm
-    flagged = np.flatnonzero((lengths < low) | (lengths > high))
+    flagged = np.flatnonzero((lengths < low) | (lengths > high)).tolist()
     smallest, largest = criteria.device_sella_nasion_mm
     cause = None
     if not smallest <= median <= largest:

@@ -2,12 +2,14 @@
 
 import hashlib
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
 from acceptance.cases import Case, Clinic
 from acceptance.metrics import radial_errors_mm
 from acceptance.result import Finding
+from acceptance.text import count
 from models.arrays import Floats
 from models.card import Training
 
@@ -15,16 +17,28 @@ COINCIDENT_MM = 0.01
 MAX_COINCIDENT_PERCENT = 20.0
 
 
-def patient_digest(patient_id: str, salt: str) -> str:
-    """Salted, slow, and cut to 20 bits so that many IDs share each digest.
+def patient_digest(patient_id: str, salt: str, birth_date: str = "") -> str:
+    """Salted, slow, and cut to 20 bits, so that many pairs of ID and birth date share each one.
 
     A chance match only leaves an image out of a test, which is the safe side.
     """
-    secret = patient_id.strip().casefold().encode("utf-8", "replace")
+    secret = f"{patient_id.casefold()} {birth_date}".encode("utf-8", "replace")
     return hashlib.scrypt(secret, salt=salt.encode(), n=2**13, r=8, p=1, dklen=3).hex()[:5]
 
 
+def identities(case: Case) -> set[tuple[str, str]]:
+    """Each of the case's IDs with its birth date, which may be empty."""
+    return {(name, case.header.birth_date if case.header else "") for name in case.patient_ids}
+
+
 def leave_out_duplicates(clinic: Clinic) -> None:
+    unseen = [case.traced_px.tobytes() for case in clinic.cases if case.usable and not case.digest]
+    if repeats := len(unseen) - len(set(unseen)):
+        clinic.note(
+            "identical_tracings",
+            f"{count(repeats, 'tracing')} the same as another, point for point. If an image is"
+            " listed twice, delete one, or add --images so that it is counted once.",
+        )
     first_with: dict[str, Case] = {}
     for case in clinic.cases:
         if not (case.usable and case.digest):
@@ -43,14 +57,22 @@ def seen_in_training(cases: Sequence[Case], training: Training) -> dict[Case, tu
     images, patients = set(training.image_digests), set(training.patient_digests)
     known = {case.patient for case in cases if case.digest in images}
     if patients:
-        ids = {case.patient_id: case.patient for case in cases if case.patient_id}
+        digest = cache(lambda name, born: patient_digest(name, training.patient_salt, born))
         known |= {
-            n for name, n in ids.items() if patient_digest(name, training.patient_salt) in patients
+            case.patient
+            for case in cases
+            for name, born in identities(case)
+            if {digest(name, born), digest(name, "")} & patients
         }
     return {
-        case: ("training_image", "is one of the model's training images, and is left out.")
-        if case.digest in images
-        else ("training_patient", "is of a patient that the model was trained on, and is left out.")
+        case: (
+            ("training_image", "is one of the model's training images, and is left out.")
+            if case.digest in images
+            else (
+                "training_patient",
+                "is of a patient that the model was trained on, and is left out.",
+            )
+        )
         for case in cases
         if case.usable and case.patient in known
     }
@@ -61,8 +83,10 @@ def audit_circularity(device: str, cases: Sequence[Case], predicted_px: Floats) 
     coincident = traced = 0
     for case, predicted in zip(cases, predicted_px, strict=True):
         tracings = np.concatenate([case.by_tracer_px, case.traced_px[None]])
-        errors = radial_errors_mm(predicted, tracings, case.spacing_xy_mm)
-        coincident += int((errors <= COINCIDENT_MM).any(0).sum())
+        # Many tracing programs round an imported point to a whole pixel.
+        copies = np.stack([predicted, np.rint(predicted)])[:, None]
+        errors = radial_errors_mm(copies, tracings, case.spacing_xy_mm)
+        coincident += int((errors <= COINCIDENT_MM).any((0, 1)).sum())
         traced += int(case.is_traced.sum())
     if 100 * coincident <= MAX_COINCIDENT_PERCENT * traced:
         return []

@@ -25,7 +25,7 @@ def check_stated_units(file: TracingFile, frame: Frame, flag: str) -> None:
 
 
 def in_pixels(tracing: Tracing, frame: Frame, case: Case) -> Floats:
-    """The points on the case's stored pixel grid. Raises UnknownFrameError where that is unclear."""
+    """The points in stored pixels. Raises UnknownFrameError where their frame is unclear."""
     assert case.spacing
     spacing = case.spacing.xy_mm
     if tracing.size_wh and tuple(tracing.size_wh) != case.size_wh:
@@ -37,7 +37,10 @@ def in_pixels(tracing: Tracing, frame: Frame, case: Case) -> Floats:
             "Trace the image at its full size."
         )
     if tracing.frame and tracing.frame.units == "slicer":
-        spacing = (frame.mm_per_px,) * 2 if frame.mm_per_px else slicer_spacing(case.header)
+        stated = (
+            (frame.mm_per_px,) * 2 if frame.mm_per_px else spacing if frame.units == "mm" else None
+        )
+        spacing = slicer_spacing(case.header, stated)
     return (tracing.frame or frame).to_pixels(case.size_wh, spacing).apply(tracing.array())
 
 
@@ -48,13 +51,9 @@ def frame_fault(points_px: Floats, shape: Shape, case: Case, flag: str) -> tuple
         return "normalised", f"has every point between 0 and 1. Add --{flag}-units normalised."
     if len(placed) > 3 and case.size_wh:
         span = span_of(placed)
-        if (
-            _HEAD_SPAN_MM[0]
-            < span
-            < min(_HEAD_SPAN_MM[1], _SMALLEST_SHARE_OF_IMAGE * max(case.size_wh))
-        ):
-            if span * case.spacing_xy_mm.max() < _HEAD_SPAN_MM[0]:
-                return "in_mm", f"has points that look like millimetres. Add --{flag}-units mm."
+        largest = min(_HEAD_SPAN_MM[1], _SMALLEST_SHARE_OF_IMAGE * max(case.size_wh))
+        if span * case.spacing_xy_mm.max() < _HEAD_SPAN_MM[0] < span < largest:
+            return "in_mm", f"has points that look like millimetres. Add --{flag}-units mm."
     if shape.pose == "swapped":
         return (
             "axes_swapped",
@@ -97,13 +96,13 @@ def place_tracings(clinic: Clinic, frame: Frame) -> None:
 def _place(case: Case, frame: Frame, clinic: Clinic) -> tuple[str, str] | None:
     placed, poses = [], set()
     for tracing in case.tracings:
-        if zeros := [name for name, point in tracing.points.items() if point.x == point.y == 0]:
-            # With an origin on a landmark, the other points lie on both sides of it.
-            if np.nanmin(tracing.array()) >= 0:
-                clinic.note(
-                    "tracing_zero", f"{some(zeros)} at (0, 0) is taken as not traced.", case
-                )
-                tracing.points = {n: p for n, p in tracing.points.items() if n not in zeros}
+        zeros = [name for name, point in tracing.points.items() if point.x == point.y == 0]
+        # With an origin on a landmark, the other points lie on both sides of it.
+        if zeros and np.nanmin(tracing.array()) >= 0:
+            if len(zeros) == sum(point.placed for point in tracing.points.values()):
+                return "zero", "has every point at (0, 0). Trace the image, or delete its rows."
+            clinic.note("tracing_zero", f"{some(zeros)} at (0, 0) is taken as not traced.", case)
+            tracing.points = {n: p for n, p in tracing.points.items() if n not in zeros}
         try:
             points = in_pixels(tracing, frame, case)
         except UnknownFrameError as error:

@@ -29,16 +29,21 @@ def stored_values(dataset: Dataset) -> tuple[Array, str]:
     syntax = dataset.file_meta.TransferSyntaxUID
     colour = text_of(dataset, "PhotometricInterpretation").upper()
     if not syntax.is_encapsulated:
-        stored = pixel_array(dataset, raw=True, allow_excess_frames=False)
-        return stored.astype(stored.dtype.newbyteorder("="), copy=False), colour
+        stored = pixel_array(
+            dataset, raw=True, allow_excess_frames=False, correct_unused_bits=False
+        )
+        stored = stored.astype(stored.dtype.newbyteorder("="), copy=False)
+        return _within_stored_bits(stored, dataset), colour
     frame = next(generate_frames(dataset.PixelData, number_of_frames=1))
     shape = dataset.Rows, dataset.Columns
     if syntax == uid.RLELossless:
         stored = _run_length(frame, dataset)
     elif syntax in uid.JPEG2000TransferSyntaxes:
-        right, bottom, left, top = struct.unpack_from(
-            ">4I", frame, frame.index(_JPEG_2000_SIZE) + 8
-        )
+        size = frame.index(_JPEG_2000_SIZE)
+        right, bottom, left, top = struct.unpack_from(">4I", frame, size + 8)
+        # PS3.5 section 8.2.4: where the two differ, the stream's bit depth is the true one.
+        dataset.HighBit = frame[size + 42] & 0x7F
+        dataset.BitsStored = dataset.HighBit + 1
         _check_stream(frame, (bottom - top, right - left), shape)
         stored = imagecodecs.jpeg2k_decode(frame)
         colour = "RGB" if colour in ("YBR_ICT", "YBR_RCT") else colour
@@ -103,8 +108,15 @@ def _run_length(frame: bytes, dataset: Dataset) -> Array:
 def _within_stored_bits(stored: Array, dataset: Dataset) -> Array:
     """Drop the unused high bits and extend the sign, which JPEG knows nothing of."""
     size, signed = stored.dtype.itemsize, dataset.get("PixelRepresentation") == 1
-    unused = 8 * size - int(dataset.get("BitsStored") or 8 * size)
-    if unused < 0:
+    bits = int(dataset.get("BitsStored") or 8 * size)
+    if bits > 8 * size:
         return stored
     stored = stored.view(f"{'i' if signed else 'u'}{size}")
+    # Old files may keep the value in the high bits. Others only claim to, and use the low ones.
+    low_unused = int(dataset.get("HighBit") or 0) + 1 - bits
+    if low_unused > 0 and not (stored & ((1 << low_unused) - 1)).any():
+        stored = stored >> low_unused
+    elif low_unused > 0:
+        bits = min(bits + low_unused, 8 * size)
+    unused = 8 * size - bits
     return (stored << unused) >> unused if unused else stored

@@ -29,11 +29,17 @@ from models.arrays import Array, Floats
 def read_dicom_pixels(path: Path, ignore_window: bool) -> Pixels:
     dataset = open_dataset(path, pixels=True)
     stored, colour = stored_values(dataset)
+    # PS3.3 section C.8.11.3: MONOCHROME1 comes with INVERSE, and the two mean one inversion.
+    inverse = (
+        colour == "MONOCHROME1" or text_of(dataset, "PresentationLUTShape").upper() == "INVERSE"
+    )
     if colour == "PALETTE COLOR":
-        return without_window(luminance(apply_color_lut(stored, dataset)))
+        stored = apply_color_lut(stored, dataset)
     if stored.ndim == 3:
-        is_ybr = colour.startswith("YBR")
-        return without_window(np.ascontiguousarray(stored[..., 0]) if is_ybr else luminance(stored))
+        grey = (
+            np.ascontiguousarray(stored[..., 0]) if colour.startswith("YBR") else luminance(stored)
+        )
+        return without_window(~grey if inverse else grey)
     if colour not in ("MONOCHROME1", "MONOCHROME2"):
         raise ValueError("its PhotometricInterpretation does not say which end is white")
     values = _modality(every_value(stored), dataset)
@@ -44,10 +50,8 @@ def read_dicom_pixels(path: Path, ignore_window: bool) -> Pixels:
         shown = stretch(values, span.min(), span.max())
     else:
         saturated = _saturated_percent(sample_of(stored), dataset)
-    # PS3.3 section C.8.11.3: MONOCHROME1 comes with INVERSE, and the two mean one inversion.
-    if colour == "MONOCHROME1" or text_of(dataset, "PresentationLUTShape").upper() == "INVERSE":
-        shown = 1 - shown
-    return Pixels(look_up(stored, to_bytes(shown)), pixel_digest(stored), saturated)
+    grey = look_up(stored, to_bytes(1 - shown if inverse else shown))
+    return Pixels(grey, pixel_digest(stored), saturated)
 
 
 def _modality(values: Array, dataset: Dataset) -> Floats:

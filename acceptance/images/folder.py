@@ -63,7 +63,8 @@ def scan(root: Path, device_tags: Sequence[str] = ()) -> Folder:
 def _files(root: Path, folder: Folder) -> Iterator[Path]:
     """Each folder is entered once, under its own name before any link's, so link loops end."""
     entered: set[str] = set()
-    plain, linked = [root], []
+    plain = [root]
+    linked: list[Path] = []
     while plain or linked:
         directory = plain.pop() if plain else linked.pop()
         if (real := os.path.realpath(directory)) in entered:

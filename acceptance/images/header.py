@@ -29,12 +29,15 @@ class Header:
     spacing: Spacing | None = None
     spacing_fault: str | None = None
     """Why tags that are present gave no pixel size."""
+    oblong: bool = False
+    """PixelAspectRatio says that the pixels are not square."""
     tagged_spacings_xy_mm: tuple[tuple[float, float], ...] = ()
     """Each pixel size in the tags, uncorrected: another program may have used any of them."""
     has_patient_frame: bool = False
     """The tags place the image in the patient's space, away from its own pixel grid."""
     device_tags: Mapping[str, str] = field(default_factory=dict)
     patient_id: str | None = None
+    birth_date: str = ""
     sop_instance_uid: str | None = None
     faces_left: bool | None = None
     other_view: str | None = None
@@ -57,7 +60,7 @@ def size_fault(size_wh: tuple[int, int]) -> str | None:
 def damaged(path: Path, error: BaseException) -> InputError:
     """A library's complaint, without the file's name, which --anonymize must be able to hide."""
     detail = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
-    for name in (repr(str(path)), str(path), path.name):
+    for name in (repr(str(path)), repr(path), f'"{path}"', repr(path.name)):
         detail = detail.replace(name, "the file")
     detail = " ".join(detail.split())[:160] or type(error).__name__
     return InputError(path, f"is truncated, corrupt or unreadable ({detail})", EXPORT_AGAIN)

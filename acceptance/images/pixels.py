@@ -32,7 +32,7 @@ def pixel_digest(stored: Array) -> str:
         digest.update(part)
     if not all(step.any() for step in steps):
         # Flat or ramped rows have no structure to tell them apart by.
-        digest.update(np.ascontiguousarray(stored))
+        digest.update(stored.tobytes())
     return digest.hexdigest()[:24]
 
 
@@ -56,10 +56,10 @@ def real_span(stored: Array) -> tuple[float, float]:
     if inner.size > sample.size / 4:
         inner_low, inner_high = float(inner.min()), float(inner.max())
         if (width := inner_high - inner_low) > 0:
-            return (
-                inner_low if inner_low - low > width else low,
-                inner_high if high - inner_high > width else high,
-            )
+            if inner_low - low > width:
+                low = float(stored[stored > low].min())
+            if high - inner_high > width:
+                high = float(stored[stored < high].max())
     return low, high
 
 

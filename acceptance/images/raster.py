@@ -4,6 +4,7 @@ EXIF rotation is never applied. Programs disagree on whether to, so the frame of
 tracing cannot be known, and the image is refused.
 """
 
+from collections.abc import Callable
 from pathlib import Path
 
 import imagecodecs
@@ -15,7 +16,7 @@ from acceptance.images.header import Header, size_fault
 from acceptance.images.pixels import Pixels, luminance, without_window
 
 # Opened directly, because Image.open applies a size limit of its own that is global state.
-_OPENERS = {
+_OPENERS: dict[bytes, Callable[[Path], Image.Image]] = {
     b"\x89PNG": PngImagePlugin.PngImageFile,
     b"\xff\xd8\xff": JpegImagePlugin.JpegImageFile,
     b"BM": BmpImagePlugin.BmpImageFile,
@@ -26,7 +27,8 @@ _WHITE_IS_ZERO = 0
 
 
 def is_raster(start: bytes) -> bool:
-    return start.startswith(tuple(_OPENERS))
+    # Two letters prove little; a bitmap's header also has four reserved zeros.
+    return start.startswith(tuple(_OPENERS)) and (start[:2] != b"BM" or not any(start[6:10]))
 
 
 def _open(path: Path) -> Image.Image:
@@ -37,12 +39,22 @@ def _open(path: Path) -> Image.Image:
 
 def read_raster_header(path: Path) -> Header:
     with _open(path) as image:
-        fault = size_fault(image.size)
+        size_wh = image.size
+        fault = size_fault(size_wh)
         # The base class reads what the header gave; PNG's own method would decode the pixels.
         fault = fault or _rotation_fault(Image.Image.getexif(image))
-        if getattr(image, "n_frames", 1) > 1:
+        if _has_more_pages(image):
             fault = fault or "has several pages. Save the cephalogram's page as a file of its own."
-        return Header(path, image.size, fault=fault)
+        return Header(path, size_wh, fault=fault)
+
+
+def _has_more_pages(image: Image.Image) -> bool:
+    """A thumbnail after the picture is not a page."""
+    if getattr(image, "n_frames", 1) == 1:
+        return False
+    width = image.width
+    image.seek(1)
+    return image.width > width / 2
 
 
 def _rotation_fault(exif: Image.Exif) -> str | None:

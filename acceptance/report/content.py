@@ -92,7 +92,7 @@ def _verdicts(result: Result, detailed: Sequence[Device]) -> list[Block]:
     if rest := [
         device for device in result.devices if device.name not in {d.name for d in detailed}
     ]:
-        rows = [
+        rows: list[list[str | Cell]] = [
             [d.name, verdict_cell(d.verdict), " ".join([*d.reasons[:1], *d.next_steps[:1]])]
             for d in rest
         ]
@@ -102,7 +102,7 @@ def _verdicts(result: Result, detailed: Sequence[Device]) -> list[Block]:
         )
         blocks.append(
             Table(["Other devices", "Verdict", "Why, and what next"], rows, note, prose=True)
-        )  # type: ignore[arg-type]
+        )
     if baseline := result.baseline:
         note = " ".join([*baseline.notes, "A positive change is a larger error."])
         blocks += [

@@ -23,7 +23,7 @@ def mre_by_device(result: Result, devices: Sequence[tuple[str, Device]]) -> Pict
         axes.plot(
             device.mre_ci_mm or (), [row, row] if device.mre_ci_mm else [], color=colour, lw=2
         )
-        axes.plot([device.mre_mm], [row], _VERDICT_MARKERS[device.verdict], color=colour, ms=8)
+        axes.plot([device.mre_mm or 0], [row], _VERDICT_MARKERS[device.verdict], color=colour, ms=8)
     theirs = ([f.in_domain_mm for f in result.paper], [f.cross_domain_mm for f in result.paper])
     for row, values in enumerate(theirs, len(rows)):
         axes.plot(values, [row] * len(values), "s", color="#555555", markerfacecolor="none")

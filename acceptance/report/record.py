@@ -59,15 +59,7 @@ def record_table(record: Record) -> Table:
         *(_card_rows(record.card) if record.card else ()),
         ("Run by", record.provider),
         ("Criteria", f"{_criteria(record.criteria)} {PROVENANCE}"),
-        (
-            "Settings",
-            "; ".join(
-                [
-                    *(f"{k} = {v}" for k, v in record.settings.items()),
-                    *["window ignored"] * record.ignore_window,
-                ]
-            ),
-        ),
+        ("Flags", " ".join(record.flags)),
         ("Intervals", f"95 %, resampling patients 10,000 times with seed {record.seed}"),
         ("Versions", ", ".join(f"{name} {version}" for name, version in record.versions.items())),
     ]

@@ -52,13 +52,17 @@ class Frame:
         return to_pixels
 
 
-def slicer_spacing(header: Header | None) -> tuple[float, float]:
+def slicer_spacing(
+    header: Header | None, stated_xy_mm: tuple[float, float] | None
+) -> tuple[float, float]:
     """The pixel size at which 3D Slicer placed the image, where there is no doubt of it."""
     if header and header.has_patient_frame:
         raise UnknownFrameError(
             "is in 3D Slicer's patient space, and this DICOM is shifted or turned within it. "
             "Trace a PNG copy of the image instead."
         )
+    if stated_xy_mm:
+        return stated_xy_mm
     if header and not header.is_dicom and header.path.suffix.lower() == ".png":
         return 1.0, 1.0
     if header and len(header.tagged_spacings_xy_mm) == 1:

@@ -46,7 +46,7 @@ def _read_export(into: TracingFile, file: Path, data: bytes, relative: Path) -> 
         if file.suffix.lower() == ".json" or re.match(r'\{\s*"|\[\s*\{', text):
             name = re.sub(r"(\.mrk)?\.json$", "", relative.as_posix(), flags=re.IGNORECASE)
             return tools.read_json(into, json.loads(text), file, name)
-        if text.startswith("<"):
+        if text.startswith(("<?xml", "<annotations")):
             tools.read_cvat(into, data)
         elif tools.is_isbi_text(text):
             tools.read_isbi_text(into, text, file)

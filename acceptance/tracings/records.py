@@ -147,10 +147,11 @@ class TracingFile:
                 f"has a landmark number {foreign[0]}, so its numbers are not the ISBI 1 to 19",
                 "Name the landmarks (S, N, Or ...) instead of numbering them.",
             )
-        if "UI" in names and "LI" in names:
+        folded, symbols = {name.casefold() for name in names}, set(names.values())
+        if {"ui", "li"} <= folded or ("LI" in names and "UIT" in symbols and "LIT" not in symbols):
             raise InputError(
                 self.path,
-                "has UI and LI, and LI may be the lower incisor or Labrale inferius",
+                "has LI, which here may be the lower incisor or Labrale inferius",
                 "Name the incisor tips UIT and LIT.",
             )
         if not any(names.values()):

@@ -146,4 +146,6 @@ def _workbook(path: Path, data: bytes) -> list[list[Row]]:
 def _cell_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
+    elif isinstance(value, float) and round(value, 3) == value:
+        return f"{value:.4f}"  # a number's point must not look like a thousands separator
     return "" if value is None else clean_cell(str(value))

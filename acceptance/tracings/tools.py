@@ -1,4 +1,4 @@
-"""The exports of tracing tools, and the public data sets' files. docs/tracings.md has the frames."""
+"""The files of tracing tools and of the public data sets. docs/tracings.md has the frames."""
 
 import math
 import re
@@ -78,7 +78,7 @@ def _slicer(into: TracingFile, content: dict[str, Any], file: Path, name: str) -
             x = y = math.nan
             if mark.get("positionStatus", "defined") == "defined":
                 x, y = (sign * to_mm * float(value) for value in mark["position"][:2])
-            into.add(tracing, mark["label"], Point(x, y, f"{file.name} point {number}"))
+            into.add(tracing, mark["label"], Point(x, y, f"{name} point {number}"))
 
 
 def _label_studio(into: TracingFile, tasks: list[dict[str, Any]]) -> None:

@@ -1,4 +1,4 @@
-"""A clinic's traced images as samples, read and audited as ceph-accept does, and split by patient."""
+"""A clinic's traced images, read and audited as ceph-accept does, and split by patient."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from acceptance.audits.calibration import audit_scale
-from acceptance.audits.independence import leave_out_duplicates, seen_in_training
+from acceptance.audits.independence import identities, leave_out_duplicates, seen_in_training
 from acceptance.cases import Case as ClinicCase
 from acceptance.criteria import Criteria
 from acceptance.evaluation import load_clinic
@@ -25,7 +25,7 @@ from train.data.cases import Case
 class ClinicSamples:
     training: list[Sample]
     testing: list[Sample]
-    training_patient_ids: set[str]
+    training_identities: set[tuple[str, str]]
     scale_suspect: bool
 
 
@@ -50,7 +50,7 @@ def read_clinic(
         finding
         for device, members in _by_device(cases).items()
         for finding in audit_scale(
-            device, members, np.full((len(members), len(LANDMARKS)), np.nan), {}, Criteria()
+            device, members, np.full((len(members), len(LANDMARKS)), np.nan), (), Criteria()
         ).findings
         if finding.blocks_pass
     ]
@@ -88,7 +88,7 @@ def read_clinic(
     return ClinicSamples(
         [sample(case) for case in cases if case.patient in trained],
         [sample(case) for case in cases if case.patient in apart],
-        {case.patient_id for case in clinic.cases if case.patient in trained and case.patient_id},
+        {pair for case in clinic.cases if case.patient in trained for pair in identities(case)},
         bool(scale),
     )
 

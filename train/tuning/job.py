@@ -169,7 +169,9 @@ def _tuned_card(
     salt = old.patient_salt or secrets.token_hex(16)
     new = new.model_copy(
         update={
-            "patient_digests": [patient_digest(name, salt) for name in clinic.training_patient_ids]
+            "patient_digests": [
+                patient_digest(name, salt, born) for name, born in clinic.training_identities
+            ]
         }
     )
     lists = ("sets", "devices", "image_digests", "patient_digests")

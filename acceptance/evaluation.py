@@ -15,6 +15,7 @@ from acceptance.audits.tracings import check_stated_units, place_tracings
 from acceptance.cases import Clinic
 from acceptance.criteria import Criteria, read_criteria
 from acceptance.differences import between_products, since_baseline
+from acceptance.images.pool import WORKERS
 from acceptance.pairing import pair
 from acceptance.predicting import Progress, Subject, read_exported_points, read_images
 from acceptance.result import Comparison, InputFile, Record, Result, read_result
@@ -173,7 +174,7 @@ def _subjects(
         card = cards[index] if index < len(cards) and cards[index] != "-" else None
         figure = in_domain[index % len(in_domain)] if in_domain else None
         if index < len(models):
-            model = load_model(path, card, settings.provider)
+            model = load_model(path, card, settings.provider, callers=WORKERS)
             subjects.append(Subject(model, model.card, figure))
         else:
             file = read_tracings(Path(path), predictions=True)

@@ -1,8 +1,7 @@
 """Getting each subject's points: from a model run on the images, or from a vendor's file."""
 
 from collections import Counter
-from collections.abc import Callable, Generator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,7 +10,7 @@ import numpy as np
 from acceptance.audits.shape import examine
 from acceptance.audits.tracings import frame_fault, in_pixels
 from acceptance.cases import Case, Clinic
-from acceptance.images.pool import DecoderPool
+from acceptance.images.pool import DecoderPool, Made
 from acceptance.images.worker import Decoded, Request
 from acceptance.pairing import by_image
 from acceptance.result import Finding
@@ -99,19 +98,23 @@ def read_images(
         (subject, subject.source) for subject in subjects if isinstance(subject.source, Model)
     ]
     specs = tuple(model.card.input for _, model in models)
-    with closing(decode_cases(clinic, specs, settings, progress)) as stream:
-        for case, decoded in stream:
-            for (subject, model), prepared in zip(models, decoded.prepared, strict=True):
-                subject.predictions[case] = model.predict(prepared)
+
+    def predict(decoded: Decoded) -> list[Prediction]:
+        return [m.predict(image) for (_, m), image in zip(models, decoded.prepared, strict=True)]
+
+    for case, predictions in decode_cases(clinic, specs, settings, predict, progress).items():
+        for (subject, _), prediction in zip(models, predictions, strict=True):
+            subject.predictions[case] = prediction
 
 
 def decode_cases(
     clinic: Clinic,
     specs: tuple[InputSpec, ...],
     settings: Settings,
+    use: Callable[[Decoded], Made],
     progress: Progress | None = None,
-) -> Generator[tuple[Case, Decoded], None, None]:
-    """Stream the usable cases' images. One that cannot be decoded becomes unscored."""
+) -> dict[Case, Made]:
+    """What `use` makes of each usable case's image. One that cannot be decoded becomes unscored."""
     requests = {
         case: Request(
             case.header.path, specs, case.spacing.aspect, case.faces_left, settings.ignore_window
@@ -120,16 +123,21 @@ def decode_cases(
         if case.usable and case.header and case.spacing
     }
     saturated: Counter[str | None] = Counter()
+    made = {}
+
+    def work(request: Request) -> tuple[Decoded, Made] | InputError:
+        decoded = pool.decode(request)
+        return decoded if isinstance(decoded, InputError) else (decoded, use(decoded))
+
     with DecoderPool() as pool:
-        for done, (case, decoded) in enumerate(
-            zip(requests, pool.stream(requests.values()), strict=True), 1
-        ):
-            if isinstance(decoded, InputError):
-                case.unscored = decoded.reason
+        outcomes = zip(requests, pool.map(work, requests.values()), strict=True)
+        for done, (case, outcome) in enumerate(outcomes, 1):
+            if isinstance(outcome, InputError):
+                case.unscored = outcome.reason
             else:
+                decoded, made[case] = outcome
                 case.digest = decoded.digest
                 saturated[case.device] += decoded.saturated_percent > MAX_SATURATED_PERCENT
-                yield case, decoded
             if progress:
                 progress(done, len(requests))
     for device, number in (+saturated).items():
@@ -139,6 +147,7 @@ def decode_cases(
             " to use their whole range."
         )
         clinic.findings.append(Finding(code="window_saturated", message=message, device=device))
+    return made
 
 
 def audit_predictions(subject: Subject) -> list[Finding]:

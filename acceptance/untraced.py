@@ -42,36 +42,32 @@ def place_landmarks(
     folder = scan(images, DeviceNamer(settings.group_by).tags)
     yield from (Skipped(image=name, reason=reason) for name, reason in folder.unreadable.items())
     specs = (model.card.input, *filter(None, [picture]))
-    work = []
+    wanted = []
     for name, header in sorted(folder.headers.items()):
         if not settings.any_view and (view := header.other_view or header.likely_other_view):
             yield Skipped(image=name, reason=f"is {view}. If the tags are wrong, add --any-view.")
-            continue
-        spacing = choose_spacing(header, settings)
+        else:
+            wanted.append(name)
+
+    def place(name: str) -> Placed | Skipped:
+        header = folder.headers[name]
+        spacing, faces_left = choose_spacing(header, settings), bool(header.faces_left)
         aspect = spacing.aspect if spacing else 1.0
-        work.append(
-            (
-                name,
-                spacing,
-                Request(
-                    header.path, specs, aspect, bool(header.faces_left), settings.ignore_window
-                ),
-            )
+        decoded = pool.decode(
+            Request(header.path, specs, aspect, faces_left, settings.ignore_window)
         )
+        if isinstance(decoded, InputError):
+            return Skipped(image=name, reason=decoded.reason)
+        shown = decoded.prepared[-1].mirrored() if faces_left else decoded.prepared[-1]
+        prediction = model.predict(decoded.prepared[0])
+        if prediction.doubt and prediction.doubt > _WORTH_A_SECOND_LOOK:
+            mirrored = model.predict(decoded.prepared[0].mirrored())
+            if mirrored.doubt and mirrored.doubt < min(1, prediction.doubt):
+                prediction, faces_left = mirrored, not faces_left
+        return Placed(name, spacing, faces_left, prediction, shown if picture else None)
+
     with DecoderPool() as pool:
-        stream = pool.stream(request for *_, request in work)
-        for done, ((name, spacing, request), decoded) in enumerate(
-            zip(work, stream, strict=True), 1
-        ):
+        for done, placed in enumerate(pool.map(place, wanted), 1):
             if progress:
-                progress(done, len(work))
-            if isinstance(decoded, InputError):
-                yield Skipped(image=name, reason=decoded.reason)
-                continue
-            prediction, faces_left = model.predict(decoded.prepared[0]), request.mirror
-            if (prediction.doubt or 0) > _WORTH_A_SECOND_LOOK:
-                mirrored = model.predict(decoded.prepared[0].mirrored())
-                if mirrored.doubt is not None and mirrored.doubt < min(1, prediction.doubt or 0):
-                    prediction, faces_left = mirrored, not faces_left
-            shown = decoded.prepared[-1].mirrored() if request.mirror else decoded.prepared[-1]
-            yield Placed(name, spacing, faces_left, prediction, shown if picture else None)
+                progress(done, len(wanted))
+            yield placed

@@ -76,16 +76,23 @@ def model_path(model: str | Path | None) -> Path:
 
 
 def load_model(
-    model: str | Path | None = None, card: str | Path | None = None, provider: str | None = None
+    model: str | Path | None = None,
+    card: str | Path | None = None,
+    provider: str | None = None,
+    *,
+    callers: int = 1,
 ) -> Model:
-    """Open an ONNX file or Core ML package, and prove on a test pattern that its card fits."""
+    """Open an ONNX file or Core ML package, and prove on a test pattern that its card fits.
+
+    `callers` is how many threads will predict at once.
+    """
     path = model_path(model)
     if path.suffix.lower() in (".safetensors", ".pt", ".pth", ".ckpt"):
         raise InputError(path, "is a checkpoint", "Make an ONNX file of it with ceph-export.")
     is_coreml = path.suffix.lower() in (".mlpackage", ".mlmodel")
     if is_coreml and provider:
         raise InputError(path, "is not run by onnxruntime", "Leave out --provider.")
-    runtime = CoreMLRuntime(path) if is_coreml else OnnxRuntime(path, provider)
+    runtime = CoreMLRuntime(path) if is_coreml else OnnxRuntime(path, provider, callers)
     loaded = Model(path, runtime, _choose_card(path, runtime, card))
     try:
         _check_fit(loaded)

@@ -9,7 +9,7 @@ from train.analysis.results import Results
 from train.command import Axis, run_axes
 from train.runs.spec import ISBI_SLICE, Plan, RunSpec, family
 
-CANDIDATES = {"scratch": (1e-3, 3e-3), "pretrained": (3e-5, 1e-4, 3e-4)}
+CANDIDATES = {"scratch": (1e-3, 3e-3), "pretrained": (1e-4, 3e-4)}
 EPOCHS = 4
 
 

@@ -49,13 +49,14 @@ def _run(arguments: argparse.Namespace) -> int:
         if not arguments.overwrite and overlays.is_dir() and any(overlays.iterdir()):
             raise InputError(overlays, "is not empty", "Choose another folder, or add --overwrite.")
 
+    from acceptance.images.pool import WORKERS
     from acceptance.report.overlays import CANVAS
     from acceptance.report.placed import PlacedFiles
     from acceptance.settings import Settings
     from acceptance.untraced import Placed, place_landmarks
     from models.model import load_model
 
-    model = load_model(arguments.model, arguments.model_card, arguments.provider)
+    model = load_model(arguments.model, arguments.model_card, arguments.provider, callers=WORKERS)
     settings = Settings(**settings_from(arguments))
     files, remarks = PlacedFiles(model.runtime.provider, overlays), []
     with progress_bar("Placing landmarks") as progress:

@@ -23,9 +23,9 @@ _NOTICE = (
 def degraded(radiograph: Radiograph, seed: int) -> Radiograph:
     """A worn detector: blurred and blotchy. The anatomy, and so the landmarks, stay in place."""
     rng, (height, width) = np.random.default_rng(seed), radiograph.grey.shape
-    blurred = cv2.blur(cv2.blur(radiograph.grey, (41, 41)), (41, 41))
+    blurred = cv2.blur(cv2.blur(radiograph.grey, (21, 21)), (21, 21))
     blotches = cv2.resize(
-        rng.normal(0, 22, (height // 14, width // 14)),
+        rng.normal(0, 6, (height // 14, width // 14)),
         (width, height),
         interpolation=cv2.INTER_CUBIC,
     )

@@ -15,7 +15,7 @@ from models.arrays import Floats, Grey
 AVERAGE_IMAGE = Path(__file__).with_name("average.png")
 AVERAGE_POINTS = Path(__file__).with_name("average.json")
 _SHAPE_MODES = 6
-_SHAPE_DEVIATIONS = 0.7
+_SHAPE_DEVIATIONS = 0.4
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ def synthetic_patient(seed: int) -> Radiograph:
     rng, mean = np.random.default_rng(seed), average()
     variances, modes = np.linalg.eigh(shape_model()[1])
     modes = modes * np.sign(modes[0])  # the sign that eigh returns differs between platforms
-    weights = rng.normal(0, _SHAPE_DEVIATIONS, _SHAPE_MODES).clip(-1.5, 1.5)
+    weights = rng.normal(0, _SHAPE_DEVIATIONS, _SHAPE_MODES).clip(-0.6, 0.6)
     change = modes[:, -_SHAPE_MODES:] @ (weights * np.sqrt(variances[-_SHAPE_MODES:]))
     points = as_complex(mean.points_px)
     shape = points - points.mean() + as_complex(change.reshape(-1, 2)) * points.std()

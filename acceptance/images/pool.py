@@ -11,17 +11,18 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Self
+from typing import Self, TypeVar
 
 from acceptance.images.header import EXPORT_AGAIN
 from acceptance.images.worker import Decoded, Request
 from models.errors import CephError, InputError
 
 TIMEOUT_S = 180
-_MAX_WORKERS = 4
+WORKERS = min(os.cpu_count() or 1, 4)
+Item, Made = TypeVar("Item"), TypeVar("Made")
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; from acceptance.images.worker import serve; serve()"
 )
@@ -80,7 +81,7 @@ class _Worker:
 
 class DecoderPool:
     def __init__(self) -> None:
-        self._workers = [_Worker() for _ in range(min(os.cpu_count() or 1, _MAX_WORKERS))]
+        self._workers = [_Worker() for _ in range(WORKERS)]
         self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
         for worker in self._workers:
             self._idle.put(worker)
@@ -105,10 +106,16 @@ class DecoderPool:
             self._idle.put(worker)
 
     def stream(self, requests: Iterable[Request]) -> Iterator[Decoded | InputError]:
-        """The results in order. Only a few are held at once, however many there are."""
-        ahead: deque[Future[Decoded | InputError]] = deque()
-        for request in requests:
-            ahead.append(self._threads.submit(self.decode, request))
+        return self.map(self.decode, requests)
+
+    def map(self, work: Callable[[Item], Made], items: Iterable[Item]) -> Iterator[Made]:
+        """Do `work`, which may call `decode`, on one thread for each worker.
+
+        The results come in order. Only a few are held at once, however many there are.
+        """
+        ahead: deque[Future[Made]] = deque()
+        for item in items:
+            ahead.append(self._threads.submit(work, item))
             if len(ahead) > 3 * len(self._workers):
                 yield ahead.popleft().result()
         while ahead:

@@ -10,7 +10,7 @@ from models.networks.layers import HeatmapHead, conv_norm, enlarge
 
 CROP_PX = 320
 FINDING_SPANS = 1.3
-FINAL_SPANS = (1.16, 1.26)
+FINAL_SPANS = (1.1, 1.2)
 """Sides of the crops whose points are averaged, as multiples of the landmarks' extent."""
 _SMALLEST_SPAN_PX = 64.0
 _DECODER_WIDTH = 64

@@ -1,6 +1,7 @@
 """Core ML packages, which only macOS can run."""
 
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -37,7 +38,7 @@ class CoreMLRuntime:
             raise InputError(
                 path, f"is not a Core ML model with one input ({error})", "Export it again."
             ) from error
-        self._input_name = image.name
+        self._input_name, self._turn = image.name, threading.Lock()
         self.input_shape: Shape = tuple(image.type.multiArrayType.shape)
         self.output_shapes: dict[str, Shape] = {
             output.name: tuple(output.type.multiArrayType.shape) for output in description.output
@@ -45,5 +46,6 @@ class CoreMLRuntime:
         self.embedded_card: str | None = dict(description.metadata.userDefined).get(CARD_KEY)
 
     def run(self, batch: Array) -> dict[str, Array]:
-        outputs = self._model.predict({self._input_name: batch})
+        with self._turn:
+            outputs = self._model.predict({self._input_name: batch})
         return {name: np.asarray(values) for name, values in outputs.items()}

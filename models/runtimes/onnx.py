@@ -1,5 +1,8 @@
 """ONNX files, through onnxruntime."""
 
+import os
+import threading
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -22,12 +25,16 @@ _INPUT_TYPES = {
 
 
 class OnnxRuntime:
-    def __init__(self, path: Path, provider: str | None = None) -> None:
+    def __init__(self, path: Path, provider: str | None = None, callers: int = 1) -> None:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
-        # Between images, idle threads must leave the cores to the decoders.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        if callers > 1:
+            # Whole images side by side use the cores better than threads within one image.
+            options.intra_op_num_threads = max(1, (os.cpu_count() or 1) // callers)
+            options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        else:
+            options.add_session_config_entry("session.force_spinning_stop", "1")
         providers = list(dict.fromkeys([_resolve(provider), CPU]))
         try:
             self._session = onnxruntime.InferenceSession(str(path), options, providers=providers)
@@ -55,12 +62,15 @@ class OnnxRuntime:
         # A provider that fails must stop the run, not hand over to another in silence.
         self._session.disable_fallback()
         self.provider: str = self._session.get_providers()[0]
+        # Some providers, DirectML among them, allow one call at a time.
+        self._turn = nullcontext() if self.provider == CPU else threading.Lock()
 
     def run(self, batch: Array) -> dict[str, Array]:
         if self.takes_bytes:
             batch = np.rint(batch)
         feed = {self._input.name: batch.astype(_INPUT_TYPES[self._input.type], copy=False)}
-        return dict(zip(self.output_shapes, self._session.run(None, feed), strict=True))
+        with self._turn:
+            return dict(zip(self.output_shapes, self._session.run(None, feed), strict=True))
 
 
 def _shape_of(node: Any) -> Shape:

@@ -38,9 +38,7 @@ def read_clinic(
     report: Callable[[str], None],
 ) -> ClinicSamples:
     clinic = load_clinic(gt, images, settings)
-    prepared = {
-        case: decoded.prepared[0] for case, decoded in decode_cases(clinic, (card.input,), settings)
-    }
+    prepared = decode_cases(clinic, (card.input,), settings, lambda decoded: decoded.prepared[0])
     leave_out_duplicates(clinic)
     cases = [case for case in clinic.cases if case.usable]
     for case in clinic.cases:

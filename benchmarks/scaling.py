@@ -1,0 +1,63 @@
+"""Peak memory and time of the whole command at 100 and 1,000 images, and time at 200 devices.
+
+usage: python benchmarks/scaling.py ISBI_DIR MODEL.onnx|reference
+It writes about 10 GB of temporary DICOMs. Memory is summed over the command and its workers.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+from clinic import write_clinic
+
+from models.model import model_path
+
+
+def measure(folder: Path, *flags: str) -> tuple[float, float]:
+    """Seconds and peak megabytes."""
+    command = [sys.executable, "-m", "acceptance.commands.accept", "--overwrite", *flags]
+    started, peak = time.perf_counter(), 0
+    process = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children())))
+        time.sleep(0.05)
+    if process.returncode == 2:
+        sys.exit("ceph-accept could not run")
+    return time.perf_counter() - started, peak / 1e6
+
+
+def main(isbi: str, model: str) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        write_clinic(Path(isbi), folder, 1000, compress=False)
+        header, *rows = (folder / "gt.csv").read_text(encoding="utf-8").splitlines()
+        (folder / "few.csv").write_text("\n".join([header, *rows[: 100 * 19]]))
+        units = [f"{row},unit {index // (5 * 19)}" for index, row in enumerate(rows)]
+        (folder / "units.csv").write_text("\n".join([f"{header},device", *units]))
+        (folder / "few").mkdir()
+        for number in range(100):
+            (folder / f"few/{number}.dcm").hardlink_to(folder / f"images/{number}.dcm")
+        flags = ("--model", str(model_path(model).resolve()))
+        few = measure(folder, *flags, "--images", "few", "--gt", "few.csv")
+        many = measure(folder, *flags, "--images", "images", "--gt", "gt.csv")
+        points = (
+            "--predictions",
+            "ceph-report/predictions.csv",
+            "--spacing",
+            "0.1",
+            "--out",
+            "units",
+        )
+        devices = measure(folder, *points, "--gt", "units.csv")
+    print("100 images: {:.1f} s, {:.0f} MB; 1,000 images: {:.1f} s, {:.0f} MB".format(*few, *many))
+    print(f"ratios: time {many[0] / few[0]:.2f}, memory {many[1] / few[1]:.2f}")
+    print(f"exported points of 1,000 images on 200 devices, with reports: {devices[0]:.1f} s")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,6 +1,7 @@
 """Export a model to ONNX or Core ML, and check the written file against PyTorch."""
 
 import argparse
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from typing import TYPE_CHECKING
 from acceptance.commands.flags import add_frame_flags, add_image_flags, settings_from
 from acceptance.commands.running import positive, run_command, say
 from acceptance.outputs import check_file_target
+from models.errors import CephError
 from models.extras import TRAIN_MODULES, require_extra
 
 if TYPE_CHECKING:
@@ -59,6 +61,8 @@ def _run(arguments: argparse.Namespace) -> int:
     is_coreml = arguments.format == "coreml" or (
         not arguments.format and arguments.out.suffix == ".mlpackage"
     )
+    if is_coreml and sys.platform == "win32":
+        raise CephError("coremltools has no Windows build. Export Core ML on macOS or Linux.")
     require_extra("coreml" if is_coreml else "train", *TRAIN_MODULES, *["coremltools"] * is_coreml)
 
     from acceptance.settings import Settings

@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from exporters.quiet import quietly
@@ -29,8 +30,8 @@ class CoreMLPackage:
             half = ct.transform.FP16ComputePrecision(op_selector=_before_the_head)
             self._model = ct.convert(
                 torch.export.export(network, (example,)).run_decompositions({}),
-                inputs=[ct.TensorType(INPUT_NAME, example.shape)],
-                outputs=[ct.TensorType(name) for name in network.output_names],
+                inputs=[ct.TensorType(INPUT_NAME, example.shape, dtype=np.float32)],
+                outputs=[ct.TensorType(name, dtype=np.float32) for name in network.output_names],
                 compute_precision=half if card.precision == "fp16" else ct.precision.FLOAT32,
                 minimum_deployment_target=ct.target.iOS16,
                 skip_model_load=True,

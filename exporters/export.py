@@ -22,6 +22,7 @@ from models.runtimes import coreml
 Format = Literal["onnx", "coreml"]
 TOLERANCE_MM: dict[Precision, float] = {"fp32": 0.01, "fp16": 0.25, "int8": 1.0}
 """At the worst point."""
+UNMEASURED = "No in-domain MRE is recorded"
 _UNCHECKED = (
     "Unchecked: Core ML predicts on macOS only. Any drift given is an estimate, from PyTorch with "
     "the weights rounded. Export on a Mac to check the package itself."
@@ -147,7 +148,9 @@ def _true_of_the_file(card: ModelCard, path: Path, measuring: Measuring | None) 
             tracing=tracing,
             n_images=result.overall.n_images,
         )
-        return card.changed(in_domain=measured)
+        return card.changed(
+            in_domain=measured, notes=[n for n in card.notes if not n.startswith(UNMEASURED)]
+        )
     assert card.parity
     unchanged = card.parity.checked and (card.parity.worst_mm or 0) <= TOLERANCE_MM["fp32"]
     if (
@@ -157,8 +160,8 @@ def _true_of_the_file(card: ModelCard, path: Path, measuring: Measuring | None) 
     ):
         return card
     note = (
-        f"The model that this {card.precision} file was made from measured"
-        f" {card.in_domain.mre_mm:.2f} mm on {card.in_domain.split}. This file was not measured;"
-        " export with --images and --gt to do so."
+        f"{UNMEASURED}: the model that this {card.precision} file was made from measured "
+        f"{card.in_domain.mre_mm:.2f} mm on {card.in_domain.split}. Export with --images and --gt "
+        "to measure this one."
     )
     return card.changed(in_domain=None, notes=(*card.notes, note))

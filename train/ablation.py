@@ -14,7 +14,7 @@ from train.runs.spec import Plan, RunSpec, family
 def _cells(plan: Plan) -> list[list[RunSpec]]:
     return [
         plan.runs(name, source, scratch=scratch)
-        for name in plan.chosen(("resnet50",))
+        for name in plan.chosen(AXIS.architectures)
         if family(name) == "pretrained"
         for source in sources(plan)
         for scratch in (False, True)
@@ -77,7 +77,7 @@ def blocks(results: Results) -> list[Block]:
     ]
 
 
-AXIS = Axis("ablation", runs, blocks)
+AXIS = Axis("ablation", runs, blocks, ("resnet50",))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -25,6 +25,8 @@ class Axis:
     name: str
     runs: Callable[[Plan], list[RunSpec]]
     blocks: Callable[[Results], list[Block]]
+    architectures: tuple[str, ...] = PAPER_ARCHITECTURES
+    """Those that it runs unless told otherwise."""
 
 
 def add_training_flags(parser: argparse.ArgumentParser, out: str) -> None:
@@ -94,7 +96,7 @@ def _inits(given: Sequence[str], architectures: Sequence[str]) -> dict[str, str]
     return {name: start for name, start in inits.items() if name in pretrained}
 
 
-def _plan(arguments: argparse.Namespace) -> Plan:
+def _plan(arguments: argparse.Namespace, axes: Sequence[Axis]) -> Plan:
     if min(arguments.seeds) < 0:
         raise InputError("--seeds", "has a negative seed", "Give 0 or more.")
     return Plan(
@@ -104,7 +106,10 @@ def _plan(arguments: argparse.Namespace) -> Plan:
         seeds=tuple(dict.fromkeys(arguments.seeds)),
         epochs=arguments.epochs,
         learning_rate=arguments.lr,
-        inits=_inits(arguments.init, arguments.arch or PAPER_ARCHITECTURES),
+        inits=_inits(
+            arguments.init,
+            arguments.arch or sorted({a for axis in axes for a in axis.architectures}),
+        ),
         directions=tuple(_DIRECTIONS[name] for name in arguments.direction or ()) or None,
         held_out_devices=tuple(arguments.held_out or ()) or None,
         aariz_split=arguments.aariz_split,
@@ -120,7 +125,7 @@ def run_axes(
 ) -> int:
     """Exits 0, or 1 if a run failed, or 2 if nothing could be run."""
     arguments = _parser(name, description).parse_args(argv)
-    return run_command(lambda: _run(name, axes, _plan(arguments), arguments))
+    return run_command(lambda: _run(name, axes, _plan(arguments, axes), arguments))
 
 
 def _run(name: str, axes: Sequence[Axis], plan: Plan, arguments: argparse.Namespace) -> int:
@@ -137,7 +142,13 @@ def _run(name: str, axes: Sequence[Axis], plan: Plan, arguments: argparse.Namesp
         return 0
     outcomes, failures = run_all(specs, plan, arguments.scheduler, say)
     results = Results(plan, outcomes)
-    departures = "; ".join(plan.departures())
+    lacking = [
+        f"a subset of {dataset}'s images"
+        for dataset in present
+        if specs and any(not c.image and c.split != "test2" for c in plan.data.read(dataset).cases)
+    ]
+    failed = ["some runs failed, so their cells have fewer seeds"] * bool(failures)
+    departures = "; ".join([*plan.departures(specs), *lacking, *failed])
     blocks: list[Block] = [
         Paragraph(
             f"Off the paper's protocol: {departures}."

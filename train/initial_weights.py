@@ -5,6 +5,7 @@ from pathlib import Path
 import timm
 import torch
 from huggingface_hub import hf_hub_download
+from safetensors import SafetensorError, safe_open
 from timm.layers import resample_abs_pos_embed, resample_patch_embed
 from torch import Tensor
 
@@ -15,8 +16,31 @@ from models.networks.base import LandmarkNetwork
 from models.networks.checkpoint import read_tensors
 
 DINOV2 = "facebook/dinov2-small"
+_DINOV2_KEY = "embeddings.cls_token"
 _INPUT_LAYERS = ("conv1.weight", "patch_embed.proj.weight")
+_STREAM_GAIN = 10.0
+"""Folding the layer scales leaves weights so small that Adam's first steps would erase them.
+Scaling all that is written to the residual stream changes no output: each reader normalises."""
+_WRITES_TO_STREAM = (
+    "cls_token",
+    "pos_embed",
+    ".proj.weight",
+    ".proj.bias",
+    "fc2.weight",
+    "fc2.bias",
+)
 _VIT_BLOCKS, _VIT_PATCH, _VIT_GRID = 12, 16, 14
+
+
+def is_dinov2(init: str) -> bool:
+    """Also true of a copy of its weights, given as a file."""
+    if init in ("imagenet", "scratch", "dinov2"):
+        return init == "dinov2"
+    try:
+        with safe_open(init, framework="pt") as file:
+            return _DINOV2_KEY in list(file.keys())
+    except (OSError, SafetensorError):
+        return False
 
 
 def describe_start(architecture: Architecture, init: str) -> str:
@@ -29,7 +53,10 @@ def describe_start(architecture: Architecture, init: str) -> str:
         return f"DINOv2 ({DINOV2})"
     if not Path(init).is_file():
         raise InputError(init, "is not a file", "--init takes imagenet, dinov2, scratch or a file.")
-    return f"file {Path(init).name} (SHA-256 {sha256_of(Path(init))[:12]})"
+    return (
+        f"{'DINOv2 ' * is_dinov2(init)}file {Path(init).name} (SHA-256"
+        f" {sha256_of(Path(init))[:12]})"
+    )
 
 
 def initialise(architecture: Architecture, init: str, seed: int) -> LandmarkNetwork:
@@ -42,7 +69,7 @@ def initialise(architecture: Architecture, init: str, seed: int) -> LandmarkNetw
         repository = str(timm.get_pretrained_cfg(architecture.imagenet_weights).hf_hub_id)
     path = _download(repository) if init in ("imagenet", "dinov2") else Path(init)
     weights, _ = read_tensors(path)
-    if "embeddings.cls_token" in weights:
+    if _DINOV2_KEY in weights:
         weights = from_dinov2(weights)
     for name in set(_INPUT_LAYERS) & set(weights):
         # The same as feeding the grey image to all three channels.
@@ -101,4 +128,7 @@ def from_dinov2(source: dict[str, Tensor]) -> dict[str, Tensor]:
                 factor = source[f"{old}.{scale}.lambda1"]
                 factor = factor[:, None] if kind == "weight" else factor
                 weights[f"{new}.{target}.{kind}"] = source[f"{old}.{layer}.{kind}"] * factor
-    return weights
+    return {
+        name: weight * _STREAM_GAIN if name.endswith(_WRITES_TO_STREAM) else weight
+        for name, weight in weights.items()
+    }

@@ -21,7 +21,7 @@ def _cells(plan: Plan) -> list[list[RunSpec]]:
     plan.data.require(*OTHER_SET)
     return [
         plan.runs(name, source)
-        for name in plan.chosen(("hrnet", "vit"))
+        for name in plan.chosen(AXIS.architectures)
         for source in plan.directions or ("aariz",)
     ]
 
@@ -95,7 +95,7 @@ def _one(results: Results, seeds: Sequence[RunSpec]) -> list[Block]:
     ]
 
 
-AXIS = Axis("landmarks", runs, blocks)
+AXIS = Axis("landmarks", runs, blocks, ("hrnet", "vit"))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -36,7 +36,8 @@ def blocks(results: Results) -> list[Block]:
         for seeds in _cells(results.plan)
     ]
     note = (
-        "Trained on four fifths of ISBI train and scored on the other fifth. No test image is read."
+        "Trained on four fifths of ISBI train and scored on the other fifth. No test split is"
+        " scored, though two training images have duplicates in test1."
     )
     return [
         Heading("Learning rates"),

@@ -26,8 +26,9 @@ def _devices(plan: Plan) -> Sequence[str]:
 
 
 def runs(plan: Plan) -> list[RunSpec]:
+    plan.data.require("aariz")
     directions, found = plan.directions or ("aariz",), []
-    for name in plan.chosen(("vit",)):
+    for name in plan.chosen(AXIS.architectures):
         if "aariz" in directions:
             found += [
                 run
@@ -49,7 +50,7 @@ def blocks(results: Results) -> list[Block]:
         found.append(
             Paragraph(f"Not held out, for want of images or by choice: {', '.join(absent)}.")
         )
-    for name in plan.chosen(("vit",)):
+    for name in plan.chosen(AXIS.architectures):
         found += _held_out(results, name) if "aariz" in directions else []
         found += _from_isbi(results, name) if "isbi" in directions else []
     own, held = ([row[column][0] for row in paper.HELD_OUT_DEVICES.values()] for column in (1, 2))  # type: ignore[index]
@@ -149,7 +150,7 @@ def _from_isbi(results: Results, name: str) -> list[Block]:
     ]
 
 
-AXIS = Axis("lodo", runs, blocks)
+AXIS = Axis("lodo", runs, blocks, ("vit",))
 
 
 def main(argv: Sequence[str] | None = None) -> int:

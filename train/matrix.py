@@ -10,7 +10,7 @@ from train.analysis.figures import mean_or_nan
 from train.analysis.results import EXTRA_HEADINGS, EXTRAS_NOTE, LETTERS, OTHER_SET, Results
 from train.analysis.statistics import mean_sd, published
 from train.command import Axis, run_axes
-from train.runs.spec import Plan, RunSpec, family
+from train.runs.spec import Plan, RunSpec
 
 TESTS = ("aariz/test", "aariz/valid", "isbi/test1")
 
@@ -75,9 +75,11 @@ def blocks(results: Results) -> list[Block]:
         for (name, source), seeds in cells.items()
     ]
     by_family = defaultdict(list)
-    for (name, _), seeds in cells.items():
+    for seeds in cells.values():
         if values := drops(results, seeds):
-            by_family[family(name)].append(mean_or_nan(values))
+            by_family["scratch" if seeds[0].init == "scratch" else "pretrained"].append(
+                mean_or_nan(values)
+            )
     sdr = ", ".join(f"{name} {rate} %" for name, rate in paper.IN_DOMAIN_SDR_PERCENT.items())
     return [
         Heading("Cross-dataset matrix (Table 2)"),

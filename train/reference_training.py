@@ -1,7 +1,8 @@
 """Training the reference model: on Aariz, and then on Aariz and ISBI together."""
 
+import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,12 @@ class ReferenceSettings:
     bfloat16: bool = False
     limit: int | None = None
 
+    def changes(self) -> str:
+        """How the recipe differs from the default one; where and how fast it runs do not count."""
+        default = replace(ReferenceSettings(), device=self.device, bfloat16=self.bfloat16)
+        changed = {key: value for key, value in vars(self).items() if value != vars(default)[key]}
+        return ", ".join(f"{key} {Path(str(value)).name}" for key, value in changed.items())
+
 
 @dataclass(frozen=True)
 class Source:
@@ -83,6 +90,10 @@ def train_reference(
             ((0, 256), (0.4, CROP_PX)),
         ),
     ]
+    recipe_name = "reference"
+    if changes := settings.changes():  # a trial must not replace the real run
+        recipe_name = f"reference with {changes}"
+        out = out / f"variant-{hashlib.sha256(changes.encode()).hexdigest()[:8]}"
     network = initialise(REFERENCE, settings.init, settings.seed)
     identity = start = describe_start(REFERENCE, settings.init)
     for count, (name, epochs, rate, crops) in enumerate(stages[: len(sources)], 1):
@@ -93,7 +104,7 @@ def train_reference(
         identity += f" {fingerprint(used[-1])} {settings.steps_per_epoch} {schedule}"
         trainer = Trainer(network, recipe, schedule, choose_device(settings.device))
         trainer.fit(out / name / "state.safetensors", identity, report)
-        card = _validated_card(network, sources[:count], start, report)
+        card = _validated_card(network, sources[:count], start, recipe_name, report)
         checkpoint = out / name / "model.safetensors"
         save_checkpoint(checkpoint, network, card)
         report(f"wrote {checkpoint}")
@@ -109,7 +120,11 @@ def comparable_errors_mm(errors: np.ndarray, samples: Sequence[Sample]) -> np.nd
 
 
 def _validated_card(
-    network: LandmarkNetwork, sources: Sequence[Source], start: str, report: Callable[[str], None]
+    network: LandmarkNetwork,
+    sources: Sequence[Source],
+    start: str,
+    recipe: str,
+    report: Callable[[str], None],
 ) -> ModelCard:
     samples = [sample for source in sources for sample in source.validation]
     points, spreads = network_outputs(network, samples, REFERENCE.input)
@@ -123,7 +138,7 @@ def _validated_card(
     traced = np.stack([sample.target_px("mean") for sample in samples])
     return REFERENCE.card(
         initial_weights=start,
-        training=training_record([s for source in sources for s in source.training], "reference"),
+        training=training_record([s for source in sources for s in source.training], recipe),
         in_domain=InDomain(
             mre_mm=mre(errors), split=split, tracing="mean of tracers", n_images=len(samples)
         ),

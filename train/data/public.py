@@ -1,7 +1,6 @@
 """Finding the two public data sets."""
 
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from models.errors import CephError
@@ -16,6 +15,7 @@ _WHERE = {"aariz": aariz.WHERE, "isbi": isbi.WHERE}
 class DataFolders:
     aariz: Path | None = None
     isbi: Path | None = None
+    _read: dict[str, DataSet] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @classmethod
     def given(cls, aariz: Path | None, isbi: Path | None) -> "DataFolders":
@@ -39,9 +39,11 @@ class DataFolders:
 
     def read(self, name: str) -> DataSet:
         self.require(name)
-        return _read(name, getattr(self, name))
+        if name not in self._read:
+            reader = aariz.read_aariz if name == "aariz" else isbi.read_isbi
+            self._read[name] = reader(getattr(self, name))
+        return self._read[name]
 
-
-@cache
-def _read(name: str, root: Path) -> DataSet:
-    return aariz.read_aariz(root) if name == "aariz" else isbi.read_isbi(root)
+    def __reduce__(self) -> tuple[type["DataFolders"], tuple[Path | None, Path | None]]:
+        """A cluster's worker reads the folders afresh for each run."""
+        return DataFolders, (self.aariz, self.isbi)

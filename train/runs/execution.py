@@ -108,18 +108,16 @@ def _execute(
         tested = {sample.digest for samples in tests.values() for sample in samples}
         training = [sample for sample in training if sample.digest not in tested]
     checkpoint, state = folder / CHECKPOINT, folder / "state.safetensors"
-    trained = checkpoint.exists()
     network = (
         load_checkpoint(checkpoint)[0].to(device)
-        if trained
+        if checkpoint.exists()
         else _train(spec, training, state, device, report)
     )
     predicted = {
         name: predict_px(network, samples, architecture.input) for name, samples in tests.items()
     }
-    if not trained:
-        own = splits.in_domain
-        save_checkpoint(checkpoint, network, _card(spec, training, own, tests[own], predicted[own]))
+    own = splits.in_domain
+    save_checkpoint(checkpoint, network, _card(spec, training, own, tests[own], predicted[own]))
     digests = {sample.digest for sample in training}
     distinct = len({sample.case for sample in training})
     outcome = Outcome(

@@ -3,19 +3,21 @@
 import time
 from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
+from typing import Any
 
 import torch
 
 from models.architectures import ARCHITECTURES
 from models.errors import CephError, InputError
 from models.extras import require_extra
+from train.data.public import DataFolders
 from train.hardware import choose_device, tune_process
 from train.runs.execution import Outcome, execute, finished
 from train.runs.spec import Plan, RunSpec
 from train.runs.splits import splits_for
 
 Report = Callable[[str], None]
-_CONNECT_TIMEOUT_S = 30
+_CONNECT_TIMEOUT_S, _POLL_S = 30, 0.5
 
 
 def run_all(
@@ -68,7 +70,11 @@ def _here(
 def _on_worker(spec: RunSpec, plan: Plan) -> Outcome:
     tune_process()
     return execute(
-        spec, plan.data, plan.out, plan.device, lambda line: print(f"{spec}: {line}", flush=True)
+        spec,
+        DataFolders(plan.data.aariz, plan.data.isbi),
+        plan.out,
+        plan.device,
+        lambda line: print(f"{spec}: {line}", flush=True),
     )
 
 
@@ -88,15 +94,20 @@ def _on_cluster(
             "Start `dask scheduler` first.",
         ) from error
     with client:
-        futures = {client.submit(_on_worker, spec, plan, pure=False): spec for spec in specs}
-        for future in distributed.as_completed(futures):
-            result: Outcome | Exception
-            try:
-                result = future.result()
-            except Exception as error:  # whatever the run raised, or the loss of its workers
-                result = error
-            yield futures[future], result
-            future.release()
+        waiting, running = list(specs), dict[Any, RunSpec]()
+        while waiting or running:
+            # A worker trains one run at a time, so each gets one, however many threads it has.
+            while waiting and len(running) < max(len(client.nthreads()), 1):
+                spec = waiting.pop(0)
+                running[client.submit(_on_worker, spec, plan, pure=False)] = spec
+            for future in [future for future in running if future.done()]:
+                result: Outcome | Exception
+                try:
+                    result = future.result()
+                except Exception as error:  # whatever the run raised, or the loss of its workers
+                    result = error
+                yield running.pop(future), result
+            time.sleep(_POLL_S)
 
 
 def describe_runs(specs: Sequence[RunSpec], plan: Plan, report: Report) -> None:

@@ -1,15 +1,16 @@
 """One run of the study, and the plan that the command line makes of many."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from models.architectures import ARCHITECTURES, PAPER_ARCHITECTURES
 from train.data.public import DataFolders
+from train.initial_weights import is_dinov2
 
 EPOCHS, LODO_EPOCHS = 60, 50
 SEEDS = (0, 1, 2)
-LEARNING_RATES = {"scratch": 3e-3, "pretrained": 1e-4}
+LEARNING_RATES = {"scratch": 3e-3, "pretrained": 3e-4}
 """Chosen by `python -m train.learning_rates`; see docs/study.md."""
 ISBI_SLICE = "isbi-slice"
 """Four fifths of ISBI train, scored on the other fifth: for choosing settings."""
@@ -38,7 +39,9 @@ class RunSpec:
         """The architecture, marked wherever it did not start as the paper's did."""
         if family(self.architecture) == "scratch" or self.init == "imagenet":
             return self.architecture
-        start = {"scratch": "scratch", "dinov2": "DINOv2, off protocol"}.get(self.init)
+        start = {"scratch": "scratch", "dinov2": "DINOv2, off protocol"}.get(
+            "dinov2" if is_dinov2(self.init) else self.init
+        )
         return f"{self.architecture} ({start or f'from {Path(self.init).name}'})"
 
     def __str__(self) -> str:
@@ -98,10 +101,12 @@ class Plan:
     def test_of(self, dataset: str) -> str:
         return f"aariz/{self.aariz_split}" if dataset == "aariz" else "isbi/test1"
 
-    def departures(self) -> list[str]:
+    def departures(self, runs: Sequence[RunSpec]) -> list[str]:
         """Every way in which the settings differ from the paper's protocol."""
         flags = {
-            f"small budget: --epochs {self.epochs}": self.epochs not in (None, EPOCHS),
+            f"small budget: --epochs {self.epochs}": any(
+                run.epochs != (LODO_EPOCHS if run.held_out_device else EPOCHS) for run in runs
+            ),
             f"small budget: at most {self.limit} images a split": self.limit,
             f"seeds {', '.join(map(str, self.seeds))} only": set(self.seeds) != set(SEEDS),
             f"one learning rate, {self.learning_rate}": self.learning_rate,

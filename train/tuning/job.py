@@ -12,7 +12,7 @@ import numpy as np
 from acceptance.audits.independence import patient_digest
 from acceptance.metrics import mre
 from acceptance.settings import Settings
-from exporters.export import Exported, export, load_network
+from exporters.export import UNMEASURED, Exported, export, load_network
 from exporters.parity import MOST_IMAGES, Probe
 from models.architectures import ARCHITECTURES
 from models.card import InDomain, ModelCard, Training
@@ -201,7 +201,7 @@ def _tuned_card(
         n_images=len(clinic.testing),
     )
     if clinic.scale_suspect:
-        notes.append("No in-domain MRE is recorded, because the clinic's pixel size is suspect.")
+        notes.append(f"{UNMEASURED}, because the clinic's pixel size is suspect.")
     return card.changed(
         training=Training.model_validate({**merged, "recipe": new.recipe, "patient_salt": salt}),
         in_domain=None if clinic.scale_suspect else measured,

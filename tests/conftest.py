@@ -1,0 +1,27 @@
+from pathlib import Path
+
+import pytest
+
+from tests.support.datasets import write_aariz, write_isbi
+
+SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not (SHARED / "isbi2015").is_dir():
+        pytest.skip("the public radiographs are not in ../shared/data")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def public_data(tmp_path_factory):
+    """Small synthetic data sets in the published layouts, as command-line flags."""
+    root = tmp_path_factory.mktemp("public")
+    return ["--aariz", str(write_aariz(root / "aariz")), "--isbi", str(write_isbi(root / "isbi"))]
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("CEPH_DEBUG", raising=False)

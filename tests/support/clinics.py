@@ -1,0 +1,96 @@
+"""Clinics whose errors are known exactly."""
+
+import csv
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+import acceptance
+from acceptance.demo.clinic import as_dicom
+from acceptance.demo.patients import Radiograph, average, synthetic_patient
+from models.landmarks import LANDMARKS
+from models.preprocessing import resize
+
+MM = average().spacing_mm
+
+
+def head(seed=0):
+    return (average().points_px + np.random.default_rng(seed).normal(0, 1.5, (19, 2))).round(2)
+
+
+def heads(n=12, prefix="im"):
+    return {f"{prefix}{number}": head(number) for number in range(n)}
+
+
+def off_by(points_by_image, mm, seed=0):
+    """Every point moved by exactly `mm`, which may be one value for each landmark."""
+    rng, moved = np.random.default_rng(seed), {}
+    for name, points in points_by_image.items():
+        angle = rng.uniform(0, 2 * np.pi, 19)
+        moved[name] = (
+            points + np.stack([np.cos(angle), np.sin(angle)], 1) * np.reshape(mm, (-1, 1)) / MM
+        )
+    return moved
+
+
+def write_points(path, points_by_image, **columns):
+    """A long table. A column is one value, or a function of the image's name."""
+    with open(path, "w", newline="", encoding="utf-8") as file:
+        writer = csv.writer(file)
+        writer.writerow(["image", "landmark", "x", "y", *columns])
+        for image, points in points_by_image.items():
+            extra = [value(image) if callable(value) else value for value in columns.values()]
+            writer.writerows([image, n, *p, *extra] for n, p in zip(LANDMARKS, points, strict=True))
+    return Path(path)
+
+
+def judge(traced, predicted, columns=None, **settings):
+    """Evaluate exported points; with no images, on one device with the true pixel size."""
+    defaults = {} if "images" in settings else {"device": "Unit", "spacing_mm": MM}
+    gt = write_points("gt.csv", traced, **defaults | (columns or {}))
+    return acceptance.evaluate(gt=gt, predictions=write_points("vendor.csv", predicted), **settings)
+
+
+@cache
+def patient(seed):
+    return synthetic_patient(seed)
+
+
+def write_dicom(path, seed, model="Unit", grey=None, **tags):
+    """The demo's patient `seed`; a tag given as None is removed. Returns its landmarks."""
+    source = patient(seed)
+    dataset = as_dicom(
+        Radiograph(source.grey if grey is None else grey, source.points_px, MM), model, seed
+    )
+    for keyword, value in tags.items():
+        if value is None:
+            delattr(dataset, keyword)
+        else:
+            setattr(dataset, keyword, value)
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    dataset.save_as(path, enforce_file_format=True)
+    return source.points_px
+
+
+def write_unit(n=12, model="Unit", first=0, **tags):
+    """DICOMs in ./images, and their true points by name."""
+    names = {seed: f"{seed}.dcm" for seed in range(first, first + n)}
+    return {
+        name: write_dicom(f"images/{name}", seed, model, **tags) for seed, name in names.items()
+    }
+
+
+def small_patient(seed):
+    """A quarter of the size: the image, its points and its pixel size."""
+    source = patient(seed)
+    height, width = source.grey.shape
+    return (
+        resize(source.grey, (width // 4, height // 4)),
+        (source.points_px + 0.5) / 4 - 0.5,
+        MM * 4,
+    )
+
+
+def codes(result):
+    return {finding.code for finding in result.findings}

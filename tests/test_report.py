@@ -1,0 +1,158 @@
+import csv
+import shutil
+import socket
+from pathlib import Path
+
+import pytest
+from pypdf import PdfReader
+
+import acceptance
+from acceptance.commands import accept
+from acceptance.report.content import DETAILED_DEVICES, report_document
+from acceptance.report.document import VerdictBox
+from tests.support.clinics import heads, judge, off_by, write_dicom, write_points, write_unit
+
+HOSTILE = '=1+1<script>document.title="x"</script><b>[red]$\\frac{$\x1b[2J装置'
+
+
+def pdf_text(path="out/report.pdf"):
+    return " ".join(" ".join(page.extract_text() for page in PdfReader(path).pages).split())
+
+
+def all_output(capsys):
+    texts = [
+        path.read_text(encoding="utf-8") for path in Path("out").iterdir() if path.suffix != ".pdf"
+    ]
+    return " ".join([*texts, pdf_text(), *capsys.readouterr()])
+
+
+def run(traced, *flags):
+    write_points("gt.csv", traced)
+    write_points("vendor.csv", off_by(traced, 3))
+    return accept.main(
+        [
+            "--images",
+            "images",
+            "--gt",
+            "gt.csv",
+            "--predictions",
+            "vendor.csv",
+            "--out",
+            "out",
+            *flags,
+        ]
+    )
+
+
+def test_both_pages_hold_the_sections_in_order_and_need_no_network(monkeypatch):
+    monkeypatch.setattr(
+        socket.socket, "connect", lambda *_: pytest.fail("the product used the network")
+    )
+    assert run(write_unit(), "--site", "Zahnklinik Süd") == 1
+    sha = acceptance.read_result(Path("out/result.json")).record.tracings[0].sha256
+    for text in (Path("out/report.html").read_text(encoding="utf-8"), pdf_text()):
+        sections = [
+            "Verdict",
+            "What to do next",
+            "Accuracy",
+            "Landmarks",
+            "What the errors do",
+            "Worst cases",
+            "The record",
+        ]
+        assert [text.index(s) for s in sections] == sorted(text.index(s) for s in sections)
+        assert all(needed in text for needed in ("Zahnklinik Süd", sha, "3.00", "other tracers"))
+        assert text.count("not a medical device") == 1
+    assert "Signature" in pdf_text()
+    assert Path("out/report.html").read_text(encoding="utf-8").count("image/jpeg") == 3
+
+
+def test_no_patient_detail_from_the_tags_reaches_any_output(capsys):
+    secrets = {
+        "PatientName": "Quixote^Zebulon",
+        "PatientID": "MRN424242",
+        "PatientBirthDate": "19310203",
+        "AccessionNumber": "ACC777333",
+    }
+    run(write_unit(2, **secrets))
+    output = all_output(capsys)
+    assert [value for value in ("Quixote", *secrets.values()) if value in output] == []
+
+
+def test_anonymize_hides_file_names_and_radiographs(capsys):
+    traced = {f"Smith{n}/a.dcm": write_dicom(f"images/Smith{n}/a.dcm", n % 3) for n in range(4)}
+    write_dicom("images/Smith-pano", 9, Modality="PX")
+    write_dicom("images/Smith-untraced", 8)
+    Path("images/Smith.txt").write_text("notes")
+    Path("images/Smith-cut.dcm").write_bytes(Path("images/Smith0/a.dcm").read_bytes()[:5000])
+    run(traced | {"Smith-cut.dcm": heads()["im0"], "Smith-lost": heads()["im0"]}, "--anonymize")
+    output = all_output(capsys)
+    assert "Smith" not in output
+    assert "image/jpeg" not in output
+    assert "image-0001" in output
+
+
+def test_hostile_text_stays_text(capsys):
+    traced = {HOSTILE + name: points for name, points in heads(3).items()}
+    write_points("gt.csv", traced, device=HOSTILE, spacing_mm=0.22)
+    write_points("p.csv", off_by(traced, 1))
+    assert (
+        accept.main(["--gt", "gt.csv", "--predictions", "p.csv", "--out", "out", "--site", HOSTILE])
+        == 3
+    )
+    printed = capsys.readouterr().out
+    assert "[red]" in printed
+    assert "\x1b" not in printed
+    assert "<script>" not in Path("out/report.html").read_text(encoding="utf-8")
+    assert "<b>[red]" in pdf_text()
+    for path in Path("out").glob("*.csv"):
+        cells = [
+            cell
+            for row in csv.reader(path.read_text(encoding="utf-8-sig").splitlines())
+            for cell in row
+        ]
+        assert not any(cell.startswith("=") for cell in cells)
+        assert any(cell.startswith("'=1+1") for cell in cells)
+
+
+@pytest.mark.parametrize(
+    "predicted", [{"im0": heads()["im0"] * float("nan")}, {"im0": heads()["im0"]}]
+)
+def test_a_run_with_nothing_to_measure_still_reports(predicted):
+    acceptance.write_report(judge(heads(2), predicted), "out")
+    assert "INCONCLUSIVE" in pdf_text()
+    assert "NaN" not in Path("out/result.json").read_text(encoding="utf-8")
+
+
+def test_many_devices_are_all_named_and_the_worst_are_detailed():
+    traced = heads(DETAILED_DEVICES + 5)
+    result = judge(
+        traced,
+        off_by(traced, 1) | off_by({"im24": traced["im24"]}, 7),
+        {"device": lambda name: f"unit-{name}"},
+    )
+    boxes = [
+        block.title for block in report_document(result).blocks if isinstance(block, VerdictBox)
+    ]
+    assert len(boxes) == DETAILED_DEVICES + 1
+    assert "unit-im24" in boxes
+
+
+@pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not on PATH")
+def test_the_page_in_a_real_browser():
+    from playwright.sync_api import sync_playwright
+
+    run(write_unit(), "--site", HOSTILE)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=["--disable-gpu"]
+        )
+        for width in (1280, 375):
+            page, requests = browser.new_page(viewport={"width": width, "height": 800}), []
+            page.on("request", lambda request, seen=requests: seen.append(request.url))
+            page.goto(Path("out/report.html").resolve().as_uri())
+            assert "FAIL" in page.locator(".verdict").first.inner_text()
+            assert "<script>" in page.locator("main").inner_text()
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+            assert page.evaluate("[...document.images].filter(i => i.naturalWidth > 0).length") == 7
+            assert [url for url in requests if not url.startswith(("file:", "data:"))] == []

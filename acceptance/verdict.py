@@ -158,7 +158,7 @@ def _within_limit(check: Check) -> bool:
 def _explain(checks: Sequence[Check], most: int = 4) -> list[str]:
     reasons = [_explain_one(check) for check in checks[:most]]
     if rest := [check.quantity.removeprefix("Mean error of ") for check in checks[most:]]:
-        reasons.append(f"Not met either: {some(rest, 30)}.")
+        reasons.append(f"Also not met: {some(rest, 30)}.")
     return reasons
 
 

@@ -330,3 +330,9 @@ def test_a_png_needs_only_its_pixel_size():
     Image.fromarray(patient(0).grey).save("images/scan.png", dpi=(72, 72))
     assert "--spacing" in score_export(coco).skipped[0].reason
     assert score_export(coco, spacing=MM).overall.mre_mm == pytest.approx(1)
+
+
+def test_a_total_row_is_noted_and_full_width_digits_are_read():
+    file = read("image,S_x,S_y\na,８３５．５,2\nTotal,835.5,2")
+    assert [(t.image, t.array()[0].tolist()) for t in file.tracings] == [("a", [835.5, 2])]
+    assert file.notes == ["line 3 is a summary row"]

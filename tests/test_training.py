@@ -158,7 +158,8 @@ def test_dinov2s_layer_scales_are_folded_in_exactly():
         torch.randn(1, 5, 384),
     )
     assert torch.allclose(
-        ours.norm(ours.blocks(tokens * initial_weights._STREAM_GAIN)),
+        ours.norm(ours.blocks(tokens * initial_weights._STREAM_GAIN))
+        * initial_weights._READER_GAIN,
         dino.norm(dino.blocks(tokens)),
         atol=1e-4,
     )

@@ -18,17 +18,7 @@ from models.networks.checkpoint import read_tensors
 DINOV2 = "facebook/dinov2-small"
 _DINOV2_KEY = "embeddings.cls_token"
 _INPUT_LAYERS = ("conv1.weight", "patch_embed.proj.weight")
-_STREAM_GAIN = 10.0
-"""Folding the layer scales leaves weights so small that Adam's first steps would erase them.
-Scaling all that is written to the residual stream changes no output: each reader normalises."""
-_WRITES_TO_STREAM = (
-    "cls_token",
-    "pos_embed",
-    ".proj.weight",
-    ".proj.bias",
-    "fc2.weight",
-    "fc2.bias",
-)
+_STREAM_GAIN, _READER_GAIN = 30.0, 10.0
 _VIT_BLOCKS, _VIT_PATCH, _VIT_GRID = 12, 16, 14
 
 
@@ -128,7 +118,18 @@ def from_dinov2(source: dict[str, Tensor]) -> dict[str, Tensor]:
                 factor = source[f"{old}.{scale}.lambda1"]
                 factor = factor[:, None] if kind == "weight" else factor
                 weights[f"{new}.{target}.{kind}"] = source[f"{old}.{layer}.{kind}"] * factor
-    return {
-        name: weight * _STREAM_GAIN if name.endswith(_WRITES_TO_STREAM) else weight
-        for name, weight in weights.items()
-    }
+    return {name: weight * _gain(name) for name, weight in weights.items()}
+
+
+def _gain(name: str) -> float:
+    """A rescaling that changes only the size of the final features.
+
+    DINOv2's weights are so small that Adam, at a rate that suits the ResNet, erases them in a few
+    steps. All that is written to the residual stream can grow, since every reader normalises it,
+    and each reader can grow by as much as its normalisation shrinks.
+    """
+    if "norm" in name:
+        return 1 / _READER_GAIN
+    if name.endswith(("qkv.weight", "fc1.weight")):
+        return _READER_GAIN
+    return 1.0 if name.endswith(("qkv.bias", "fc1.bias")) else _STREAM_GAIN

@@ -86,6 +86,8 @@ def _verdicts(result: Result, detailed: Sequence[Device]) -> list[Block]:
                 f" They were {device.mre_mm:.2f} mm off on average, over"
                 f" {count(device.n_patients, 'patient')}."
             )
+        if device.calibration.suspect or device.calibration.scale == "wrong":
+            text += " That figure rests on a suspect pixel size."
         blocks.append(
             VerdictBox(device.verdict, device.name, text, device.reasons, device.next_steps)
         )

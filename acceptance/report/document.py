@@ -45,6 +45,10 @@ class Table:
     prose: bool = False
     """Its cells are sentences, not figures."""
 
+    @property
+    def dense(self) -> bool:
+        return len(self.headings) > 12
+
     def cells(self) -> list[list[Cell]]:
         return [[c if isinstance(c, Cell) else Cell(c) for c in row] for row in self.rows]
 

@@ -84,7 +84,7 @@ def _widths(table: doc.Table, size: float, padding: float) -> list[float]:
 
 
 def _table(table: doc.Table) -> list[Any]:
-    size, padding = (5.8, 1.0) if len(table.headings) > 12 else (7.2, 3.0)
+    size, padding = (5.8, 1.0) if table.dense else (7.2, 3.0)
     widths = _widths(table, size, padding)
 
     def content(cell: doc.Cell, column: int) -> Any:

@@ -1,10 +1,10 @@
 """A result in the terminal, within 100 columns."""
 
+import textwrap
 from collections.abc import Sequence
 
 from rich import box
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -28,8 +28,10 @@ def new_console() -> Console:
 def table(
     headings: Sequence[str], rows: Sequence[Sequence[str | Text]], *, rigid: bool = False
 ) -> Table:
-    """With `rigid`, only the first column may wrap."""
-    grid = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
+    """With `rigid`, columns are packed tightly and only the first may wrap."""
+    grid = Table(
+        box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, int(not rigid))
+    )
     for index, heading in enumerate(headings):
         grid.add_column(
             heading,
@@ -48,7 +50,15 @@ def _verdict(verdict: str) -> Text:
 
 def print_result(result: Result, console: Console) -> None:
     def indented(line: str) -> None:
-        console.print(Padding(Text(line), (0, 0, 0, 2), expand=False))
+        console.print(
+            textwrap.fill(
+                line,
+                console.width,
+                initial_indent="  ",
+                subsequent_indent="    ",
+                break_on_hyphens=False,
+            )
+        )
 
     record = result.record
     kind = record.card.architecture if record.card else record.subject_kind
@@ -67,8 +77,13 @@ def print_result(result: Result, console: Console) -> None:
         "GD %",
         "Verdict",
     ]
-    rows = [[d.name, *wording.accuracy_cells(d, "-"), _verdict(d.verdict)] for d in result.devices]
-    rows.append(["Overall", *wording.accuracy_cells(result.overall, "-"), _verdict(result.verdict)])
+    rows = [
+        [d.name, *wording.accuracy_cells(d, compact=True), _verdict(d.verdict)]
+        for d in result.devices
+    ]
+    rows.append(
+        ["Overall", *wording.accuracy_cells(result.overall, compact=True), _verdict(result.verdict)]
+    )
     console.print(table(headings, rows, rigid=True))  # type: ignore[arg-type]
     for device in result.devices:
         console.print(Text.assemble("\n", (f"{device.name}: ", "bold"), _verdict(device.verdict)))

@@ -28,12 +28,12 @@ def with_deviation(
     )
 
 
-def accuracy_cells(summary: Summary, joint: str = " to ") -> list[str]:
+def accuracy_cells(summary: Summary, *, compact: bool = False) -> list[str]:
     """Images, MRE ± SD, its interval, the four SDRs and GD."""
     return [
         str(summary.n_images),
         with_deviation(summary.mre_mm, summary.sd_mm),
-        interval(summary.mre_ci_mm, joint=joint),
+        f"({interval(summary.mre_ci_mm, joint='-')})" if compact else interval(summary.mre_ci_mm),
         *(number(summary.sdr_percent[key], 1) for key in SDR_KEYS),
         number(summary.gd_percent, 0),
     ]

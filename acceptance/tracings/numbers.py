@@ -23,6 +23,7 @@ _PLAIN = re.compile(r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infini
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9][0-9]{{0,2}}(\{mark}[0-9]{{3}})+") for mark in ".,"}
 _EITHER = re.compile(r"[+-]?1?[1-9][.,][0-9]{3}|[+-]?10[.,][0-9]{3}")
 """1.234 may be just over one, or a coordinate of over a thousand; 835.123 can only be a decimal."""
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF0B, 0xFF1A)}
 _SPACED_THOUSANDS = re.compile("(?<=[0-9])[ \u00a0\u202f\u2009'\u2019](?=[0-9]{3}(?![0-9]))")
 
 
@@ -31,6 +32,7 @@ def is_blank(cell: str) -> bool:
 
 
 def _tidy(cell: str) -> str:
+    cell = cell.translate(_FULL_WIDTH)
     return _SPACED_THOUSANDS.sub("", cell).replace("\u2212", "-").casefold()
 
 

@@ -1,6 +1,7 @@
 """Long and wide tables of points."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 
 from acceptance.tracings.columns import Columns, read_columns
@@ -10,6 +11,7 @@ from acceptance.tracings.sheets import HEADER_WITHIN_ROWS, Row, read_sheets
 from models.errors import InputError
 from models.landmarks import canonical_name
 
+_SUMMARY = re.compile(r"((grand |sub)?totals?|summe?|mean|average):?", re.IGNORECASE)
 _FORMS = (
     "Head the columns `image,landmark,x,y`, or `image,S_x,S_y,N_x,N_y,...`; docs/tracings.md "
     "lists every format."
@@ -72,6 +74,9 @@ def _read_rows(
         if all(is_blank(cells[index]) for index in numeric) and not _names_a_point(cells, columns):
             into.notes.append(f"{where} holds no point")
             continue
+        if _SUMMARY.fullmatch(next(filter(None, cells))):
+            into.notes.append(f"{where} is a summary row")
+            continue
         if any(cell[:1].isdigit() for cell in cells[width:]):
             raise InputError(
                 into.path,
@@ -94,7 +99,7 @@ def _names_a_point(cells: list[str], columns: Columns) -> bool:
         return False
     if columns.is_long:
         return bool(cells[columns.roles["landmark"]])
-    return not cells[columns.roles["image"]].startswith("#")
+    return not cells[columns.roles["image"]].startswith(("#", "```"))
 
 
 def _read_row(

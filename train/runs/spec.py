@@ -10,7 +10,7 @@ from train.initial_weights import is_dinov2
 
 EPOCHS, LODO_EPOCHS = 60, 50
 SEEDS = (0, 1, 2)
-LEARNING_RATES = {"scratch": 3e-3, "pretrained": 3e-4}
+LEARNING_RATES = {"scratch": 3e-3, "pretrained": 1e-4}
 """Chosen by `python -m train.learning_rates`; see docs/study.md."""
 ISBI_SLICE = "isbi-slice"
 """Four fifths of ISBI train, scored on the other fifth: for choosing settings."""

@@ -22,7 +22,8 @@ from models.errors import CephError, InputError
 
 TIMEOUT_S = 180
 WORKERS = min(os.cpu_count() or 1, 4)
-Item, Made = TypeVar("Item"), TypeVar("Made")
+Item = TypeVar("Item")
+Made = TypeVar("Made")
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; from acceptance.images.worker import serve; serve()"
 )

@@ -42,7 +42,7 @@ class CoreMLPackage:
                 )
                 program = self._model._mil_program.functions["main"]
                 layers = {
-                    op.name: symmetric
+                    op.weight.op.name: symmetric
                     for op in program.operations
                     if _is_layer(op) and not _is_head(op)
                 }

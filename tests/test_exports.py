@@ -42,6 +42,9 @@ def model_of(name):
             module.momentum = 1.0
             torch.nn.init.uniform_(module.weight, 0.3, 0.8)
             torch.nn.init.normal_(module.bias, std=0.1)
+    for key, weight in network.state_dict().items():
+        if key.endswith("bn3.weight"):  # or fifty random layers amplify every rounding
+            weight *= 0.2
     if name in ("vit", "resnet50"):
         torch.nn.init.normal_(network.head.weight, std=0.02)
     with torch.no_grad():
@@ -142,7 +145,8 @@ def checkpoint():
 
 def test_int8_is_small_and_does_not_inherit_an_accuracy(checkpoint, capsys):
     assert command.main([checkpoint, "--out", "m.onnx", "--precision", "int8"]) == 0
-    assert all(word in capsys.readouterr().out for word in ["Drift"])
+    printed = capsys.readouterr().out
+    assert all(word in printed for word in ("Size", "Latency", "Drift"))
     assert Path("m.onnx").stat().st_size < Path(checkpoint).stat().st_size / 3
     card = load_model("m.onnx").card
     assert (card.precision, card.in_domain) == ("int8", None)

@@ -131,8 +131,13 @@ def _gather(
     return cases, {key: device for key, device in listed.items() if key not in cases}
 
 
+def view_to_pass_over(header: Header, settings: Settings) -> str | None:
+    """What an untraced image is instead of a lateral cephalogram, unless --any-view is given."""
+    return None if settings.any_view else header.other_view or header.likely_other_view
+
+
 def _set_aside(clinic: Clinic, name: str, header: Header, settings: Settings) -> None:
-    if view := None if settings.any_view else header.other_view or header.likely_other_view:
+    if view := view_to_pass_over(header, settings):
         clinic.skipped.append(
             Skipped(image=clinic.label(name), reason=f"is {view}, so it is passed over.")
         )

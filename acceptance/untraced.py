@@ -9,7 +9,7 @@ from acceptance.images.folder import scan
 from acceptance.images.header import Spacing
 from acceptance.images.pool import DecoderPool
 from acceptance.images.worker import Request
-from acceptance.pairing import choose_spacing
+from acceptance.pairing import choose_spacing, view_to_pass_over
 from acceptance.predicting import Progress
 from acceptance.result import Skipped
 from acceptance.settings import Settings
@@ -44,7 +44,7 @@ def place_landmarks(
     specs = (model.card.input, *filter(None, [picture]))
     wanted = []
     for name, header in sorted(folder.headers.items()):
-        if not settings.any_view and (view := header.other_view or header.likely_other_view):
+        if view := view_to_pass_over(header, settings):
             yield Skipped(image=name, reason=f"is {view}. If the tags are wrong, add --any-view.")
         else:
             wanted.append(name)

@@ -13,7 +13,7 @@ from acceptance.images.folder import scan
 from acceptance.images.pool import DecoderPool
 from acceptance.images.worker import Request
 from acceptance.metrics import radial_errors_mm
-from acceptance.pairing import choose_spacing
+from acceptance.pairing import choose_spacing, view_to_pass_over
 from acceptance.settings import Settings
 from models.arrays import Floats
 from models.card import InputSpec
@@ -37,11 +37,7 @@ def demo_probes(spec: InputSpec) -> list[Probe]:
 
 def folder_probes(images: Path, spec: InputSpec, settings: Settings) -> list[Probe]:
     """Cephalograms from all over the folder."""
-    headers = [
-        h
-        for h in scan(images).headers.values()
-        if settings.any_view or not (h.other_view or h.likely_other_view)
-    ]
+    headers = [h for h in scan(images).headers.values() if not view_to_pass_over(h, settings)]
     sized = [(h, spacing) for h in headers if (spacing := choose_spacing(h, settings))]
     chosen = sized[:: max(1, len(sized) // MOST_IMAGES)][:MOST_IMAGES]
     requests = (

@@ -10,7 +10,6 @@ import torch
 from models.architectures import ARCHITECTURES
 from models.errors import CephError, InputError
 from models.extras import require_extra
-from train.data.public import DataFolders
 from train.hardware import choose_device, tune_process
 from train.runs.execution import Outcome, execute, finished
 from train.runs.spec import Plan, RunSpec
@@ -71,7 +70,7 @@ def _on_worker(spec: RunSpec, plan: Plan) -> Outcome:
     tune_process()
     return execute(
         spec,
-        DataFolders(plan.data.aariz, plan.data.isbi),
+        plan.data,
         plan.out,
         plan.device,
         lambda line: print(f"{spec}: {line}", flush=True),

@@ -200,8 +200,15 @@ def _settle(
     elif not case.spacing:
         fault = f": {header.spacing_fault}" if header and header.spacing_fault else ""
         case.unscored = f"has no pixel size{fault}. {NO_SPACING}"
-    elif header and header.oblong and not header.spacing and case.spacing.aspect == 1:
-        case.unscored = "has oblong pixels by its PixelAspectRatio. Give both sizes: --spacing X Y."
+    elif header:
+        case.unscored = oblong_fault(header, case.spacing)
+
+
+def oblong_fault(header: Header, spacing: Spacing | None) -> str | None:
+    """Why not, where the tags call the pixels oblong and nothing gives both their sizes."""
+    if header.oblong and not header.spacing and (spacing is None or spacing.aspect == 1):
+        return "has oblong pixels by its PixelAspectRatio. Give both sizes: --spacing X Y."
+    return None
 
 
 def _number_patients(clinic: Clinic) -> None:

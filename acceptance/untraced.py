@@ -9,7 +9,7 @@ from acceptance.images.folder import scan
 from acceptance.images.header import Spacing
 from acceptance.images.pool import DecoderPool
 from acceptance.images.worker import Request
-from acceptance.pairing import choose_spacing, view_to_pass_over
+from acceptance.pairing import choose_spacing, oblong_fault, view_to_pass_over
 from acceptance.predicting import Progress
 from acceptance.result import Skipped
 from acceptance.settings import Settings
@@ -52,6 +52,8 @@ def place_landmarks(
     def place(name: str) -> Placed | Skipped:
         header = folder.headers[name]
         spacing, faces_left = choose_spacing(header, settings), bool(header.faces_left)
+        if fault := oblong_fault(header, spacing):
+            return Skipped(image=name, reason=fault)
         aspect = spacing.aspect if spacing else 1.0
         decoded = pool.decode(
             Request(header.path, specs, aspect, faces_left, settings.ignore_window)

@@ -248,3 +248,11 @@ def test_predict_marks_doubt_finds_the_facing_side_and_is_read_back(capsys):
     )
     assert [image.mre_mm < 1.5 for image in result.images] == [True, True]
     assert predict.main(["--images", "images", "--out", "p.csv"]) == 2
+
+
+@pytest.mark.parametrize(("spacing", "code"), [([], 2), (["0.2"], 2), (["0.1", "0.2"], 0)])
+def test_predict_needs_both_sizes_of_an_oblong_pixel(spacing, code, capsys):
+    write_dicom("images/a", 1, PixelSpacing=None, PixelAspectRatio=[2, 1])
+    flags = ["--spacing", *spacing] if spacing else []
+    assert predict.main(["--images", "images", "--out", "p.csv", *flags]) == code
+    assert ("oblong" in capsys.readouterr().out) == bool(code)

@@ -13,7 +13,7 @@ from acceptance.images.folder import scan
 from acceptance.images.pool import DecoderPool
 from acceptance.images.worker import Request
 from acceptance.metrics import radial_errors_mm
-from acceptance.pairing import choose_spacing, view_to_pass_over
+from acceptance.pairing import choose_spacing, oblong_fault, view_to_pass_over
 from acceptance.settings import Settings
 from models.arrays import Floats
 from models.card import InputSpec
@@ -38,7 +38,11 @@ def demo_probes(spec: InputSpec) -> list[Probe]:
 def folder_probes(images: Path, spec: InputSpec, settings: Settings) -> list[Probe]:
     """Cephalograms from all over the folder."""
     headers = [h for h in scan(images).headers.values() if not view_to_pass_over(h, settings)]
-    sized = [(h, spacing) for h in headers if (spacing := choose_spacing(h, settings))]
+    sized = [
+        (header, spacing)
+        for header in headers
+        if (spacing := choose_spacing(header, settings)) and not oblong_fault(header, spacing)
+    ]
     chosen = sized[:: max(1, len(sized) // MOST_IMAGES)][:MOST_IMAGES]
     requests = (
         Request(h.path, (spec,), s.aspect, bool(h.faces_left), settings.ignore_window)
@@ -54,7 +58,7 @@ def folder_probes(images: Path, spec: InputSpec, settings: Settings) -> list[Pro
         raise InputError(
             images,
             "holds no readable cephalogram with a pixel size",
-            "Give --spacing MM, or other images.",
+            "Give --spacing MM (X Y for oblong pixels), or other images.",
         )
     return probes
 

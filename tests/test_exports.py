@@ -12,9 +12,10 @@ import torch
 from PIL import Image
 
 import acceptance
+from acceptance.settings import Settings
 from exporters import command, onnx_file
 from exporters.export import export, load_network
-from exporters.parity import demo_probes, drift_mm, pytorch_points
+from exporters.parity import demo_probes, drift_mm, folder_probes, pytorch_points
 from models.architectures import ARCHITECTURES
 from models.card import CARD_KEY, parse_card
 from models.errors import InputError
@@ -177,6 +178,15 @@ def test_the_cards_accuracy_is_measured_on_the_written_file(checkpoint):
     assert acceptance.evaluate("m.onnx", "images", gt).overall.gd_percent == pytest.approx(
         0, abs=1e-6
     )
+
+
+def test_drift_is_not_measured_with_one_size_for_an_oblong_pixel():
+    write_unit(1, PixelSpacing=None, PixelAspectRatio=[2, 1])
+    images, spec = Path("images"), ARCHITECTURES["vit"].input
+    with pytest.raises(InputError, match="oblong"):
+        folder_probes(images, spec, Settings(spacing=(0.1, 0.1)))
+    (probe,) = folder_probes(images, spec, Settings(spacing=(0.1, 0.2)))
+    assert probe.spacing_xy_mm == (0.1, 0.2)
 
 
 def test_a_wrong_conversion_is_refused_and_leaves_no_file(checkpoint, monkeypatch, capsys):

@@ -10,13 +10,17 @@ import torch
 from models.architectures import ARCHITECTURES
 from models.errors import CephError, InputError
 from models.extras import require_extra
+from models.landmarks import LANDMARKS
 from train.hardware import choose_device, tune_process
+from train.loop import Schedule, Trainer
+from train.recipes.paper import PaperRecipe
 from train.runs.execution import Outcome, execute, finished
 from train.runs.spec import Plan, RunSpec
 from train.runs.splits import splits_for
 
 Report = Callable[[str], None]
 _CONNECT_TIMEOUT_S, _POLL_S = 30, 0.5
+_TIMED_STEPS = 3
 
 
 def run_all(
@@ -128,16 +132,17 @@ def describe_runs(specs: Sequence[RunSpec], plan: Plan, report: Report) -> None:
 
 def _images_per_second(spec: RunSpec, device: torch.device) -> float:
     architecture = ARCHITECTURES[spec.architecture]
-    network = architecture.build().to(device)
-    images = torch.rand(
-        architecture.batch_size, 1, architecture.size, architecture.size, device=device
-    )
-    for _ in range(2):  # the first step is slow
+    batch, size = architecture.batch_size, architecture.size
+    schedule = Schedule(spec.epochs, spec.learning_rate, bfloat16=spec.bfloat16)
+    trainer = Trainer(architecture.build(), PaperRecipe((), batch), schedule, device)
+    images = torch.rand(batch, 1, size, size, device=device)
+    targets_px = torch.rand(batch, len(LANDMARKS), 2, device=device) * size
+    seconds = []
+    for _ in range(_TIMED_STEPS):
         started = time.perf_counter()
-        with torch.autocast(device.type, torch.bfloat16, enabled=spec.bfloat16):
-            loss = torch.stack(network.stages(images)).mean()
-        torch.autograd.grad(loss, list(network.parameters()), allow_unused=True)[0].cpu()
-    return architecture.batch_size / (time.perf_counter() - started)
+        trainer.step(images, targets_px).cpu()  # the copy waits for a GPU to finish
+        seconds.append(time.perf_counter() - started)
+    return batch / min(seconds)  # the first steps are slow
 
 
 def _images_seen(spec: RunSpec, plan: Plan) -> int:

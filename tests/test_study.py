@@ -6,17 +6,22 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import acceptance
 from acceptance import paper
+from acceptance.report.document import Document
 from exporters.command import main as export
 from models.networks.checkpoint import load_checkpoint
 from tests.support.clinics import write_points
 from train import ablation, learning_rates, lodo, matrix, study
+from train.analysis import figures
+from train.analysis.pages import write_pages
 from train.analysis.statistics import paired_test
 from train.data.public import DataFolders
 from train.runs import execution
@@ -73,20 +78,8 @@ def test_the_papers_table_4_gives_p_0_047():
 
 
 def test_every_axis_runs_to_its_tables_and_figures(public_data, capsys):
-    assert (
-        study.main(
-            [
-                *public_data,
-                *TINY,
-                "--arch",
-                "cascade",
-                "--direction",
-                "aariz-to-isbi",
-                "isbi-to-aariz",
-            ]
-        )
-        == 0
-    )
+    both_ways = ["--direction", "aariz-to-isbi", "isbi-to-aariz"]
+    assert study.main([*public_data, *TINY, "--arch", "cascade", *both_ways]) == 0
     assert capsys.readouterr().out.count("training cascade") == 2 + 3 + 1
     written = {path.name for path in Path("out/results/study").iterdir()}
     assert {
@@ -107,6 +100,35 @@ def test_every_axis_runs_to_its_tables_and_figures(public_data, capsys):
     }
     expected = 100 * (runs["aariz", "isbi/test1"] / runs["aariz", "aariz/test"] - 1)
     assert float(table("study/table3-gd.csv")[0]["GD %"]) == pytest.approx(expected, abs=0.6)
+    for name in written:
+        if name.endswith(".csv"):
+            assert all("small budget" in row["protocol"] for row in table(f"study/{name}"))
+    (whole,) = (
+        row for row in table("study/table2-matrix.csv") if row["Trained→scored"] == "I→A (test)"
+    )
+    devices, points = (
+        table(f"study/{name}.csv")
+        for name in ("devices-from-isbi-cascade", "landmarks-cascade-from-isbi")
+    )
+    for column in ("Mean shape", "At usual S-N"):
+        for rows in (devices, points):
+            parts = [float(row[column]) for row in rows]
+            assert len(set(parts)) > 1
+            assert np.average(parts, weights=[int(row.get("n", 1)) for row in rows]) == (
+                pytest.approx(float(whole[column]), abs=0.011)
+            )
+
+
+def test_a_figure_carries_the_protocol_below_it():
+    picture = figures.bars("f", "Title", "mm", ["a"], {"Ours": [[1.0]]})
+    write_pages(Document("Title", [picture]), Path("out"), "Off the protocol: " + "word " * 60)
+    plain, marked = (
+        np.asarray(Image.open(f).convert("L")) for f in (BytesIO(picture.data), "out/f.png")
+    )
+    assert (marked[: len(plain)] == plain).all()
+    caption = marked[len(plain) :]
+    assert caption.min() == 0
+    assert caption[-1].min() == caption[:, -1].min() == 255  # nothing is cut off
 
 
 def test_the_ablation_labels_a_start_from_a_file(public_data):

@@ -149,12 +149,11 @@ def _run(name: str, axes: Sequence[Axis], plan: Plan, arguments: argparse.Namesp
     ]
     failed = ["some runs failed, so their cells have fewer seeds"] * bool(failures)
     departures = "; ".join([*plan.departures(specs), *lacking, *failed])
+    protocol = (
+        f"Off the paper's protocol: {departures}." if departures else "Run by the paper's protocol."
+    )
     blocks: list[Block] = [
-        Paragraph(
-            f"Off the paper's protocol: {departures}."
-            if departures
-            else "Run by the paper's protocol."
-        ),
+        Paragraph(protocol),
         Bullets([f"Images of {line}" for line in images]),
         Paragraph(
             f"Columns headed Paper quote: {paper.CITATION}. A is Aariz, scored against the mean of"
@@ -171,6 +170,6 @@ def _run(name: str, axes: Sequence[Axis], plan: Plan, arguments: argparse.Namesp
     say(markdown(Document(title, [block for block in blocks if not isinstance(block, Picture)])))
     if outcomes:
         blocks += [Heading("Every run and seed, with SDR and duplicates"), results.every_run()]
-    write_pages(Document(title, blocks), plan.out / "results" / name)
+    write_pages(Document(title, blocks), plan.out / "results" / name, protocol)
     say(f"Tables and figures: {plan.out / 'results' / name / 'results.html'}")
     return 1 if failures else 0

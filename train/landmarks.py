@@ -8,10 +8,11 @@ from scipy import stats
 from acceptance import paper
 from acceptance.metrics import gd_percent, mre
 from acceptance.report.document import Block, Heading, Paragraph, Table
+from models.arrays import Floats
 from models.landmarks import LANDMARKS
 from train.analysis import figures
 from train.analysis.results import OTHER_SET, Results
-from train.analysis.statistics import NOT_RUN, mean_sd
+from train.analysis.statistics import NOT_RUN, mean_sd, p_value
 from train.command import Axis, run_axes
 from train.matrix import direction
 from train.runs.spec import Plan, RunSpec
@@ -37,21 +38,23 @@ def blocks(results: Results) -> list[Block]:
     ]
 
 
+def _by_landmark(errors_by_seed: Sequence[Floats]) -> list[list[float]]:
+    """For each landmark, its mean error in each seed."""
+    return [[mre(errors[:, i]) for errors in errors_by_seed] for i in range(len(LANDMARKS))]
+
+
 def _one(results: Results, seeds: Sequence[RunSpec]) -> list[Block]:
     name, source = seeds[0].architecture, seeds[0].trained_on
     title = f"{seeds[0].model_name}, {direction(source)}"
-    own, other = (
-        [
-            [
-                mre(score.errors_mm[:, index])
-                for score in results.scores(seeds, results.plan.test_of(dataset))
-            ]
-            for index in range(len(LANDMARKS))
-        ]
+    at_home, abroad = (
+        results.scores(seeds, results.plan.test_of(dataset))
         for dataset in (source, OTHER_SET[source])
     )
-    if not own[0]:
+    if not at_home:
         return [Heading(title, 3), Paragraph(NOT_RUN)]
+    own, other = (_by_landmark([s.errors_mm for s in scores]) for scores in (at_home, abroad))
+    mean_shape = _by_landmark([score.mean_shape_errors_mm for score in abroad])
+    usual_size = _by_landmark([score.usual_size_errors_mm for score in abroad])
     drops = [list(map(gd_percent, cross, home)) for cross, home in zip(other, own, strict=True)]
     theirs = paper.CROSS_DOMAIN_LANDMARKS_MM.get(name, {}) if source == "aariz" else {}
     rows = [
@@ -61,6 +64,8 @@ def _one(results: Results, seeds: Sequence[RunSpec]) -> list[Block]:
             mean_sd(other[i]),
             str(theirs.get(symbol, "-")),
             mean_sd(drops[i], 0),
+            mean_sd(mean_shape[i]),
+            mean_sd(usual_size[i]),
         ]
         for i, symbol in enumerate(LANDMARKS)
     ]
@@ -69,7 +74,7 @@ def _one(results: Results, seeds: Sequence[RunSpec]) -> list[Block]:
     text = (
         f"Range in-domain {home.min():.2f} to {home.max():.2f} mm, cross-domain {away.min():.2f} to"
         f" {away.max():.2f} mm. Spearman between in-domain error and GD: rho ="
-        f" {spearman.statistic:.2f}, p = {spearman.pvalue:.2f}."
+        f" {spearman.statistic:.2f}, {p_value(spearman.pvalue)}."
     )
     if theirs:
         text += " The paper's ranges: {0[0]} to {0[1]} mm, and {1[0]} to {1[1]} mm.".format(
@@ -85,9 +90,17 @@ def _one(results: Results, seeds: Sequence[RunSpec]) -> list[Block]:
     return [
         Heading(title, 3),
         Table(
-            ["Landmark", "In-domain", "Cross-domain", "Paper", "GD %"],
+            [
+                "Landmark",
+                "In-domain",
+                "Cross-domain",
+                "Paper",
+                "GD %",
+                "Mean shape",
+                "At usual S-N",
+            ],
             rows,
-            note="Mean error in mm.",
+            note="Mean error in mm; the last two columns are cross-domain.",
             name=file,
         ),
         Paragraph(text),

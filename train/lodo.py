@@ -9,12 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from acceptance import paper
-from acceptance.metrics import mre
 from acceptance.report.document import Block, Heading, Paragraph, Table
 from train.analysis import figures
 from train.analysis.figures import mean_or_nan
-from train.analysis.results import EXTRA_HEADINGS, EXTRAS_NOTE, Results
-from train.analysis.statistics import mean_sd, paired_test, published
+from train.analysis.results import EXTRA_HEADINGS, EXTRAS_NOTE, Results, extra_cells
+from train.analysis.statistics import mean_sd, p_value, paired_test, published
 from train.command import Axis, run_axes
 from train.runs.spec import Plan, RunSpec
 
@@ -69,7 +68,7 @@ def _tested(own: Sequence[float], held: Sequence[float]) -> str:
         return "too few devices for a test."
     return (
         f"{np.mean(held):.2f} mm held out against {np.mean(own):.2f} mm in-domain; Wilcoxon "
-        f"signed-rank p = {test.wilcoxon_p:.3f}, Shapiro-Wilk p = {test.shapiro_p:.2f}, "
+        f"signed-rank {p_value(test.wilcoxon_p)}, Shapiro-Wilk {p_value(test.shapiro_p)}, "
         f"rank-biserial r = {test.rank_biserial:.2f}, Cohen's dz = {test.cohens_dz:.2f}."
     )
 
@@ -130,21 +129,15 @@ def _from_isbi(results: Results, name: str) -> list[Block]:
     own = mean_sd(results.values(seeds, "isbi/test1"))
     rows = []
     for device in sorted({case.device for score in scores for case in score.cases}):
-        chosen = [case.device == device for case in scores[0].cases]
-        rows.append(
-            [
-                device,
-                str(sum(chosen)),
-                own,
-                mean_sd([mre(score.errors_mm[chosen]) for score in scores]),
-            ]
-        )
+        here = [score.on_device(device) for score in scores]
+        errors = mean_sd([score.figures["mre_mm"] for score in here])
+        rows.append([device, str(len(here[0].cases)), own, errors, *extra_cells(here)])
     return [
         Heading(f"{seeds[0].model_name}, trained on ISBI", 3),
         Table(
-            ["Aariz device", "n", "In-domain", "On this device"],
+            ["Aariz device", "n", "In-domain", "On this device", *EXTRA_HEADINGS],
             rows,
-            note="MRE in mm.",
+            note=EXTRAS_NOTE,
             name=f"devices-from-isbi-{name}",
         ),
     ]

@@ -1,17 +1,37 @@
 """The kinds of figure in the paper. Ours are solid; the paper's are hollow or hatched."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from io import BytesIO
+from textwrap import fill
 
 import numpy as np
+from matplotlib.font_manager import findfont
+from PIL import Image, ImageDraw, ImageFont
 
 from acceptance.report.document import Picture
 from acceptance.report.plotting import PALETTE, new_figure, to_picture
 
 Values = Sequence[float]
+_CHARACTERS_ACROSS = 100
+_CAPTION_PX, _CAPTION_CHARACTERS = 14, 145
 
 
 def mean_or_nan(values: Values) -> float:
     return float(np.mean(values)) if len(values) else float("nan")
+
+
+def captioned(picture: Picture, caption: str) -> Picture:
+    """The picture with a line of text below it, which stays with it when it is copied."""
+    text, plot = fill(caption, _CAPTION_CHARACTERS), Image.open(BytesIO(picture.data))
+    font = ImageFont.truetype(findfont("DejaVu Sans"), _CAPTION_PX)
+    height = int(ImageDraw.Draw(plot).textbbox((0, 0), text, font)[3]) + _CAPTION_PX
+    page = Image.new("RGB", (plot.width, plot.height + height), "white")
+    page.paste(plot)
+    ImageDraw.Draw(page).text((_CAPTION_PX, plot.height + _CAPTION_PX // 2), text, "black", font)
+    buffer = BytesIO()
+    page.save(buffer, "png")
+    return replace(picture, data=buffer.getvalue())
 
 
 def bars(
@@ -32,13 +52,12 @@ def bars(
             edgecolor=colour,
             hatch=("///", "\\\\\\", "xxx", "...")[number // 2 % 4] if theirs else None,
         )
-    crowded = len(groups) > 4
-    axes.set_xticks(
-        range(len(groups)),
-        [g.replace(" (", "\n(") for g in groups],
-        rotation=45 * crowded,
-        ha="right" if crowded else "center",
-    )
+    # Bands keep a group together where one of its bars is missing.
+    for group in range(1, len(groups), 2):
+        axes.axvspan(group - 0.5, group + 0.5, color="0.94", zorder=0)
+    room = max(_CHARACTERS_ACROSS // len(groups), 1)
+    axes.set_xticks(range(len(groups)), [fill(g, room, break_long_words=False) for g in groups])
+    axes.set_xlim(-0.5, len(groups) - 0.5)
     axes.set(ylabel=unit, title=title)
     figure.legend(loc="outside lower center", ncols=min(len(series), 4))
     return to_picture(figure, title, name)
@@ -79,7 +98,7 @@ def heat_maps(
             axes.text(
                 column,
                 row,
-                "-" if np.isnan(mm) else f"{mm:.1f}",
+                "-" if np.isnan(mm) else f"{mm:.2f}",
                 ha="center",
                 va="center",
                 color=colour,

@@ -1,22 +1,32 @@
 """The study's results as Markdown, CSV and one HTML page."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from acceptance.report.document import Bullets, Document, Heading, Paragraph, Picture, Table
 from acceptance.report.html import render_html
 from acceptance.report.spreadsheets import csv_text
 from models.files import atomic_path, write_text
+from train.analysis.figures import captioned
 
 
-def write_pages(document: Document, folder: Path) -> None:
-    """`folder` is replaced whole, so it never mixes two sets of results."""
+def write_pages(document: Document, folder: Path, protocol: str = "") -> None:
+    """`folder` is replaced whole, so it never mixes two sets of results.
+
+    Figures and CSV files get passed on without their page, so each repeats `protocol`.
+    """
+    blocks = [
+        captioned(block, protocol) if protocol and isinstance(block, Picture) else block
+        for block in document.blocks
+    ]
     with atomic_path(folder) as staged:
-        write_text(staged / "results.html", render_html(document))
+        write_text(staged / "results.html", render_html(replace(document, blocks=blocks)))
         write_text(staged / "results.md", markdown(document))
-        for block in document.blocks:
+        for block in blocks:
             if isinstance(block, Table):
-                write_text(staged / f"{block.name}.csv", csv_text([block.headings, *block.texts()]))
+                rows = [[*block.headings, "protocol"], *([*row, protocol] for row in block.texts())]
+                write_text(staged / f"{block.name}.csv", csv_text(rows))
             elif isinstance(block, Picture):
                 (staged / f"{block.name}.png").write_bytes(block.data)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -35,11 +36,13 @@ EXTRAS_NOTE = (
 
 @dataclass(frozen=True)
 class Score:
-    """One run on one test set."""
+    """One run on one test set. Each array has a row for each case."""
 
     cases: Sequence[Case]
     errors_mm: Floats
-    figures: dict[str, float]
+    mean_shape_errors_mm: Floats
+    usual_size_errors_mm: Floats
+    angle_errors_degrees: Floats
 
     @classmethod
     def of(cls, cases: Sequence[Case], scored: Scored) -> "Score":
@@ -47,20 +50,53 @@ class Score:
         predicted = np.array(scored.predicted_px)
         errors = metrics.radial_errors_mm(predicted, traced, spacing)
         true, found = (measure(facing_right_mm(points, spacing)) for points in (traced, predicted))
-        usual = metrics.at_usual_head_size(errors, metrics.sella_nasion_mm(traced, spacing))
-        baseline = metrics.radial_errors_mm(np.array(scored.mean_shape_px), traced, spacing)
-        figures = {
-            "mre_mm": metrics.mre(errors),
-            "mean_shape_mre_mm": metrics.mre(baseline),
-            "usual_size_mre_mm": metrics.mre(usual),
+        return cls(
+            cases,
+            errors,
+            metrics.radial_errors_mm(np.array(scored.mean_shape_px), traced, spacing),
+            metrics.at_usual_head_size(errors, metrics.sella_nasion_mm(traced, spacing)),
+            np.stack([abs(found[name] - true[name]) for name in SKELETAL_ANGLES], axis=1),
+        )
+
+    def on_device(self, device: str) -> "Score":
+        rows = [row for row, case in enumerate(self.cases) if case.device == device]
+        return Score(
+            [self.cases[row] for row in rows],
+            self.errors_mm[rows],
+            self.mean_shape_errors_mm[rows],
+            self.usual_size_errors_mm[rows],
+            self.angle_errors_degrees[rows],
+        )
+
+    @cached_property
+    def figures(self) -> dict[str, float]:
+        return {
+            "mre_mm": metrics.mre(self.errors_mm),
+            "mean_shape_mre_mm": metrics.mre(self.mean_shape_errors_mm),
+            "usual_size_mre_mm": metrics.mre(self.usual_size_errors_mm),
             **{
-                f"{name}_error_degrees": metrics.mre(abs(found[name] - true[name]))
-                for name in SKELETAL_ANGLES
+                f"{name}_error_degrees": metrics.mre(errors)
+                for name, errors in zip(SKELETAL_ANGLES, self.angle_errors_degrees.T, strict=True)
             },
-            **{f"sdr_{mm}_percent": rate for mm, rate in metrics.sdr_table(errors).items()},
-            "n_also_in_training": scored.n_also_in_training,
+            **{f"sdr_{mm}_percent": rate for mm, rate in metrics.sdr_table(self.errors_mm).items()},
         }
-        return cls(cases, errors, figures)
+
+
+def extra_cells(scores: Sequence[Score]) -> list[str]:
+    """The cells under EXTRA_HEADINGS, from each seed's score on the same images."""
+    if not scores:
+        return [NOT_RUN] * len(EXTRA_HEADINGS)
+    errors = np.mean([score.errors_mm for score in scores], axis=0)
+    (interval,) = mean_intervals([errors], np.arange(len(errors)))
+    figures = [
+        "mean_shape_mre_mm",
+        "usual_size_mre_mm",
+        *(f"{name}_error_degrees" for name in SKELETAL_ANGLES),
+    ]
+    return [
+        "{:.2f} to {:.2f}".format(*interval) if interval else "-",
+        *(mean_sd([score.figures[figure] for score in scores]) for figure in figures),
+    ]
 
 
 class Results:
@@ -89,21 +125,7 @@ class Results:
         return [metrics.gd_percent(cross, in_domain) for cross, in_domain in pairs]
 
     def extras(self, runs: Sequence[RunSpec], test: str) -> list[str]:
-        """The cells under EXTRA_HEADINGS."""
-        scores = self.scores(runs, test)
-        if not scores:
-            return [NOT_RUN] * len(EXTRA_HEADINGS)
-        errors = np.mean([score.errors_mm for score in scores], axis=0)
-        (interval,) = mean_intervals([errors], np.arange(len(errors)))
-        figures = [
-            "mean_shape_mre_mm",
-            "usual_size_mre_mm",
-            *(f"{n}_error_degrees" for n in SKELETAL_ANGLES),
-        ]
-        return [
-            "{:.2f} to {:.2f}".format(*interval) if interval else "-",
-            *(mean_sd(self.values(runs, test, figure)) for figure in figures),
-        ]
+        return extra_cells(self.scores(runs, test))
 
     def every_run(self) -> Table:
         rows = [
@@ -119,6 +141,7 @@ class Results:
                 test,
                 str(len(score.cases)),
                 *(f"{round(value, 3):g}" for value in score.figures.values()),
+                str(self.outcomes[spec].tests[test].n_also_in_training),
             ]
             for spec, scores in self._scores.items()
             for test, score in scores.items()
@@ -138,6 +161,7 @@ class Results:
             "scored_on",
             "n_images",
             *figures,
+            "n_also_in_training",
         ]
         note = (
             "`n_also_in_training` counts test images whose pixels are in the training set under "

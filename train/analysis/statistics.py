@@ -29,6 +29,15 @@ def published(figure: tuple[float, float | None] | None, digits: int = 2) -> str
     return f"{mean:.{digits}f}" + ("" if deviation is None else f" ± {deviation:.{digits}f}")
 
 
+def p_value(p: float) -> str:
+    """Three decimals, and never a p of zero.
+
+    >>> p_value(0.046875), p_value(0.0004)
+    ('p = 0.047', 'p < 0.001')
+    """
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
 @dataclass(frozen=True)
 class PairedTest:
     wilcoxon_p: float

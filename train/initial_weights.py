@@ -1,6 +1,7 @@
 """Where a backbone's weights start. A source that fails is an error, never a start from scratch."""
 
 from pathlib import Path
+from statistics import fmean
 
 import timm
 import torch
@@ -12,12 +13,13 @@ from torch import Tensor
 from models.architectures import Architecture
 from models.errors import InputError
 from models.files import sha256_of
-from models.networks.base import LandmarkNetwork
+from models.networks.base import GREY_DEVIATION, GREY_MEAN, LandmarkNetwork
 from models.networks.checkpoint import read_tensors
 
 DINOV2 = "facebook/dinov2-small"
 _DINOV2_KEY = "embeddings.cls_token"
-_INPUT_LAYERS = ("conv1.weight", "patch_embed.proj.weight")
+_PATCHES = "patch_embed.proj"
+_INPUT_LAYERS = ("conv1.weight", f"{_PATCHES}.weight")
 _STREAM_GAIN, _READER_GAIN = 30.0, 10.0
 _VIT_BLOCKS, _VIT_PATCH, _VIT_GRID = 12, 16, 14
 
@@ -61,6 +63,8 @@ def initialise(architecture: Architecture, init: str, seed: int) -> LandmarkNetw
     weights, _ = read_tensors(path)
     if _DINOV2_KEY in weights:
         weights = from_dinov2(weights)
+    elif {f"{_PATCHES}.weight", f"{_PATCHES}.bias"} <= set(weights):
+        weights |= _patches_for_our_input(weights, architecture.imagenet_weights)
     for name in set(_INPUT_LAYERS) & set(weights):
         # The same as feeding the grey image to all three channels.
         weights[name] = weights[name].float().sum(1, keepdim=True)
@@ -75,6 +79,17 @@ def initialise(architecture: Architecture, init: str, seed: int) -> LandmarkNetw
             )
     backbone.load_state_dict(weights, strict=False)
     return network
+
+
+def _patches_for_our_input(weights: dict[str, Tensor], timm_name: str) -> dict[str, Tensor]:
+    """timm's ViT was trained on (x - 0.5) / 0.5. Its first layer takes up the difference."""
+    theirs = timm.get_pretrained_cfg(timm_name)
+    mean, deviation = fmean(theirs.mean), fmean(theirs.std)
+    weight, bias = (weights[f"{_PATCHES}.{kind}"].float() for kind in ("weight", "bias"))
+    return {
+        f"{_PATCHES}.weight": weight * GREY_DEVIATION / deviation,
+        f"{_PATCHES}.bias": bias + weight.flatten(1).sum(1) * (GREY_MEAN - mean) / deviation,
+    }
 
 
 def _download(repository: str) -> Path:

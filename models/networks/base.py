@@ -5,6 +5,9 @@ from contextlib import AbstractContextManager, nullcontext
 import torch
 from torch import Tensor, nn
 
+GREY_MEAN, GREY_DEVIATION = 0.449, 0.226
+"""ImageNet's, averaged over its three channels."""
+
 
 class LandmarkNetwork(nn.Module):
     """Takes grey images (batch, 1, row, column) from 0 to 1.
@@ -33,5 +36,4 @@ def full_precision(like: Tensor) -> AbstractContextManager[object]:
 
 
 def normalise(image: Tensor) -> Tensor:
-    """ImageNet's mean and deviation, averaged over its three channels."""
-    return (image - 0.449) / 0.226
+    return (image - GREY_MEAN) / GREY_DEVIATION

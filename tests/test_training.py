@@ -8,6 +8,7 @@ from safetensors.torch import save_file
 
 from models.architectures import ARCHITECTURES
 from models.errors import InputError
+from models.networks.base import normalise
 from models.networks.checkpoint import load_checkpoint
 from models.networks.heatmaps import local_soft_argmax
 from tests.support.clinics import patient
@@ -58,6 +59,16 @@ def test_a_state_from_other_settings_is_not_resumed(samples, change):
         fit(samples, "a", stop)
     fit(samples, "a", lines.append, **change)
     assert lines[0].startswith("epoch 1/")
+
+
+def test_a_damaged_state_is_named_and_kept(samples):
+    with pytest.raises(KeyboardInterrupt):
+        fit(samples, "state", stop)
+    short = Path("state").read_bytes()[:-100]
+    Path("state").write_bytes(short)
+    with pytest.raises(InputError, match=r"^state: .*Delete it"):
+        fit(samples, "state")
+    assert Path("state").read_bytes() == short
 
 
 def test_training_lowers_the_loss(samples):
@@ -121,6 +132,17 @@ def test_initial_weights_from_a_file_see_grey_as_three_equal_channels():
     )
     with pytest.raises(InputError, match="does not fit"):
         initial_weights.initialise(ARCHITECTURES["vit"], "w.safetensors", 0)
+
+
+def test_timms_vit_sees_the_input_scale_that_it_was_trained_on():
+    theirs, image = timm.create_model("vit_small_patch16_224").eval(), torch.rand(1, 1, 224, 224)
+    save_file(theirs.state_dict(), "w.safetensors")
+    ours = initial_weights.initialise(ARCHITECTURES["vit"], "w.safetensors", 0).backbone.eval()
+    assert torch.allclose(
+        ours.forward_features(normalise(image)),
+        theirs.forward_features((image.repeat(1, 3, 1, 1) - 0.5) / 0.5),
+        atol=1e-4,
+    )
 
 
 def test_dinov2s_layer_scales_are_folded_in_exactly():

@@ -114,7 +114,7 @@ class Trainer:
     def _restore(self, path: Path, identity: str) -> int:
         if not path.exists():
             return 0
-        tensors, metadata = read_tensors(path)
+        tensors, metadata = read_tensors(path, "Delete it to start this run again.")
         if metadata.get("identity") != identity:
             return 0
         names = self.network.state_dict()

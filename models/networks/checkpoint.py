@@ -1,5 +1,6 @@
 """A trained network on disk: safetensors, which cannot run code, with the card in its metadata."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -15,26 +16,27 @@ from models.networks.base import LandmarkNetwork
 
 CHECKPOINT_VERSION = "1"
 _VERSION_KEY = "checkpoint_version"
+_NO_PICKLES = (
+    "Give a .safetensors file; pickled .pt and .pth files can run code and are not loaded."
+)
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: Mapping[str, str]) -> None:
     plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
     with atomic_path(path) as staged:
         save_file(plain, staged, {_VERSION_KEY: CHECKPOINT_VERSION, **metadata})
+        with staged.open("r+b") as file:  # or a power cut could leave a short file in its place
+            os.fsync(file.fileno())
 
 
-def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, str]]:
+def read_tensors(path: Path, remedy: str = _NO_PICKLES) -> tuple[dict[str, Tensor], dict[str, str]]:
     try:
         with safe_open(path, framework="pt") as file:
             names, metadata = file.keys(), file.metadata() or {}
             # Cloned, so that no memory map keeps the file locked on Windows.
             tensors = {name: file.get_tensor(name).clone() for name in names}
     except (OSError, SafetensorError) as error:
-        raise InputError(
-            path,
-            f"cannot be read as a safetensors file ({error})",
-            "Give a .safetensors file; pickled .pt and .pth files can run code and are not loaded.",
-        ) from error
+        raise InputError(path, f"cannot be read as a safetensors file ({error})", remedy) from error
     if metadata.get(_VERSION_KEY, CHECKPOINT_VERSION) != CHECKPOINT_VERSION:
         raise InputError(path, "was written by a later release", "Upgrade ceph-accept.")
     return tensors, metadata

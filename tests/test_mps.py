@@ -99,7 +99,15 @@ def test_auto_takes_mps_then_cuda_then_cpu(mps, cuda, chosen, monkeypatch):
             choose_device("mps")
 
 
-@pytest.mark.skipif(not torch.backends.mps.is_available(), reason="there is no Apple GPU here")
+def has_a_usable_apple_gpu():
+    """A virtual Mac may report a GPU on which little or nothing can be allocated."""
+    try:
+        return torch.backends.mps.is_available() and bool(torch.ones(2**29, device="mps")[-1])
+    except RuntimeError:
+        return False
+
+
+@pytest.mark.skipif(not has_a_usable_apple_gpu(), reason="there is no Apple GPU with 2 GB here")
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_real_steps_on_mps_learn_and_agree_with_the_cpu(name):
     trainer, images, targets = trainer_and_batch(name, "mps")

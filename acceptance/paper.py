@@ -89,6 +89,8 @@ SCRATCH_RESNET50_MRE_MM: dict[tuple[str, str], tuple[float, float | None]] = {
     ("isbi", "aariz"): (20.62, 0.22),
 }
 SCRATCH_RESNET50_GD_PERCENT: dict[str, Pair] = {"aariz": (318, 9), "isbi": (259, 4)}
+PRETRAINED_RESNET50_GD_PERCENT: dict[str, Pair] = {"aariz": (155, 13), "isbi": (316, 19)}
+"""As the ablation prints them; Table 3 has 316 ± 18."""
 
 CROSS_DOMAIN_LANDMARKS_MM = {
     "hrnet": {"A": 12.06, "B": 10.57, "N": 7.67, "Me": 5.96, "Go": 29.21},

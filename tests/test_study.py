@@ -17,6 +17,7 @@ import acceptance
 from acceptance import paper
 from acceptance.report.document import Document
 from exporters.command import main as export
+from models.architectures import ARCHITECTURES
 from models.networks.checkpoint import load_checkpoint
 from tests.support.clinics import write_points
 from train import ablation, learning_rates, lodo, matrix, study
@@ -39,7 +40,9 @@ def plan(public_data, tmp_path):
 
 def table(path):
     with open(Path("out/results", path), encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
+        reader = csv.DictReader(file)
+        assert len(set(reader.fieldnames)) == len(reader.fieldnames)
+        return list(reader)
 
 
 def test_the_default_study_is_the_papers_63_runs(plan):
@@ -166,6 +169,46 @@ def test_finished_runs_are_skipped_and_changed_ones_are_not(public_data, capsys)
     assert trains("--isbi", str(Path("isbi").rename("moved")))
 
 
+def test_an_edited_design_gets_a_new_run_folder(plan, monkeypatch):
+    (run,) = replace(plan, seeds=(0,)).runs("hrnet", "isbi")
+
+    def folder():
+        execution._design.cache_clear()
+        found = execution.run_folder(run, splits_for(run, plan.data), plan.out)
+        execution._design.cache_clear()
+        return found
+
+    folders = [folder(), folder()]
+    monkeypatch.setattr("models.networks.hrnet.WIDTHS", (32, 64, 128, 256))
+    folders.append(folder())
+    monkeypatch.setitem(ARCHITECTURES, "hrnet", replace(ARCHITECTURES["hrnet"], batch_size=2))
+    folders.append(folder())
+    monkeypatch.setattr(execution, "BRIGHTNESS", (0.5, 1.5))
+    assert folders[0] == folders[1] and len({*folders, folder()}) == 4
+
+
+@pytest.mark.parametrize("init", ["hrnet=w.safetensors", "w.safetensors", "dinov2", "imagenet"])
+def test_a_start_that_no_model_would_take_is_refused(public_data, init, capsys):
+    assert matrix.main([*public_data, *TINY, "--arch", "hrnet", "--init", init]) == 2
+    assert "no pretrained model" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("change", "departure"),
+    [
+        ({"epochs": 3}, "small budget: --epochs 3"),
+        ({"epochs": 100}, "--epochs 100"),
+        ({"seeds": (0,)}, "seed 0 only"),
+        ({"seeds": (0, 1, 2, 3)}, "seeds 0, 1, 2, 3"),
+        ({"aariz_split": "valid"}, "Aariz is scored on valid where no split is named"),
+        ({"inits": {"vit": "dinov2"}}, "vit starts from DINOv2"),
+    ],
+)
+def test_each_departure_from_the_protocol_is_named(plan, change, departure):
+    plan = replace(plan, **change)
+    assert plan.departures(matrix.runs(plan)) == [departure]
+
+
 def test_duplicates_are_reported_and_can_be_dropped(public_data):
     for flags, counts in (([], ("1", "0")), (["--drop-duplicates"], ("0", "1"))):
         matrix.main(
@@ -186,7 +229,12 @@ def test_one_failed_run_does_not_end_the_rest(public_data, monkeypatch):
 
 
 def test_a_dry_run_lists_and_estimates_but_writes_nothing(public_data, capsys):
-    assert lodo.main([*public_data, "--arch", "cascade", "--dry-run", "--out", "out"]) == 0
+    assert (
+        lodo.main(
+            [*public_data, "--arch", "cascade", "--dry-run", "--out", "out", "--device", "cpu"]
+        )
+        == 0
+    )
     assert "9 runs; about" in capsys.readouterr().out
     assert not Path("out").exists()
 
@@ -212,7 +260,7 @@ def test_the_trainer_and_ceph_accept_agree(plan, public_data):
     )
 
 
-def test_a_cluster_finishes_though_a_worker_is_lost(public_data, monkeypatch):
+def test_a_cluster_finishes_though_a_worker_is_lost(public_data, monkeypatch, capsys):
     from distributed import Client, LocalCluster
 
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
@@ -223,19 +271,14 @@ def test_a_cluster_finishes_though_a_worker_is_lost(public_data, monkeypatch):
         ExitStack() as cleanup,
     ):
         command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
-        command += [
-            "--host",
-            "127.0.0.1",
-            "--no-nanny",
-            "--no-dashboard",
-            "--nthreads",
-            "1",
-            "--memory-limit",
-            "0",
-        ]
+        command += ["--host", "127.0.0.1", "--no-nanny", "--no-dashboard"]
+        command += ["--nthreads", "1", "--memory-limit", "0"]
+        logs = [Path("a.log"), Path("b.log")]
         workers = {
-            name: cleanup.enter_context(subprocess.Popen([*command, "--name", name]))
-            for name in "ab"
+            log: cleanup.enter_context(
+                subprocess.Popen(command, stdout=cleanup.enter_context(log.open("w")))
+            )
+            for log in logs
         }
         for worker in workers.values():
             cleanup.callback(worker.kill)
@@ -245,13 +288,15 @@ def test_a_cluster_finishes_though_a_worker_is_lost(public_data, monkeypatch):
             threads.submit(matrix.main, [*public_data, *ONE_RUN, *flags]),
             time.monotonic() + 180,
         )
-        while not any(Path("out/runs").glob("*/state.safetensors")):
+        while not (lost := next((log for log in logs if "epoch 1/8" in log.read_text()), None)):
             assert time.monotonic() < deadline and not finished.done()
             time.sleep(0.02)
-        busy = next(address for address, tasks in client.processing().items() if tasks)
-        workers[client.scheduler_info()["workers"][busy]["name"]].kill()
+        workers.pop(lost).kill()
         assert finished.result(180) == 0
         assert len(client.nthreads()) == 1
+    (survivor,) = workers
+    assert "resuming after epoch" in survivor.read_text()
+    assert f"workers at {flags[-1]}: 1" in capsys.readouterr().out
     rows = table("matrix/runs.csv")
     assert {row["seed"] for row in rows} == {"0", "1"}
     assert np.isfinite([float(row["mre_mm"]) for row in rows]).all()

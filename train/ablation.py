@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from acceptance import paper
-from acceptance.report.document import Block, Heading, Table
+from acceptance.report.document import Block, Heading, Paragraph, Table
 from train.analysis.results import EXTRA_HEADINGS, OTHER_SET, Results
 from train.analysis.statistics import mean_sd, published
 from train.command import Axis, run_axes
@@ -30,9 +30,10 @@ def _published(run: RunSpec) -> list[str]:
     name, source = run.architecture, run.trained_on
     cells = [(source, source), (source, OTHER_SET[source])]
     if run.init != "scratch":
+        gd = paper.PRETRAINED_RESNET50_GD_PERCENT if name == "resnet50" else paper.GD_PERCENT[name]
         return [
             *(published(paper.MRE_MM[name][cell]) for cell in cells),
-            published(paper.GD_PERCENT[name][source], 0),
+            published(gd[source], 0),
         ]
     if name != "resnet50":
         return ["-"] * 3
@@ -60,20 +61,22 @@ def blocks(results: Results) -> list[Block]:
         "Model",
         "Direction",
         "In-domain",
-        "Paper",
+        "Paper in-domain",
         "Cross-domain",
-        "Paper",
+        "Paper cross-domain",
         "GD %",
-        "Paper",
+        "Paper GD %",
         *EXTRA_HEADINGS,
     ]
     note = (
-        "MRE in mm; the last six columns are cross-domain. Both starts use one learning rate, so"
-        " only the start differs."
+        "MRE in mm; the last six columns are cross-domain. Both starts use the pretrained"
+        " family's learning rate, so only the start differs."
     )
     return [
         Heading("Pretrained against scratch"),
-        Table(headings, rows, note=note, name="ablation"),
+        Table(headings, rows, note=note, name="ablation")
+        if rows
+        else Paragraph("Not run: it needs vit or resnet50 in --arch."),
     ]
 
 

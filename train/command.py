@@ -31,8 +31,8 @@ class Axis:
 
 def add_training_flags(parser: argparse.ArgumentParser, out: str) -> None:
     add = parser.add_argument
-    add("--aariz", type=Path, metavar="DIR", help="the Aariz download (default: ./data/aariz)")
-    add("--isbi", type=Path, metavar="DIR", help="the ISBI 2015 download (default: ./data/isbi)")
+    add("--aariz", type=Path, metavar="DIR", help="the Aariz download")
+    add("--isbi", type=Path, metavar="DIR", help="ISBI 2015; with neither, both are in ./data")
     add(
         "--out",
         type=Path,
@@ -68,7 +68,12 @@ def _parser(name: str, description: str | None) -> argparse.ArgumentParser:
     )
     add("--direction", nargs="+", choices=_DIRECTIONS, help="which set is trained on")
     add("--held-out", nargs="+", metavar="DEVICE", help="for lodo (default: each device in turn)")
-    add("--aariz-split", choices=("test", "valid"), default="test", help="the one that GD uses")
+    add(
+        "--aariz-split",
+        choices=("test", "valid"),
+        default="test",
+        help="for GD, and every table that names no split",
+    )
     add(
         "--drop-duplicates",
         action="store_true",
@@ -88,9 +93,15 @@ def _inits(given: Sequence[str], architectures: Sequence[str]) -> dict[str, str]
             name, start = "vit" if item == "dinov2" else "", item
         targets = [name] if name else pretrained
         is_file = start not in ("imagenet", "dinov2", "scratch")
-        if (is_file and len(targets) != 1) or (start == "dinov2" and name != "vit"):
+        if (is_file and len(targets) > 1) or (start == "dinov2" and name != "vit"):
             raise InputError(
                 f"--init {item}", "fits one architecture only", "Write it as --init vit=START."
+            )
+        if start != "scratch" and not set(targets) & set(pretrained):
+            raise InputError(
+                f"--init {item}",
+                "is for no pretrained model that this command trains",
+                "Leave it out, or add the model to --arch. hrnet and cascade start from scratch.",
             )
         inits |= dict.fromkeys(targets, str(Path(start).resolve()) if is_file else start)
     return {name: start for name, start in inits.items() if name in pretrained}

@@ -1,7 +1,7 @@
 """The cross-dataset matrix: train on one set and score on both (the paper's Tables 2 and 3)."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from acceptance import paper
 from acceptance.report.document import Block, Heading, Paragraph, Table
@@ -10,9 +10,10 @@ from train.analysis.figures import mean_or_nan
 from train.analysis.results import EXTRA_HEADINGS, EXTRAS_NOTE, LETTERS, OTHER_SET, Results
 from train.analysis.statistics import mean_sd, published
 from train.command import Axis, run_axes
-from train.runs.spec import Plan, RunSpec
+from train.runs.spec import Plan, RunSpec, family
 
 TESTS = ("aariz/test", "aariz/valid", "isbi/test1")
+ByFamily = Mapping[str, Sequence[float]]
 
 
 def sources(plan: Plan) -> tuple[str, ...]:
@@ -74,12 +75,13 @@ def blocks(results: Results) -> list[Block]:
         ]
         for (name, source), seeds in cells.items()
     ]
-    by_family = defaultdict(list)
-    for seeds in cells.values():
+    ours, theirs = defaultdict(list), defaultdict(list)
+    for (name, source), seeds in cells.items():
         if values := drops(results, seeds):
-            by_family["scratch" if seeds[0].init == "scratch" else "pretrained"].append(
+            ours["scratch" if seeds[0].init == "scratch" else "pretrained"].append(
                 mean_or_nan(values)
             )
+            theirs[family(name)].append(float(paper.GD_PERCENT[name][source][0]))
     sdr = ", ".join(f"{name} {rate} %" for name, rate in paper.IN_DOMAIN_SDR_PERCENT.items())
     return [
         Heading("Cross-dataset matrix (Table 2)"),
@@ -98,29 +100,43 @@ def blocks(results: Results) -> list[Block]:
             ),
             name="table3-gd",
         ),
-        Paragraph(family_separation(by_family)),
-        *_figures(results, cells, by_family),
+        Paragraph(family_separation(ours, theirs) + _other_starts(cells.values())),
+        *_figures(results, cells, {"Ours": ours, "Paper, the same cells": theirs}),
     ]
 
 
-def family_separation(by_family: dict[str, list[float]]) -> str:
+def family_separation(ours: ByFamily, theirs: ByFamily) -> str:
+    """`theirs` has the paper's GD for the same models and directions as `ours`."""
     means = ", ".join(f"{name} {gd} %" for name, gd in paper.FAMILY_GD_PERCENT.items())
-    theirs = f"The paper: {means}, reported as not overlapping."
-    if len(by_family) < 2:
-        return f"Comparing the families needs a GD from each. {theirs}"
-    ours = "; ".join(
-        f"{name} {mean_or_nan(v):.0f} % ({min(v):.0f} to {max(v):.0f})"
-        for name, v in by_family.items()
-    )
-    overlap = max(map(min, by_family.values())) <= min(map(max, by_family.values()))
+    whole = f"The paper, over all its cells: {means}, reported as not overlapping."
+    if len(ours) < 2 or min(map(len, ours.values())) < 2:
+        return f"Comparing the families needs two cells of each. {whole}"
     return (
-        f"Mean GD by family: {ours}. The ranges {'overlap' if overlap else 'do not overlap'}."
-        f" {theirs}"
+        f"Mean GD by family: {_ranges(ours)} The paper, over the same cells: {_ranges(theirs)}"
+        f" {whole}"
     )
+
+
+def _ranges(by_family: ByFamily) -> str:
+    ranges = ", ".join(
+        f"{name} {mean_or_nan(gds):.0f} % ({min(gds):.0f} to {max(gds):.0f})"
+        for name, gds in sorted(by_family.items())
+    )
+    if len(by_family) < 2:
+        return f"{ranges}."
+    overlap = max(map(min, by_family.values())) <= min(map(max, by_family.values()))
+    return f"{ranges}; the ranges {'overlap' if overlap else 'do not overlap'}."
+
+
+def _other_starts(cells: Iterable[Sequence[RunSpec]]) -> str:
+    names = {run.model_name for run, *_ in cells if run.model_name != run.architecture}
+    return f" Ours include {' and '.join(sorted(names))}." if names else ""
 
 
 def _figures(
-    results: Results, cells: dict[tuple[str, str], list[RunSpec]], by_family: dict[str, list[float]]
+    results: Results,
+    cells: dict[tuple[str, str], list[RunSpec]],
+    by_family: dict[str, ByFamily],
 ) -> list[Block]:
     plan, names = results.plan, results.plan.chosen()
     labels = [plan.runs(name, "isbi")[0].model_name for name in names]
@@ -146,8 +162,7 @@ def _figures(
     }
     families = list(paper.FAMILY_GD_PERCENT)
     family_series = {
-        "Ours": [by_family.get(name, []) for name in families],
-        "Paper": [[float(paper.FAMILY_GD_PERCENT[name])] for name in families],
+        label: [gds.get(name, []) for name in families] for label, gds in by_family.items()
     }
     pairs = [(source, dataset) for source in OTHER_SET for dataset in (source, OTHER_SET[source])]
     panels = {

@@ -32,10 +32,9 @@ class DataFolders:
 
     def require(self, *names: str) -> None:
         if missing := [name for name in names if not self.has(name)]:
-            lines = [
-                f"Give --{name} DIR, or put it in ./data/{name}. {_WHERE[name]}" for name in missing
-            ]
-            raise CephError("\n".join(["A data set is missing.", *lines]))
+            lines = [f"Give --{name} DIR. {_WHERE[name]}" for name in missing]
+            default = "With neither flag, the sets are looked for in ./data/aariz and ./data/isbi."
+            raise CephError("\n".join(["A data set is missing.", *lines, default]))
 
     def read(self, name: str) -> DataSet:
         self.require(name)

@@ -14,7 +14,7 @@ import torch
 from pydantic import BaseModel
 
 from acceptance.metrics import mre
-from models.architectures import ARCHITECTURES
+from models.architectures import ARCHITECTURES, Architecture
 from models.arrays import Floats
 from models.card import InDomain, ModelCard, library_versions
 from models.files import sha256_of, write_text
@@ -27,13 +27,13 @@ from train.data.public import DataFolders
 from train.hardware import choose_device
 from train.initial_weights import describe_start, initialise
 from train.loop import Schedule, Trainer
-from train.recipes.paper import PaperRecipe, paper_targets_px
+from train.recipes.paper import BRIGHTNESS, PaperRecipe, paper_targets_px
 from train.runs.spec import RunSpec
 from train.runs.splits import Splits, splits_for
 from train.scoring import errors_mm, predict_px
 
 RECIPE_VERSION = 1
-"""Raise it when a network or the recipe changes, so that no old run is reused."""
+"""Raise it when the code of a network or the recipe changes, so that no old run is reused."""
 CHECKPOINT = "model.safetensors"
 _ONE_AT_A_TIME = threading.Lock()  # torch's seed is global, and Dask workers may have threads
 
@@ -59,8 +59,9 @@ class Outcome(BaseModel):
 def run_folder(spec: RunSpec, splits: Splits, out: Path) -> Path:
     settings = asdict(spec) | {"init": describe_start(ARCHITECTURES[spec.architecture], spec.init)}
     deciding = [*splits.training, *(_all_tests(splits) if spec.drop_duplicates else ())]
+    design = _design(ARCHITECTURES[spec.architecture]), BRIGHTNESS
     key = hashlib.sha256(
-        f"{RECIPE_VERSION} {settings} {_fingerprint(deciding)}".encode()
+        f"{RECIPE_VERSION} {settings} {design} {_fingerprint(deciding)}".encode()
     ).hexdigest()
     name = re.sub(
         r"\W+",
@@ -68,6 +69,14 @@ def run_folder(spec: RunSpec, splits: Splits, out: Path) -> Path:
         f"{spec.architecture} {spec.held_out_device or spec.trained_on} seed{spec.seed}",
     )
     return out / "runs" / f"{name.lower()}-{key[:10]}"
+
+
+@cache
+def _design(architecture: Architecture) -> str:
+    """The sizes that the paper leaves open, which a researcher may well edit."""
+    with torch.device("meta"):  # allocates nothing, and draws no random number
+        shapes = [tuple(weight.shape) for weight in architecture.build().parameters()]
+    return f"{architecture.size} {architecture.batch_size} {shapes}"
 
 
 def finished(spec: RunSpec, splits: Splits, out: Path) -> Outcome | None:

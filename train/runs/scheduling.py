@@ -36,7 +36,7 @@ def run_all(
     failures: dict[RunSpec, str] = {}
     started, done = time.monotonic(), 0
     results = (
-        _on_cluster(list(work), plan, scheduler)
+        _on_cluster(list(work), plan, scheduler, report)
         if scheduler and work
         else _here(list(work), plan, report)
     )
@@ -82,7 +82,7 @@ def _on_worker(spec: RunSpec, plan: Plan) -> Outcome:
 
 
 def _on_cluster(
-    specs: Sequence[RunSpec], plan: Plan, address: str
+    specs: Sequence[RunSpec], plan: Plan, address: str, report: Report
 ) -> Iterator[tuple[RunSpec, Outcome | Exception]]:
     """Dask gives a lost worker's run to another, which resumes from its last epoch."""
     require_extra("cluster", "distributed")
@@ -98,9 +98,13 @@ def _on_cluster(
         ) from error
     with client:
         waiting, running = list(specs), dict[Any, RunSpec]()
+        known_workers = None
         while waiting or running:
+            if (workers := len(client.nthreads())) != known_workers:
+                known_workers = workers
+                report(f"workers at {address}: {workers or 'none, so waiting for one'}")
             # A worker trains one run at a time, so each gets one, however many threads it has.
-            while waiting and len(running) < max(len(client.nthreads()), 1):
+            while waiting and len(running) < max(workers, 1):
                 spec = waiting.pop(0)
                 running[client.submit(_on_worker, spec, plan, pure=False)] = spec
             for future in [future for future in running if future.done()]:

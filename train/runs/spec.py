@@ -103,18 +103,24 @@ class Plan:
 
     def departures(self, runs: Sequence[RunSpec]) -> list[str]:
         """Every way in which the settings differ from the paper's protocol."""
+        extra_epochs = [
+            run.epochs - (LODO_EPOCHS if run.held_out_device else EPOCHS) for run in runs
+        ]
+        short = min(extra_epochs, default=0) < 0
+        seeds = f"seed{'s' * (len(self.seeds) > 1)} {', '.join(map(str, self.seeds))}"
         flags = {
-            f"small budget: --epochs {self.epochs}": any(
-                run.epochs != (LODO_EPOCHS if run.held_out_device else EPOCHS) for run in runs
-            ),
+            f"{'small budget: ' * short}--epochs {self.epochs}": any(extra_epochs),
             f"small budget: at most {self.limit} images a split": self.limit,
-            f"seeds {', '.join(map(str, self.seeds))} only": set(self.seeds) != set(SEEDS),
+            seeds + " only" * (len(self.seeds) < len(SEEDS)): set(self.seeds) != set(SEEDS),
+            f"Aariz is scored on {self.aariz_split} where no split is named": (
+                self.aariz_split != "test"
+            ),
             f"one learning rate, {self.learning_rate}": self.learning_rate,
             "duplicates dropped": self.drop_duplicates,
             "bfloat16 mixed precision": self.bfloat16,
         }
         starts = [
-            f"{name} starts from {Path(init).name}"
+            f"{name} starts from {'DINOv2' if is_dinov2(init) else Path(init).name}"
             for name, init in self.inits.items()
             if init != "imagenet"
         ]

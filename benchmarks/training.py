@@ -7,16 +7,40 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 import torch
 
-from models.architectures import ARCHITECTURES, PAPER_ARCHITECTURES
-from train.data.cache import load_samples
+from models.architectures import ARCHITECTURES, PAPER_ARCHITECTURES, Architecture
+from train.data.cache import Sample, load_samples
 from train.data.isbi import read_isbi
 from train.hardware import tune_process
 from train.loop import Schedule, Trainer
 from train.recipes.paper import PaperRecipe
+
+ROUNDS = 3
+
+
+def rounds(
+    architecture: Architecture, samples: list[Sample], folder: Path
+) -> list[tuple[float, float]]:
+    """Seconds for an epoch of bare steps and for a real one, in turn, so drift hits both."""
+    recipe = PaperRecipe(samples, architecture.batch_size)
+    trainer = Trainer(architecture.build(), recipe, Schedule(1, 1e-4), torch.device("cpu"))
+    ready = [torch.from_numpy(a) for a in next(recipe.batches(np.random.default_rng(0), 0))]
+    for _ in range(2):  # the first steps are slow
+        trainer.step(*ready)
+    seconds = []
+    for number in range(ROUNDS):
+        trainer.network.train()
+        started = time.perf_counter()
+        for _ in range(recipe.steps_per_epoch):
+            trainer.step(*ready)
+        bare = time.perf_counter() - started
+        trainer.fit(folder / f"{number}.safetensors", architecture.name, lambda _: None)
+        seconds.append((bare, time.perf_counter() - started - bare))
+    return seconds
 
 
 def main(isbi: str, *names: str) -> None:
@@ -27,19 +51,13 @@ def main(isbi: str, *names: str) -> None:
         whole_batches = cases[: len(cases) - len(cases) % architecture.batch_size]
         with tempfile.TemporaryDirectory() as folder:
             samples = load_samples(whole_batches, architecture.input, Path(folder))
-            recipe = PaperRecipe(samples, architecture.batch_size)
-            trainer = Trainer(architecture.build(), recipe, Schedule(1, 1e-4), torch.device("cpu"))
-            ready = [torch.from_numpy(a) for a in next(recipe.batches(np.random.default_rng(0), 0))]
-            for step in range(recipe.steps_per_epoch + 2):
-                if step == 2:  # the first steps are slow
-                    started = time.perf_counter()
-                trainer.step(*ready)
-            bare = time.perf_counter() - started
-            trainer.fit(Path(folder, "state.safetensors"), name, lambda _: None)
-            real = time.perf_counter() - started - bare
+            seconds = rounds(architecture, samples, Path(folder))
+        shares = [100 * bare / real for bare, real in seconds]
         print(
-            f"{name}: {len(samples) / real:.1f} images/s with the checkpoint,"
-            f" {100 * bare / real:.0f} % of a ready tensor's speed"
+            f"{name}: {len(samples) / median(real for _, real in seconds):.1f} images/s with the"
+            f" checkpoint, {median(shares):.0f} % of a ready tensor's speed"
+            f" ({min(shares):.0f} to {max(shares):.0f})",
+            flush=True,
         )
 
 

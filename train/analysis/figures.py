@@ -6,10 +6,10 @@ from io import BytesIO
 from textwrap import fill
 
 import numpy as np
-from matplotlib.font_manager import findfont
 from PIL import Image, ImageDraw, ImageFont
 
 from acceptance.report.document import Picture
+from acceptance.report.fonts import font_path
 from acceptance.report.plotting import PALETTE, new_figure, to_picture
 
 Values = Sequence[float]
@@ -24,7 +24,7 @@ def mean_or_nan(values: Values) -> float:
 def captioned(picture: Picture, caption: str) -> Picture:
     """The picture with a line of text below it, which stays with it when it is copied."""
     text, plot = fill(caption, _CAPTION_CHARACTERS), Image.open(BytesIO(picture.data))
-    font = ImageFont.truetype(findfont("DejaVu Sans"), _CAPTION_PX)
+    font = ImageFont.truetype(font_path(), _CAPTION_PX)
     height = int(ImageDraw.Draw(plot).textbbox((0, 0), text, font)[3]) + _CAPTION_PX
     page = Image.new("RGB", (plot.width, plot.height + height), "white")
     page.paste(plot)

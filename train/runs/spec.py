@@ -20,6 +20,10 @@ def family(architecture: str) -> str:
     return "pretrained" if ARCHITECTURES[architecture].imagenet_weights else "scratch"
 
 
+def _protocol_epochs(held_out_device: str | None) -> int:
+    return LODO_EPOCHS if held_out_device else EPOCHS
+
+
 @dataclass(frozen=True)
 class RunSpec:
     architecture: str
@@ -87,7 +91,7 @@ class Plan:
                 architecture,
                 trained_on,
                 seed,
-                self.epochs or (LODO_EPOCHS if held_out else EPOCHS),
+                self.epochs or _protocol_epochs(held_out),
                 self.learning_rate or LEARNING_RATES[family(architecture)],
                 "scratch" if from_scratch else self.inits.get(architecture, "imagenet"),
                 held_out,
@@ -103,9 +107,7 @@ class Plan:
 
     def departures(self, runs: Sequence[RunSpec]) -> list[str]:
         """Every way in which the settings differ from the paper's protocol."""
-        extra_epochs = [
-            run.epochs - (LODO_EPOCHS if run.held_out_device else EPOCHS) for run in runs
-        ]
+        extra_epochs = [run.epochs - _protocol_epochs(run.held_out_device) for run in runs]
         short = min(extra_epochs, default=0) < 0
         seeds = f"seed{'s' * (len(self.seeds) > 1)} {', '.join(map(str, self.seeds))}"
         flags = {

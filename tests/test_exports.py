@@ -20,7 +20,7 @@ from models.architectures import ARCHITECTURES
 from models.card import CARD_KEY, parse_card
 from models.errors import InputError
 from models.model import REFERENCE_PATH, load_model
-from models.networks.checkpoint import save_checkpoint
+from models.networks.checkpoint import save_checkpoint, write_tensors
 from models.preprocessing import to_tensor
 from tests.support.clinics import patient, write_points, write_unit
 
@@ -210,6 +210,13 @@ def test_a_pickle_is_never_loaded():
     torch.save({"weight": torch.zeros(1)}, "m.pt")
     with pytest.raises(InputError, match="safetensors"):
         load_network("m.pt")
+
+
+def test_a_checkpoint_cut_short_is_called_damaged():
+    write_tensors(path := Path("model.safetensors"), {"weight": torch.zeros(100)}, {})
+    path.write_bytes(path.read_bytes()[:-100])
+    with pytest.raises(InputError, match=r"^model.safetensors: .*damaged"):
+        load_network(path)
 
 
 def test_the_docs_python_example_agrees_with_the_package():

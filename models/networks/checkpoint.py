@@ -19,6 +19,7 @@ _VERSION_KEY = "checkpoint_version"
 _NO_PICKLES = (
     "Give a .safetensors file; pickled .pt and .pth files can run code and are not loaded."
 )
+_DAMAGED = "If it is damaged, copy or download it again, or delete its run's folder and retrain."
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: Mapping[str, str]) -> None:
@@ -29,13 +30,14 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: Mapping[s
             os.fsync(file.fileno())
 
 
-def read_tensors(path: Path, remedy: str = _NO_PICKLES) -> tuple[dict[str, Tensor], dict[str, str]]:
+def read_tensors(path: Path, remedy: str | None = None) -> tuple[dict[str, Tensor], dict[str, str]]:
     try:
         with safe_open(path, framework="pt") as file:
             names, metadata = file.keys(), file.metadata() or {}
             # Cloned, so that no memory map keeps the file locked on Windows.
             tensors = {name: file.get_tensor(name).clone() for name in names}
     except (OSError, SafetensorError) as error:
+        remedy = remedy or (_DAMAGED if path.suffix == ".safetensors" else _NO_PICKLES)
         raise InputError(path, f"cannot be read as a safetensors file ({error})", remedy) from error
     if metadata.get(_VERSION_KEY, CHECKPOINT_VERSION) != CHECKPOINT_VERSION:
         raise InputError(path, "was written by a later release", "Upgrade ceph-accept.")

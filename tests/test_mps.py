@@ -107,9 +107,10 @@ def has_a_usable_apple_gpu():
         return False
 
 
-@pytest.mark.skipif(not has_a_usable_apple_gpu(), reason="there is no Apple GPU with 2 GB here")
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_real_steps_on_mps_learn_and_agree_with_the_cpu(name):
+    if not has_a_usable_apple_gpu():
+        pytest.skip("there is no Apple GPU with 2 GB here")
     trainer, images, targets = trainer_and_batch(name, "mps")
     losses = [float(trainer.step(images, targets)) for _ in range(5)]
     assert losses[-1] < losses[0]

@@ -111,10 +111,10 @@ def from_dinov2(source: dict[str, Tensor]) -> dict[str, Tensor]:
         "pos_embed": resample_abs_pos_embed(
             source["embeddings.position_embeddings"], [_VIT_GRID, _VIT_GRID]
         ),
-        "patch_embed.proj.weight": resample_patch_embed(
+        f"{_PATCHES}.weight": resample_patch_embed(
             source[f"{patch}.weight"], [_VIT_PATCH, _VIT_PATCH]
         ),
-        "patch_embed.proj.bias": source[f"{patch}.bias"],
+        f"{_PATCHES}.bias": source[f"{patch}.bias"],
     }
     for kind in ("weight", "bias"):
         weights[f"norm.{kind}"] = source[f"layernorm.{kind}"]

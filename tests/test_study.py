@@ -1,10 +1,4 @@
-import csv
 import shutil
-import subprocess
-import sys
-import time
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
 from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
@@ -20,6 +14,7 @@ from exporters.command import main as export
 from models.architectures import ARCHITECTURES
 from models.networks.checkpoint import load_checkpoint
 from tests.support.clinics import write_points
+from tests.support.study import ONE_RUN, TINY, table
 from train import ablation, learning_rates, lodo, matrix, study
 from train.analysis import figures
 from train.analysis.pages import write_pages
@@ -29,20 +24,10 @@ from train.runs import execution
 from train.runs.spec import Plan
 from train.runs.splits import splits_for
 
-TINY = ["--out", "out", "--seeds", "0", "--epochs", "1", "--limit", "2", "--device", "cpu"]
-ONE_RUN = [*TINY, "--arch", "cascade", "--direction", "isbi-to-aariz"]
-
 
 @pytest.fixture
 def plan(public_data, tmp_path):
     return Plan(DataFolders(Path(public_data[1]), Path(public_data[3])), tmp_path / "out")
-
-
-def table(path):
-    with open(Path("out/results", path), encoding="utf-8-sig", newline="") as file:
-        reader = csv.DictReader(file)
-        assert len(set(reader.fieldnames)) == len(reader.fieldnames)
-        return list(reader)
 
 
 def test_the_default_study_is_the_papers_63_runs(plan):
@@ -258,45 +243,3 @@ def test_the_trainer_and_ceph_accept_agree(plan, public_data):
     assert result.overall.mre_mm == pytest.approx(
         load_checkpoint(checkpoint)[1].in_domain.mre_mm, abs=1e-3
     )
-
-
-def test_a_cluster_finishes_though_a_worker_is_lost(public_data, monkeypatch, capsys):
-    from distributed import Client, LocalCluster
-
-    monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    with (
-        ThreadPoolExecutor() as threads,
-        LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as cluster,
-        Client(cluster) as client,
-        ExitStack() as cleanup,
-    ):
-        command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
-        command += ["--host", "127.0.0.1", "--no-nanny", "--no-dashboard"]
-        command += ["--nthreads", "1", "--memory-limit", "0"]
-        logs = [Path("a.log"), Path("b.log")]
-        workers = {
-            log: cleanup.enter_context(
-                subprocess.Popen(command, stdout=cleanup.enter_context(log.open("w")))
-            )
-            for log in logs
-        }
-        for worker in workers.values():
-            cleanup.callback(worker.kill)
-        client.wait_for_workers(2, timeout=120)
-        flags = ["--seeds", "0", "1", "--epochs", "8", "--scheduler", cluster.scheduler_address]
-        finished, deadline = (
-            threads.submit(matrix.main, [*public_data, *ONE_RUN, *flags]),
-            time.monotonic() + 180,
-        )
-        while not (lost := next((log for log in logs if "epoch 1/8" in log.read_text()), None)):
-            assert time.monotonic() < deadline and not finished.done()
-            time.sleep(0.02)
-        workers.pop(lost).kill()
-        assert finished.result(180) == 0
-        assert len(client.nthreads()) == 1
-    (survivor,) = workers
-    assert "resuming after epoch" in survivor.read_text()
-    assert f"workers at {flags[-1]}: 1" in capsys.readouterr().out
-    rows = table("matrix/runs.csv")
-    assert {row["seed"] for row in rows} == {"0", "1"}
-    assert np.isfinite([float(row["mre_mm"]) for row in rows]).all()

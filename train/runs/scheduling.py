@@ -71,14 +71,20 @@ def _here(
 
 
 def _on_worker(spec: RunSpec, plan: Plan) -> Outcome:
+    import distributed
+
+    worker = distributed.get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+
+    def report(line: str) -> None:
+        print(f"{spec}: {line}", flush=True)
+        # Dask only marks a task whose command has gone. Left to run, it would train beside its
+        # own restart. An epoch is reported after it is saved, so stopping here loses nothing.
+        if task.state == "cancelled":
+            raise CephError(f"{spec} was stopped, since its command has ended.")
+
     tune_process()
-    return execute(
-        spec,
-        plan.data,
-        plan.out,
-        plan.device,
-        lambda line: print(f"{spec}: {line}", flush=True),
-    )
+    return execute(spec, plan.data, plan.out, plan.device, report)
 
 
 def _on_cluster(

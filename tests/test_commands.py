@@ -1,4 +1,3 @@
-import csv
 import json
 import os
 import subprocess
@@ -14,6 +13,7 @@ from acceptance.commands import accept, predict
 from acceptance.report import files
 from models.model import REFERENCE_PATH
 from tests.support.clinics import MM, heads, off_by, patient, write_dicom, write_points, write_unit
+from tests.support.tables import rows_of
 
 REPORT = {
     "report.html",
@@ -33,11 +33,6 @@ def vendor_flags(mm=1, n=12):
 
 def contents(folder="."):
     return {str(path): path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
-
-
-def rows_of(path):
-    with open(path, encoding="utf-8-sig", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def python(*arguments, missing=()):

@@ -7,8 +7,7 @@ from dataclasses import replace
 from acceptance.commands.running import positive, run_command, say
 from train.axes.command import add_training_flags
 from train.data.public import DataFolders
-from train.hardware import tune_process
-from train.reference_training import ReferenceSettings, train_reference
+from train.recipes.reference_settings import ReferenceSettings
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -42,6 +41,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
 
     def work() -> int:
+        # Imported here, so that --help does not wait for torch.
+        from train.hardware import tune_process
+        from train.reference_training import train_reference
+
         data = DataFolders.given(arguments.aariz, arguments.isbi)
         aariz, isbi = data.read("aariz"), data.read("isbi") if data.has("isbi") else None
         say("\n".join(dataset.summary() for dataset in (aariz, isbi) if dataset))

@@ -26,6 +26,7 @@ from train.initial_weights import describe_start, initialise
 from train.loop import Schedule, Trainer
 from train.model_labels import with_further_landmarks
 from train.recipes.reference import GROWING_CROPS, ReferenceRecipe
+from train.recipes.reference_settings import ReferenceSettings
 from train.recipes.two_pass import TwoPassRecipe
 from train.scoring import errors_mm, in_stored_pixels, network_outputs, truth_of
 
@@ -39,27 +40,6 @@ LICENCE = (
     "where `training.sets` says so, ISBI 2015 (Wang et al., Medical Image Analysis 31, 2016; "
     "CC BY-SA 4.0)."
 )
-
-
-@dataclass(frozen=True)
-class ReferenceSettings:
-    aariz_epochs: int = 16
-    joint_epochs: int = 38
-    two_pass_epochs: int = 28
-    labelled_epochs: int = 5
-    steps_per_epoch: int = 100
-    learning_rate: float = 1.5e-3
-    seed: int = 0
-    init: str = "imagenet"
-    device: str = "auto"
-    bfloat16: bool = False
-    limit: int | None = None
-
-    def changes(self) -> str:
-        """How the recipe differs from the default one; where and how fast it runs do not count."""
-        default = replace(ReferenceSettings(), device=self.device, bfloat16=self.bfloat16)
-        changed = {key: value for key, value in vars(self).items() if value != vars(default)[key]}
-        return ", ".join(f"{key} {Path(str(value)).name}" for key, value in changed.items())
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,25 @@
+"""What can be changed in the bundled model's training. It needs no torch."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class ReferenceSettings:
+    aariz_epochs: int = 16
+    joint_epochs: int = 38
+    two_pass_epochs: int = 28
+    labelled_epochs: int = 5
+    steps_per_epoch: int = 100
+    learning_rate: float = 1.5e-3
+    seed: int = 0
+    init: str = "imagenet"
+    device: str = "auto"
+    bfloat16: bool = False
+    limit: int | None = None
+
+    def changes(self) -> str:
+        """How the recipe differs from the default one; where and how fast it runs do not count."""
+        default = replace(ReferenceSettings(), device=self.device, bfloat16=self.bfloat16)
+        changed = {key: value for key, value in vars(self).items() if value != vars(default)[key]}
+        return ", ".join(f"{key} {Path(str(value)).name}" for key, value in changed.items())

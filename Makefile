@@ -8,7 +8,7 @@ QUICK := acceptance tests/acceptance tests/models tests/released --ignore tests/
 # Tests run on every core, so each keeps to one thread.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
 
-.PHONY: demo test test-quick test-slow lint lint-web
+.PHONY: demo test test-quick test-slow lint lint-web study-tables
 
 # The demo's degraded unit is meant to fail, which is exit code 1.
 demo: $(CLINIC)/installed
@@ -23,6 +23,12 @@ test-quick: $(CLINIC)/testable
 
 test-slow: $(DEV)/installed
 	$(DEV)/bin/pytest -m slow
+
+# Rewrites docs/results from the outcomes kept there.
+KEPT := --tables-only docs/results/outcomes --out docs --seeds 0
+study-tables: $(DEV)/installed
+	$(DEV)/bin/python -m train.study $(KEPT) --init dinov2
+	$(DEV)/bin/python -m train.matrix $(KEPT) --arch cascade --direction aariz-to-isbi --augment
 
 lint: $(DEV)/installed
 	$(DEV)/bin/ruff check .

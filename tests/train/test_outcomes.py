@@ -14,6 +14,7 @@ from models.architectures import ARCHITECTURES
 from models.extras import TRAIN_MODULES
 from tests.support.samples import SAMPLES, holds, stored
 from tests.support.study import ONE_RUN, table
+from tests.support.tables import rows_of
 from train.axes import joint, matrix, study
 from train.data.cache import load_samples
 from train.data.public import DataFolders
@@ -21,6 +22,7 @@ from train.recipes.augmented import AugmentedRecipe
 from train.runs import execution
 from train.runs.outcome import Outcome, Scored
 
+PUBLISHED = Path(__file__).parents[2] / "docs/results"
 STUDY = ["--out", "out", "--seeds", "0", "--arch", "cascade"]
 STUDY += ["--direction", "aariz-to-isbi", "isbi-to-aariz"]
 
@@ -143,6 +145,23 @@ def test_the_frozen_sample_of_version_2_opens_and_gives_tables():
     outcome = Outcome.model_validate_json(sample.read_bytes())
     assert holds(outcome.model_dump(mode="json"), stored(sample.name))
     assert matrix.main([*ONE_RUN, "--tables-only", str(sample)]) == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "command", "flags"),
+    [
+        ("study", study, "--init dinov2"),
+        ("matrix-augmented", matrix, "--arch cascade --direction aariz-to-isbi --augment"),
+    ],
+)
+def test_the_published_tables_are_those_of_the_kept_outcomes(name, command, flags):
+    kept = ["--tables-only", str(PUBLISHED / "outcomes"), "--out", "out", "--seeds", "0"]
+    assert command.main([*kept, *flags.split()]) == 0
+    built, published = (
+        {file.name: rows_of(file) for file in (folder / name).glob("*.csv")}
+        for folder in (Path("out/results"), PUBLISHED)
+    )
+    assert "runs.csv" in built and built == published, "Run `make study-tables`."
 
 
 def test_an_augmented_run_stays_out_of_the_papers_tables(public_data):

@@ -62,9 +62,9 @@ def without_torch(*arguments):
     return done
 
 
-@pytest.mark.parametrize("command", ["train.study", "train.reference"])
-def test_help_needs_no_torch(command):
-    assert "--epochs" in without_torch(command, "--help").stdout
+def test_help_needs_no_torch():
+    assert "--tables-only" in without_torch("train.study", "--help").stdout
+    assert "--start-from" in without_torch("train.reference", "--help").stdout
 
 
 def test_the_small_outcomes_alone_give_the_same_tables(public_data, made_up_runs):

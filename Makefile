@@ -27,7 +27,8 @@ test-slow: $(DEV)/installed
 # Rewrites docs/results from the outcomes kept there.
 KEPT := --tables-only docs/results/outcomes --out docs --seeds 0
 study-tables: $(DEV)/installed
-	$(DEV)/bin/python -m train.study $(KEPT) --init dinov2
+	$(DEV)/bin/python -m train.study $(KEPT)
+	$(DEV)/bin/python -m train.lodo $(KEPT) --init dinov2
 	$(DEV)/bin/python -m train.matrix $(KEPT) --arch cascade --direction aariz-to-isbi --augment
 
 lint: $(DEV)/installed

@@ -28,7 +28,6 @@ test-slow: $(DEV)/installed
 KEPT := --tables-only docs/results/outcomes --out docs --seeds 0
 study-tables: $(DEV)/installed
 	$(DEV)/bin/python -m train.study $(KEPT)
-	$(DEV)/bin/python -m train.lodo $(KEPT) --init dinov2
 	$(DEV)/bin/python -m train.matrix $(KEPT) --arch cascade --direction aariz-to-isbi --augment
 
 lint: $(DEV)/installed

@@ -15,7 +15,7 @@ from models.extras import TRAIN_MODULES
 from tests.support.samples import SAMPLES, holds, stored
 from tests.support.study import ONE_RUN, table
 from tests.support.tables import rows_of
-from train.axes import joint, lodo, matrix, study
+from train.axes import joint, matrix, study
 from train.data.cache import load_samples
 from train.data.public import DataFolders
 from train.recipes.augmented import AugmentedRecipe
@@ -151,7 +151,6 @@ def test_the_frozen_sample_of_version_2_opens_and_gives_tables():
     ("name", "command", "flags"),
     [
         ("study", study, ""),
-        ("lodo", lodo, "--init dinov2"),
         ("matrix-augmented", matrix, "--arch cascade --direction aariz-to-isbi --augment"),
     ],
 )

@@ -50,9 +50,10 @@ class Screening:
             mm = sum(d.distance_mm for d in disputes if d.landmark == mark.name) / n
             changes = _raised(mark, mm, "mean_mm", "ci_mm") | _beside(mark.tracers, mm)
             if number[mark.name] and mark.n_gross_patients + number[mark.name] > 1:
-                # The two shares are added over a common denominator.
+                # The two shares are added over a common denominator, up to every patient.
                 gross = mark.n_gross_patients * n + number[mark.name] * mark.n_patients
-                changes |= {"n_gross_patients": gross, "n_patients": mark.n_patients * n}
+                total = mark.n_patients * n
+                changes |= {"n_gross_patients": min(gross, total), "n_patients": total}
             marks.append(mark.model_copy(update=changes))
         measurements = []
         for m in summary.measurements:

@@ -88,7 +88,10 @@ def mean_intervals(
             ratio = np.where(mean > 0, reach / mean, 0)
             # A small sample that misses the long tail understates both mean and spread, so the
             # upper end gets a second-order term (that of a t interval on 1 / mean).
-            low, high = mean * np.exp(-ratio), mean * np.exp(ratio + np.minimum(ratio, 1) ** 2 / 2)
+            # The log scale holds only while the reach is below the mean. The excess is added
+            # as in a plain t interval, or two patients would give an end of many kilometres.
+            held = np.minimum(ratio, 1)
+            low, high = mean * np.exp(-ratio), mean * (np.exp(held + held**2 / 2) + ratio - held)
         low, high = np.fmin(low, mean - t_high * error), np.fmax(high, mean - t_low * error)
     low = low if signed else np.maximum(low, 0)
     return [

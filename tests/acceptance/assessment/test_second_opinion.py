@@ -7,9 +7,7 @@ from PIL import Image
 
 import acceptance
 from acceptance.commands import accept
-from acceptance.products.untraced import SecondReader, Sight
 from models.landmarks import INDEX
-from models.model import Prediction
 from tests.support.clinics import MM, judge, noisy, patient, write_dicom, write_points, write_unit
 
 
@@ -18,20 +16,6 @@ def clinic(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(folder := tmp_path_factory.mktemp("clinic"))
         return write_unit(32), folder / "images"
-
-
-@pytest.fixture
-def _exact_reader(monkeypatch):
-    """In place of the bundled model: sure of the true points, but for Gonion."""
-
-    def look(self, films, reading):
-        unsure = np.arange(19) == INDEX["Go"]
-        points = {film: patient(int(film.key[:-4])).points_px for film in films}
-        return {
-            f: Sight(Prediction(p, np.ones(19), unsure, 0.3), f.pose) for f, p in points.items()
-        }
-
-    monkeypatch.setattr(SecondReader, "look", look)
 
 
 def first(points, n=12):
@@ -45,7 +29,7 @@ def missing(true, name, films, mm=25, **steady):
     return predicted
 
 
-@pytest.mark.usefixtures("_exact_reader")
+@pytest.mark.usefixtures("exact_second_opinion")
 @pytest.mark.parametrize(
     ("name", "films", "verdict", "disputed"),
     [
@@ -72,7 +56,7 @@ def test_disputes_rule_out_a_pass_only_where_they_would_break_a_limit(
     assert judge(first(true), predicted, images=images, second_opinion=False).verdict == "pass"
 
 
-@pytest.mark.usefixtures("_exact_reader")
+@pytest.mark.usefixtures("exact_second_opinion")
 def test_a_steady_offset_is_no_dispute_unless_the_traced_films_lack_it(clinic):
     true, images = clinic
     shifted = noisy(true, Ar=(10, 0))
@@ -80,7 +64,7 @@ def test_a_steady_offset_is_no_dispute_unless_the_traced_films_lack_it(clinic):
     assert judge(first(true), shifted | first(noisy(true)), images=images).verdict == "inconclusive"
 
 
-@pytest.mark.usefixtures("_exact_reader")
+@pytest.mark.usefixtures("exact_second_opinion")
 def test_tracing_a_disputed_film_clears_it_only_if_the_product_was_right(clinic):
     true, images = clinic
     predicted = missing(true, "N", [12])

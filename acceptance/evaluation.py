@@ -18,7 +18,7 @@ from acceptance.cohort.decoding import Progress
 from acceptance.cohort.films import Cohort
 from acceptance.cohort.matching import read_points
 from acceptance.images.pool import WORKERS
-from acceptance.judging.criteria import Criteria, default_criteria, read_criteria
+from acceptance.judging.criteria import Criteria, read_criteria
 from acceptance.judging.verdict import worst_of
 from acceptance.products.adaptation import Adaptation, read_adaptation
 from acceptance.products.base import Product
@@ -101,7 +101,7 @@ def compare(
     settings = _changed(checked("settings", settings, InstanceOf[Settings] | None), changes)
     checked("progress", progress, Callable[..., Any] | None)
     folder = Path(images) if checked("images", images, str | Path | None) and images else None
-    criteria = settings.criteria or default_criteria()
+    criteria = settings.criteria or Criteria()
     criteria = criteria if isinstance(criteria, Criteria) else read_criteria(Path(criteria))
     earlier = read_result(settings.baseline) if settings.baseline else None
     analyses = choose_analyses(settings.analysis)
@@ -165,7 +165,7 @@ def adapt(
     cohort = _cohort(
         Path(images) if images else None, _paths("gt", gt), [product], settings, progress
     )
-    return learn(cohort, product, assess(cohort, product, default_criteria()))
+    return learn(cohort, product, assess(cohort, product, Criteria()))
 
 
 def _assess_adapted(

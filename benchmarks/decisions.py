@@ -30,7 +30,7 @@ from acceptance.statistics.scoring import summarise
 from acceptance.statistics.summary import Summary
 from models.landmarks import INDEX, KEY_LANDMARKS, LANDMARKS
 
-DEFAULT, LOOKS = Criteria(criteria_version=2), (20, 35, 60)
+DEFAULT, LOOKS = Criteria(), (20, 35, 60)
 MEASURES = standard_analyses()[0].measures[:3]
 
 
@@ -68,7 +68,6 @@ def at_its_own_limits(traced: np.ndarray, found: np.ndarray) -> Criteria:
     """Criteria under which this product is exactly at every limit that an interval decides."""
     errors, ours, theirs = np.linalg.norm(found - traced, axis=-1), measure(traced), measure(found)
     return Criteria(
-        criteria_version=2,
         mre_mm=float(errors.mean()),
         landmarks_mm=dict(zip(LANDMARKS, errors.mean(0).tolist(), strict=True)),
         measurements={
@@ -93,7 +92,7 @@ def falsely_by_tracers(heads: np.ndarray, looks: tuple[int, ...], seed: int) -> 
     head = heads[rng.integers(len(heads), size=looks[-1])]
     spread = 1.25 * rng.lognormal(-0.045, 0.3, (3, looks[-1], 1, 1))
     found, *tracings = head + spread * rng.normal(size=(3, *head.shape))
-    criteria = Criteria(criteria_version=2, landmarks_mm=dict.fromkeys(LANDMARKS, 2.0))
+    criteria = Criteria(landmarks_mm=dict.fromkeys(LANDMARKS, 2.0))
     for n in looks:
         summary = figures(found[:n], *(tracing[:n] for tracing in tracings), looks=len(looks))
         met |= {c.name for c in run_checks(summary, criteria) if c.basis == "tracers"}

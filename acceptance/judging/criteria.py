@@ -35,13 +35,10 @@ PROVENANCE = (
 
 
 class Criteria(Strict):
-    """The limits for each unit. A table adds to its defaults, so one entry drops no other.
+    """The limits for each unit. Whatever is not named keeps its default, inside a table too."""
 
-    `Criteria()` is version 1. `Criteria(criteria_version=2)` is what applies when none are given.
-    """
-
-    criteria_version: Literal[1, 2] = 1
-    """2 adds limits on SNA, SNB, ANB, gross errors and further landmarks, and `tracers_basis`."""
+    criteria_version: Literal[1, 2] = 2
+    """1 drops the limits on angles, gross errors and further landmarks, and `tracers_basis`."""
     min_patients: Annotated[int, Field(ge=2), Exactly()] = 10
     """Needed for a pass or a fail."""
     mre_mm: Limit = 2.0
@@ -78,7 +75,7 @@ class Criteria(Strict):
     @model_validator(mode="before")
     @classmethod
     def _defaults_of_its_version(cls, given: Any) -> Any:
-        if not isinstance(given, dict) or given.get("criteria_version") != 2:
+        if not isinstance(given, dict) or given.get("criteria_version") == 1:
             return given
         given = {"gross_percent": GROSS_PERCENT, "tracers_basis": True, "measurements": {}} | given
         if isinstance(given["measurements"], dict):
@@ -137,11 +134,6 @@ class Criteria(Strict):
         if info.data.get("criteria_version") == 1:
             measures_named(limits, ())
         return limits
-
-
-def default_criteria() -> Criteria:
-    """Those that apply where none are given."""
-    return Criteria(criteria_version=2)
 
 
 def measures_named(names: Iterable[str], chosen: Sequence[Analysis]) -> list[Measure]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from acceptance.analyses.measurements import SKELETAL_ANGLES
 from acceptance.audits.findings import Code, Finding
-from acceptance.judging.criteria import GROSS_PERCENT, Criteria, default_criteria
+from acceptance.judging.criteria import GROSS_PERCENT, Criteria
 from acceptance.statistics.summary import Summary
 from models.landmarks import LANDMARKS
 from models.text import joined, with_unit
@@ -49,7 +49,7 @@ def _partial(summary: Summary) -> Iterator[str]:
 
 
 def _loosened(summary: Summary, criteria: Criteria) -> Iterator[str]:
-    usual = default_criteria()
+    usual = Criteria()
     # Each row: the name, the limit, its default, its unit, and the sign of a loosening.
     rows = [
         ("MRE", criteria.mre_mm, usual.mre_mm, "mm", 1),

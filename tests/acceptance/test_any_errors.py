@@ -50,7 +50,7 @@ def test_no_finite_errors_stop_a_run_or_give_an_absurd_interval(
         wrong = rng.random(19) <= share_of_landmarks
         points[wrong] += rng.normal(0, size_mm / MM, (wrong.sum(), 2))
     traced = dict(list(true.items())[:n_traced])
-    criteria = acceptance.Criteria(criteria_version=2, looks=looks)
+    criteria = acceptance.Criteria(looks=looks)
     result = judge(traced, predicted, images=images, criteria=criteria)
     (unit,) = result.devices
     for figure in (*unit.checks, *unit.scope):

@@ -128,7 +128,7 @@ def test_a_clinics_own_analysis_is_in_the_scope_and_counts_only_if_the_criteria_
         "rely",
     )
     assert "measurement_unavailable" in codes(result)
-    criteria = acceptance.Criteria(criteria_version=2, measurements={"Chin": 2.0})
+    criteria = acceptance.Criteria(measurements={"Chin": 2.0})
     assert judge(heads, predicted, analysis=analysis, criteria=criteria).verdict == "fail"
 
 

@@ -87,7 +87,7 @@ def test_a_moved_landmark_shows_on_the_same_films_and_on_new_patients():
 
 def test_a_changed_pixel_size_product_or_criterion_is_named():
     save(judge(heads(), off_by(heads(), 1), product="X 1"))
-    criteria = acceptance.Criteria(criteria_version=2, mre_mm=2.5)
+    criteria = acceptance.Criteria(mre_mm=2.5)
     later = judge(
         heads(),
         off_by(heads(), 1),

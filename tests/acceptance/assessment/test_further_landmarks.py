@@ -25,7 +25,7 @@ def with_further(traced, predicted, mm=9, **settings):
 def test_what_both_sides_give_is_scored_and_shown_and_moves_nothing_else():
     plain, names = with_further([], []), (["Condylion", "Basion", "Xi"], ["Co", "BASION", "Pt"])
     assert with_further(*names).verdict == "fail"
-    result = with_further(*names, criteria=acceptance.Criteria())
+    result = with_further(*names, criteria=acceptance.Criteria(criteria_version=1))
     marks, apart = result.devices[0].landmarks, {"landmarks", "gross_errors"}
     assert [(m.name, m.mean_mm) for m in marks[19:]] == [
         (n, pytest.approx(9)) for n in ("Co", "Basion")

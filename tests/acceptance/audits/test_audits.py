@@ -40,7 +40,7 @@ def test_a_suspect_pixel_size_never_passes_and_fails_only_at_both_scales(factor,
         heads(),
         off_by(heads(), true_mm),
         {"spacing_mm": MM * factor},
-        criteria=acceptance.Criteria(),
+        criteria=acceptance.Criteria(criteria_version=1),
     )
     (device,) = result.devices
     assert result.verdict == verdict

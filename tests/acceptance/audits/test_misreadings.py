@@ -186,9 +186,7 @@ def test_a_landmark_that_is_never_offered_is_outside_the_test():
 @pytest.mark.parametrize("name", ["A", "Me"])
 def test_a_key_landmark_is_needed_unless_the_criteria_say_otherwise(name):
     assert judge(HEADS, without(name)).verdict == "inconclusive"
-    result = judge(
-        HEADS, without(name), criteria=acceptance.Criteria(criteria_version=2, may_be_absent=[name])
-    )
+    result = judge(HEADS, without(name), criteria=acceptance.Criteria(may_be_absent=[name]))
     assert (result.verdict, f"{name} may be absent" in result.qualifications[1]) == ("pass", True)
 
 

@@ -40,9 +40,16 @@ def test_with_one_tracer_a_steady_offset_is_not_sent_to_the_maker():
 def test_angles_and_gross_errors_count_unless_the_criteria_are_of_version_1(predicted, name):
     result = judge(HEADS, predicted)
     assert (result.verdict != "pass", scope(result)[name].status) == (True, "check")
-    earlier = judge(HEADS, predicted, criteria=Criteria())
+    earlier = judge(HEADS, predicted, criteria=Criteria(criteria_version=1))
     assert earlier.verdict == "pass"
     assert "newer limits on SNA, SNB, ANB and gross errors are off" in earlier.qualifications[0]
+
+
+def test_criteria_that_name_no_version_keep_every_default_limit(tmp_path):
+    predicted = noisy(HEADS, 0.4, A=(1.6, 0), B=(-1.6, 0))
+    (tmp_path / "looks.toml").write_text("looks = [30]")
+    for criteria in (None, Criteria(), Criteria(looks=[30]), tmp_path / "looks.toml"):
+        assert judge(HEADS, predicted, criteria=criteria).verdict == "fail"
 
 
 def test_a_rare_gross_error_passes_and_the_rate_not_ruled_out_is_given():
@@ -72,7 +79,9 @@ def test_two_tracers_settle_a_close_case_and_nothing_more():
         "rely",
         "tracers",
     )
-    assert two_tracers(second, close, criteria=Criteria()).verdict == "inconclusive"
+    assert (
+        two_tracers(second, close, criteria=Criteria(criteria_version=1)).verdict == "inconclusive"
+    )
     careless = two_tracers(noisy(HEADS, at_a(6), seed=7), noisy(HEADS, at_a(2.2), seed=3))
     assert (careless.verdict != "pass", scope(careless)["A"].status != "rely") == (True, True)
 
@@ -85,7 +94,7 @@ def test_tracers_who_are_not_independent_set_no_standard():
 
 def looking(n, predicted, looks=(20, 35, 60)):
     traced = dict(list(varied_heads(60).items())[:n])
-    return judge(traced, predicted, criteria=Criteria(criteria_version=2, looks=looks))
+    return judge(traced, predicted, criteria=Criteria(looks=looks))
 
 
 def test_planned_looks_wait_for_the_first_and_widen_the_intervals():

@@ -114,7 +114,7 @@ def test_a_straddling_interval_says_how_many_more_images():
         name: off_by({name: points}, (1.0, 2.4)[i % 2])[name]
         for i, (name, points) in enumerate(traced.items())
     }
-    result = judge(traced, predicted, criteria=Criteria())
+    result = judge(traced, predicted, criteria=Criteria(criteria_version=1))
     assert result.verdict == "inconclusive"
     assert result.devices[0].next_steps[0].startswith("Trace about")
 
@@ -154,7 +154,7 @@ def test_criteria_change_the_verdict(toml, verdict):
         "mre_mm = true",
         "mre_mm = nan",
         "[landmarks_mm]\nXy = 1",
-        "[measurements]\nABC = 1",
+        "criteria_version = 1\n[measurements]\nABC = 1",
         "criteria_version = 3",
         "looks = [30, 20]",
         pytest.param("a = " + "[" * 5000, id="nested"),
@@ -169,9 +169,7 @@ def test_wrong_criteria_are_refused(toml):
 
 
 def test_the_example_criteria_are_the_defaults():
-    assert read_criteria(Path(acceptance.__file__).with_name("criteria.example.toml")) == Criteria(
-        criteria_version=2
-    )
+    assert read_criteria(Path(acceptance.__file__).with_name("criteria.example.toml")) == Criteria()
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ def test_good_angles_pass_for_the_measurements_alone(long, spacing):
     )
 
 
-@pytest.mark.parametrize("criteria", [None, acceptance.Criteria()])
+@pytest.mark.parametrize("criteria", [None, acceptance.Criteria(criteria_version=1)])
 def test_a_shifted_anb_fails_and_a_missing_one_cannot_pass(criteria):
     assert (
         judge(table(change=lambda name, v: v + 3 * (name == "ANB")), criteria=criteria).verdict

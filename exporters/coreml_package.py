@@ -14,6 +14,8 @@ from models.landmarks import ALL_LANDMARKS, LANDMARKS
 from models.networks.base import LandmarkNetwork
 
 _HEAD_WIDTHS = (len(LANDMARKS), len(ALL_LANDMARKS), 2 * len(LANDMARKS))
+# torch records a slice that keeps everything as an alias, which coremltools cannot convert.
+_DECOMPOSITIONS: dict[Any, Any] = {torch.ops.aten.alias.default: torch.clone}
 _OUTPUTS = {
     "points": "The card's landmarks as (x, y) in input pixels; a whole number is a pixel's centre.",
     "spread": "Each point's spread in input pixels; the card scales it to a 90 % radius.",
@@ -29,7 +31,7 @@ class CoreMLPackage:
 
             half = ct.transform.FP16ComputePrecision(op_selector=_before_the_head)
             self._model = ct.convert(
-                torch.export.export(network, (example,)).run_decompositions({}),
+                torch.export.export(network, (example,)).run_decompositions(_DECOMPOSITIONS),
                 inputs=[ct.TensorType(INPUT_NAME, example.shape, dtype=np.float32)],
                 outputs=[ct.TensorType(name, dtype=np.float32) for name in network.output_names],
                 compute_precision=half if card.precision == "fp16" else ct.precision.FLOAT32,

@@ -3,7 +3,7 @@ DEV := .venv
 CLINIC := .venv-demo
 WEB := examples/web
 QUICK := acceptance tests/acceptance tests/models tests/released --ignore tests/released/test_training_formats.py \
-	--ignore acceptance/pacs --ignore acceptance/report/dicom
+	--ignore acceptance/pacs --ignore acceptance/predict/dicom
 
 # Tests run on every core, so each keeps to one thread.
 ONE_THREAD := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1

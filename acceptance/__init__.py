@@ -1,4 +1,4 @@
-"""Acceptance testing of cephalometric landmark models on a clinic's own images.
+"""Acceptance testing of cephalometric landmark products on a clinic's own films.
 
 result = acceptance.evaluate(model="vit.onnx", images="dicoms", gt="annotations.csv")
 acceptance.write_report(result, "report")
@@ -7,17 +7,15 @@ acceptance.write_report(result, "report")
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from acceptance import aliases
-
 if TYPE_CHECKING:
-    from acceptance.cohort.rulers import Ruler
-    from acceptance.evaluation import compare, evaluate
-    from acceptance.judging.criteria import Criteria
+    from acceptance.pipeline import compare, evaluate
     from acceptance.report.files import write_report
     from acceptance.result import Comparison, Result, read_result
+    from acceptance.scale.by_hand import Ruler
     from acceptance.settings import Settings
     from acceptance.tracings.frames import Frame
-    from models.errors import CephError
+    from acceptance.verdict.criteria import Criteria
+    from models.common.errors import CephError
 
 __all__ = [
     "CephError", "Comparison", "Criteria", "Frame", "Result", "Ruler", "Settings", "compare",
@@ -25,26 +23,22 @@ __all__ = [
 ]  # fmt: skip
 
 _HOMES = {
-    "CephError": "models.errors",
+    "CephError": "models.common.errors",
     "Comparison": "acceptance.result",
-    "Criteria": "acceptance.judging.criteria",
+    "Criteria": "acceptance.verdict.criteria",
     "Frame": "acceptance.tracings.frames",
     "Result": "acceptance.result",
-    "Ruler": "acceptance.cohort.rulers",
+    "Ruler": "acceptance.scale.by_hand",
     "Settings": "acceptance.settings",
-    "compare": "acceptance.evaluation",
-    "evaluate": "acceptance.evaluation",
+    "compare": "acceptance.pipeline",
+    "evaluate": "acceptance.pipeline",
     "read_result": "acceptance.result",
     "write_report": "acceptance.report.files",
 }
 
-aliases.install()
-
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that commands and the decoding workers start quickly.
-    if (moved := f"{__name__}.{name}") in aliases.MOVED:
-        return import_module(moved)
     if name not in _HOMES:
         raise AttributeError(f"module 'acceptance' has no attribute '{name}'")
     return getattr(import_module(_HOMES[name]), name)

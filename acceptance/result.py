@@ -10,26 +10,24 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
+from acceptance.adaptation.applying import Gain
 from acceptance.audits.calibration import Calibration
 from acceptance.audits.findings import Finding
-from acceptance.judging.checks import Check
-from acceptance.judging.criteria import Criteria
-from acceptance.judging.disputes import SecondOpinion
-from acceptance.judging.references import InDomainReference, PaperDevice, PaperFigure
-from acceptance.judging.scope import ScopeItem
-from acceptance.judging.signals import Signals
-from acceptance.judging.verdict import Verdict
-from acceptance.products.adaptation import Gain
+from acceptance.cohort.inventory import Inventory
 from acceptance.products.base import Kind
-from acceptance.statistics.metrics import SDR_THRESHOLDS_MM
-from acceptance.statistics.summary import Agreement as Agreement
-from acceptance.statistics.summary import LandmarkSummary as LandmarkSummary
-from acceptance.statistics.summary import MeasurementSummary as MeasurementSummary
-from acceptance.statistics.summary import Summary
+from acceptance.scoring.metrics import SDR_THRESHOLDS_MM
+from acceptance.scoring.references import InDomainReference, PaperFigure, PaperUnit
+from acceptance.scoring.summary import Summary
+from acceptance.second_opinion.disputes import SecondOpinion
+from acceptance.signals import Signals
+from acceptance.verdict.checks import Check
+from acceptance.verdict.criteria import Criteria
+from acceptance.verdict.decision import Verdict
+from acceptance.verdict.scope import ScopeItem
 from models.card import ModelCard, explain
-from models.errors import InputError
-from models.fields import Number, Pair, Text, checked
-from models.files import read_bytes
+from models.common.errors import InputError
+from models.common.fields import Number, Pair, Text, checked
+from models.common.files import read_bytes
 from models.landmarks import LANDMARKS
 
 if TYPE_CHECKING:
@@ -48,20 +46,7 @@ class Skipped(BaseModel):
     counts_as_unscored: bool = False
 
 
-class Inventory(BaseModel):
-    """What the folder and the tracings hold of one unit."""
-
-    n_images: int
-    n_patients: int
-    n_traced: int
-    pixel_sizes_mm: dict[str, int]
-    """The number of images at each."""
-    dates: tuple[datetime.date, datetime.date] | None
-    to_trace: list[Text]
-    """Untraced films in a random order, each of a new patient."""
-
-
-class Device(Summary):
+class UnitResult(Summary):
     """One X-ray unit: its figures, and the verdict on them."""
 
     name: Text
@@ -86,7 +71,7 @@ class Device(Summary):
     unadapted_mre_mm: Number = None
     inventory: Inventory | None = None
     calibration: Calibration
-    paper: PaperDevice | None
+    paper: PaperUnit | None
     worst_images: list[Text]
     signals: Signals | None = None
     """What `ceph-monitor` compares later films with. The first release has none."""
@@ -105,7 +90,7 @@ class ScoredPoint(BaseModel):
         return "untraced" if not self.traced_px else "scored" if self.predicted_px else "omitted"
 
 
-class ScoredImage(BaseModel):
+class ScoredFilm(BaseModel):
     """Each list holds the 19 landmarks in order; points are (x, y) in stored pixels."""
 
     image: Text
@@ -201,7 +186,7 @@ class Movement(BaseModel):
     """It stands out even among all that were compared."""
 
 
-class DeviceChange(BaseModel):
+class UnitChange(BaseModel):
     """One unit, now less before. The paired figures are on the films that both runs scored."""
 
     name: Text
@@ -223,7 +208,7 @@ class Baseline(BaseModel):
 
     date: datetime.datetime
     notes: list[Text]
-    devices: list[DeviceChange]
+    devices: list[UnitChange]
 
 
 class Result(BaseModel):
@@ -245,7 +230,7 @@ class Result(BaseModel):
     """With an adaptation: the verdict on the product's own points."""
     overall: Summary
     """The figures over all units."""
-    devices: list[Device]
+    devices: list[UnitResult]
     """The figures and the verdict of each unit."""
     findings: list[Finding]
     """What was noticed about the inputs."""
@@ -261,7 +246,7 @@ class Result(BaseModel):
     """What changed since an earlier result."""
     record: Record
     """What was tested, and how."""
-    images: list[ScoredImage]
+    images: list[ScoredFilm]
     """Every scored image with its points."""
 
     @property
@@ -303,7 +288,7 @@ _POINT_COLUMNS = [
 ]  # fmt: skip
 
 
-def _device_row(device: Device) -> dict[str, object]:
+def _device_row(device: UnitResult) -> dict[str, object]:
     def of(record: BaseModel, *names: str) -> dict[str, object]:
         return {name: getattr(record, name) for name in names}
 

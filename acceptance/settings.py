@@ -3,19 +3,18 @@
 import codecs
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, InstanceOf, NonNegativeInt
 
 from acceptance.cohort.reading import Reading
-from acceptance.cohort.rulers import Ruler
-from acceptance.judging.criteria import Criteria
-from acceptance.tracings.frames import Frame, Side
-from models.errors import ArgumentError
-from models.fields import Pair, Positive, check_fields
-from models.options import Option
+from acceptance.scale.by_hand import Ruler
+from acceptance.tracings.frames import Frame
+from acceptance.verdict.criteria import Criteria
+from models.common.errors import ArgumentError
+from models.common.fields import Pair, Positive, check_fields
 
 
 def listed(given: Any) -> Any:
@@ -112,16 +111,6 @@ class Settings:
             landmark_names=Path(self.landmark_names) if self.landmark_names else None,
         )
 
-    def reading_flags(self, *frames: str) -> list[str]:
-        """The flags that read images, and the points of each of `frames`, in this way."""
-        plain = replace(self.reading(), frame=Frame()).flags()
-        framed = (
-            Side[name.upper()].flags(getattr(self, f"{name}_frame"))
-            for name in frames
-            if getattr(self, f"{name}_frame") != "own"
-        )
-        return [*plain, *(flag for flags in framed for flag in flags)]
-
 
 def _ruler(text: str) -> Ruler:
     image, *numbers = text.rsplit(",", 5)
@@ -130,7 +119,7 @@ def _ruler(text: str) -> Ruler:
         return Ruler(image.strip(), (x1, y1), (x2, y2), length_mm)
     except ValueError:
         raise ArgumentError(
-            Option.RULER(text),
+            f"--ruler {text}",
             "is not two different points and a distance",
             "Write IMAGE,X1,Y1,X2,Y2,MM with the points in pixels.",
         ) from None
@@ -141,5 +130,5 @@ def _codec(name: str) -> str:
         "a".encode(name)
     except (LookupError, ValueError):
         remedy = "Give one such as cp1250, cp1251, shift_jis or gbk."
-        raise ArgumentError(Option.ENCODING(name), "is no text encoding", remedy) from None
+        raise ArgumentError(f"--encoding {name}", "is no text encoding", remedy) from None
     return codecs.lookup(name).name

@@ -8,9 +8,9 @@ import sys
 import numpy as np
 from public import Films, public_films
 
+from acceptance.adaptation.applying import head_frames
+from acceptance.adaptation.learning import systematic_offsets
 from acceptance.cohort.shape import as_complex
-from acceptance.products.adaptation import head_frames
-from acceptance.statistics.offsets import steady_offsets
 
 DRAWS, LEARNED_FROM = 200, 10
 
@@ -21,7 +21,7 @@ def adapted_mm(films: Films, traced: np.ndarray) -> float:
     wanted, errors = as_complex(traced - films.found)[:, :19], []
     for _ in range(DRAWS):
         taught, rest = np.split(rng.permutation(len(traced)), [LEARNED_FROM])
-        offsets, _ = steady_offsets(wanted[taught] / frames[taught], taught)
+        offsets, _ = systematic_offsets(wanted[taught] / frames[taught], taught)
         errors.append(abs(wanted[rest] - offsets * frames[rest]).mean())
     return np.mean(errors)
 

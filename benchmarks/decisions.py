@@ -18,16 +18,16 @@ from public import Films, Points, cohort_of, public_films
 from acceptance import Criteria
 from acceptance.analyses.definitions import standard_analyses
 from acceptance.analyses.measurements import SKELETAL_ANGLES, measure
-from acceptance.assessment.assess import assess
-from acceptance.assessment.scoring import scores_of
-from acceptance.assessment.screening import disputes_among
-from acceptance.judging.checks import run_checks
-from acceptance.judging.disputes import Screening, SecondOpinion
-from acceptance.judging.evidence import Evidence
-from acceptance.judging.verdict import judge
-from acceptance.statistics.intervals import TAIL
-from acceptance.statistics.scoring import summarise
-from acceptance.statistics.summary import Summary
+from acceptance.assess import assess
+from acceptance.scoring.intervals import TAIL
+from acceptance.scoring.scores import scores_of
+from acceptance.scoring.summarising import summarise
+from acceptance.scoring.summary import Summary
+from acceptance.second_opinion.disputes import Screening, SecondOpinion
+from acceptance.second_opinion.screening import disputes_among
+from acceptance.verdict.checks import run_checks
+from acceptance.verdict.decision import judge
+from acceptance.verdict.evidence import Evidence
 from models.landmarks import INDEX, KEY_LANDMARKS, LANDMARKS
 
 DEFAULT, LOOKS = Criteria(), (20, 35, 60)

@@ -9,7 +9,8 @@ import tempfile
 from pathlib import Path
 
 from acceptance.settings import Settings
-from exporters.export import TOLERANCE_MM, export, load_network, probes_for
+from exporters.export import export, load_network, probes_for
+from exporters.outcome import TOLERANCE_MM
 
 
 def main(images: str, *sources: str) -> None:

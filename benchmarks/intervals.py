@@ -8,7 +8,7 @@ import sys
 import numpy as np
 from scipy import stats
 
-from acceptance.statistics.intervals import mean_intervals
+from acceptance.scoring.intervals import mean_intervals
 
 SCENARIOS = (
     (10, 2.0, 0.6),

@@ -16,9 +16,9 @@ import numpy as np
 from public import Films, public_films
 from scipy.stats import chi2
 
-from acceptance.assessment.observing import named
-from acceptance.judging.signals import Observation
 from acceptance.monitoring.charts import charts_of
+from acceptance.monitoring.observing import named
+from acceptance.signals import Observation
 from models.landmarks import ALL_LANDMARKS, INDEX, KEY_LANDMARKS
 
 REFERENCE, QUIET_FILMS, WITHIN, GROSS_MM = 60, 500, 40, 15

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from acceptance.cohort.devices import Unit
 from acceptance.cohort.films import Cohort, Film, Traced
 from acceptance.cohort.names import NameIndex
 from acceptance.cohort.reading import Reading
-from acceptance.images.header import Spacing
+from acceptance.cohort.units import Unit
+from acceptance.images.header import Scale
 from acceptance.images.pool import WORKERS, DecoderPool
 from acceptance.images.worker import Request
 from acceptance.products.base import Answers, Identity
-from acceptance.statistics.metrics import USUAL_SELLA_NASION_MM, sella_nasion_mm
-from models.files import sha256_of
+from acceptance.scale.head_size import USUAL_SELLA_NASION_MM, sella_nasion_mm
+from models.common.files import sha256_of
 from models.landmarks import ALL_LANDMARKS, LANDMARKS
 from models.model import Prediction, load_model, model_path
 from train.data.aariz import read_aariz
@@ -79,7 +79,7 @@ def cohort_of(*tracings_mm: np.ndarray) -> Cohort:
     """One unit with 1 mm pixels, and a patient for each row."""
     unit, spacing, tracers = (
         Unit("unit", "Unit"),
-        Spacing((1.0, 1.0), "given"),
+        Scale((1.0, 1.0), "given"),
         tuple("ab"[: len(tracings_mm)]),
     )
     films = tuple(

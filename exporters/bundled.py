@@ -11,8 +11,8 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from exporters.outcome import TOLERANCE_MM, Exported
 from exporters.parity import Probe, demo_probes, drift_mm
 from models.card import CARD_KEY, Parity, Precision
-from models.errors import InputError
-from models.files import atomic_path
+from models.common.errors import InputError
+from models.common.files import atomic_path
 from models.landmarks import LANDMARKS
 from models.model import REFERENCE_PATH, load_model
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from acceptance.commands.flags import add_image_flags, add_tracing_flags, settings_from
 from acceptance.commands.running import positive, run_command, say
 from acceptance.report.outputs import check_file_target
-from models.errors import CephError
-from models.extras import TRAIN_MODULES, require_extra
+from models.common.errors import CephError
+from models.common.extras import TRAIN_MODULES, require_extra
 
 if TYPE_CHECKING:
     from exporters.outcome import Exported

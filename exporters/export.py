@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from acceptance.evaluation import evaluate
+from acceptance.pipeline import evaluate
 from acceptance.settings import Settings
 from exporters.coreml_package import CoreMLPackage
 from exporters.onnx_file import OnnxFile, read_onnx
@@ -14,13 +14,12 @@ from exporters.outcome import Exported as Exported
 from exporters.parity import Probe, demo_probes, drift_mm, folder_probes, pytorch_points
 from exporters.precision import with_rounded_weights
 from models.card import InDomain, ModelCard, Parity, Precision, library_versions
-from models.errors import InputError
-from models.files import atomic_path
+from models.common.errors import InputError
+from models.common.files import atomic_path
 from models.landmarks import LANDMARKS
 from models.model import load_model, model_path
 from models.networks.base import LandmarkNetwork
 from models.networks.checkpoint import load_checkpoint, rebuild
-from models.options import Option
 from models.runtimes import coreml
 
 Format = Literal["onnx", "coreml"]
@@ -82,7 +81,7 @@ def export(
     runnable = format == "onnx" or coreml.can_predict()
     if measuring and not runnable:
         raise InputError(
-            Option.GT, "needs the package to run, and Core ML runs on macOS only", "Leave it out."
+            "--gt", "needs the package to run, and Core ML runs on macOS only", "Leave it out."
         )
     network, probes = network.cpu().eval(), probes or demo_probes(card.input)
     tolerance_mm = tolerance_mm or TOLERANCE_MM[precision]
@@ -101,7 +100,7 @@ def export(
                 out,
                 f"was not written: it differs from PyTorch by {parity.worst_mm:.3f} mm at the worst"
                 f" point, past the tolerance of {tolerance_mm:g} mm",
-                f"Choose a higher {Option.PRECISION}, or state another {Option.TOLERANCE}.",
+                "Choose a higher --precision, or state another --tolerance.",
             )
         card = _true_of_the_file(card.changed(parity=parity), staged, measuring)
         converted.save(staged, card)

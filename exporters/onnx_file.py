@@ -13,9 +13,9 @@ from exporters.onnx_graph import SCALE, fold_normalisation, with_integer_layers
 from exporters.precision import is_reduced, reduce, restore
 from exporters.quiet import quietly
 from models.architectures import INPUT_NAME
-from models.arrays import Floats, Grey
 from models.card import CARD_KEY, ModelCard, Precision, parse_card
-from models.errors import InputError
+from models.common.arrays import Floats, Grey
+from models.common.errors import InputError
 from models.networks.base import LandmarkNetwork
 from models.networks.checkpoint import rebuild
 from models.networks.reference import Reference

@@ -12,7 +12,7 @@ from onnx import helper, numpy_helper
 
 from exporters.precision import is_reduced
 from models.architectures import INPUT_NAME
-from models.arrays import Array, Floats
+from models.common.arrays import Array, Floats
 
 SCALE = "__scale"
 """After a weight's name: what its stored integers are to be multiplied by."""

@@ -11,12 +11,11 @@ import numpy as np
 from acceptance.cohort.building import build_cohort
 from acceptance.cohort.decoding import prepared_films
 from acceptance.demo.patients import synthetic_patient
+from acceptance.scoring.metrics import radial_errors_mm
 from acceptance.settings import Settings
-from acceptance.statistics.metrics import radial_errors_mm
-from models.arrays import Floats
 from models.card import InputSpec
-from models.errors import InputError
-from models.options import Option
+from models.common.arrays import Floats
+from models.common.errors import InputError
 from models.preprocessing import Prepared, prepare, to_tensor
 
 if TYPE_CHECKING:
@@ -39,18 +38,18 @@ def demo_probes(spec: InputSpec) -> list[Probe]:
 def folder_probes(images: Path, spec: InputSpec, settings: Settings) -> list[Probe]:
     """Cephalograms from all over the folder."""
     cohort = build_cohort(images, (), settings.reading())
-    films = [film for film in cohort.untraced if film.usable and film.spacing]
+    films = [film for film in cohort.untraced if film.usable and film.scale]
     chosen = films[:: max(1, len(films) // MOST_IMAGES)][:MOST_IMAGES]
     probes = [
-        Probe(prepared, film.spacing.xy_mm)
+        Probe(prepared, film.scale.xy_mm)
         for film, prepared in prepared_films(chosen, spec, cohort.reading).items()
-        if film.spacing
+        if film.scale
     ]
     if not probes:
         raise InputError(
             images,
             "holds no readable cephalogram with a pixel size",
-            f"Give {Option.SPACING} (both sizes for oblong pixels), or other images.",
+            "Give --spacing (both sizes for oblong pixels), or other images.",
         )
     return probes
 

@@ -5,8 +5,8 @@ import copy
 import numpy as np
 import torch
 
-from models.arrays import Array
 from models.card import Precision
+from models.common.arrays import Array
 from models.networks.base import LandmarkNetwork
 
 

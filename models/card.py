@@ -16,9 +16,8 @@ from pydantic import (
     model_validator,
 )
 
-from models.errors import InputError
+from models.common.errors import InputError
 from models.landmarks import LANDMARKS, canonical_name
-from models.options import Option
 
 CARD_VERSION = 1
 CARD_KEY = "ceph_accept_card"
@@ -199,7 +198,7 @@ def read_card(path: Path) -> ModelCard:
         return parse_card(path.read_bytes(), path)
     except OSError as error:
         raise InputError(
-            path, f"cannot be read ({error.strerror})", f"Check the path of {Option.MODEL_CARD}."
+            path, f"cannot be read ({error.strerror})", "Check the path of --model-card."
         ) from error
 
 

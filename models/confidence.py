@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from models.arrays import Floats
 from models.card import Confidence
+from models.common.arrays import Floats
 
 COVERAGE = 0.9
 _CHECKED_SHARE = 0.05

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from models.arrays import Array, Floats
 from models.card import ModelCard
+from models.common.arrays import Array, Floats
 from models.geometry import Affine
 
 _Scored = tuple[Floats, Floats | None]

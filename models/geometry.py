@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from models.arrays import Floats
+from models.common.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from models.arrays import Floats
+from models.common.arrays import Floats
 
 _NAMES: dict[str, tuple[str, ...]] = {
     "S": ("Sella", "Sella turcica"),

@@ -5,14 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from models.arrays import Array, Floats
 from models.card import ModelCard, parse_card, read_card
 from models.card_template import card_template
+from models.common.arrays import Array, Floats
+from models.common.errors import CephError, InputError
 from models.confidence import span_of
 from models.decoding import decode
-from models.errors import CephError, InputError
 from models.landmarks import LANDMARKS, LandmarkSet, identity
-from models.options import Option
 from models.preprocessing import Prepared, prepare, to_tensor
 from models.runtimes.base import Runtime
 from models.runtimes.coreml import CoreMLRuntime
@@ -30,10 +29,15 @@ class Prediction:
     radius_px: Floats | None = None
     """The calibrated 90 % radius, in pixel widths."""
     check_by_eye: Array | None = None
-    doubt: float | None = None
-    """Above 1, the image does not look like a lateral cephalogram."""
+    uncertainty: float | None = None
+    """The median radius, as a share of the largest that a lateral cephalogram may have."""
     landmarks: LandmarkSet = LANDMARKS
     """The rows of the arrays."""
+
+    @property
+    def looks_lateral(self) -> bool:
+        """False where the model can tell that the film is no lateral cephalogram."""
+        return (self.uncertainty or 0) <= 1
 
     def only(self, landmarks: LandmarkSet) -> "Prediction":
         """`landmarks` are some of its own."""
@@ -41,7 +45,7 @@ class Prediction:
         radius, check = (
             None if a is None else a[rows] for a in (self.radius_px, self.check_by_eye)
         )
-        return Prediction(self.points_px[rows], radius, check, self.doubt, landmarks)
+        return Prediction(self.points_px[rows], radius, check, self.uncertainty, landmarks)
 
 
 class Model:
@@ -111,7 +115,7 @@ def load_model(
         raise InputError(path, "is a checkpoint", "Make an ONNX file of it with ceph-export.")
     is_coreml = path.suffix.lower() in (".mlpackage", ".mlmodel")
     if is_coreml and provider:
-        raise InputError(path, "is not run by onnxruntime", f"Leave out {Option.PROVIDER}.")
+        raise InputError(path, "is not run by onnxruntime", "Leave out --provider.")
     runtime = CoreMLRuntime(path) if is_coreml else OnnxRuntime(path, provider, callers)
     loaded = Model(path, runtime, _choose_card(path, runtime, card))
     try:
@@ -133,7 +137,7 @@ def _choose_card(path: Path, runtime: Runtime, given: str | Path | None) -> Mode
             raise CephError(
                 f"{path}: holds no model card, and preprocessing is never guessed. Save this as"
                 " card.json, complete it, and add"
-                f" {Option.MODEL_CARD('card.json')}:\n{card_template(runtime)}"
+                f" --model-card card.json:\n{card_template(runtime)}"
             )
         return embedded
     card = read_card(Path(given))

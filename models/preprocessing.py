@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from models.arrays import Array, Floats, Grey
 from models.card import InputSpec
+from models.common.arrays import Array, Floats, Grey
 from models.geometry import Affine
 
 _PILLOW_FILTERS = {"bilinear": Image.Resampling.BILINEAR, "bicubic": Image.Resampling.BICUBIC}

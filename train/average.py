@@ -17,9 +17,9 @@ from acceptance.commands.running import run_command, say
 from acceptance.demo.patients import AVERAGE_IMAGE, AVERAGE_POINTS
 from acceptance.demo.warping import warp
 from acceptance.images.reader import read_pixels
-from acceptance.statistics.metrics import USUAL_SELLA_NASION_MM, sella_nasion_mm
-from models.arrays import Floats, Grey
-from models.files import atomic_path, write_text
+from acceptance.scale.head_size import USUAL_SELLA_NASION_MM, sella_nasion_mm
+from models.common.arrays import Floats, Grey
+from models.common.files import atomic_path, write_text
 from train.data.cases import Case
 from train.data.public import DataFolders
 

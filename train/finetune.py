@@ -7,7 +7,7 @@ from pathlib import Path
 from acceptance.commands.flags import add_image_flags, add_tracing_flags, settings_from
 from acceptance.commands.running import positive, run_command, say
 from acceptance.report.outputs import check_file_target
-from models.extras import TRAIN_MODULES, require_extra
+from models.common.extras import TRAIN_MODULES, require_extra
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -6,8 +6,7 @@ import platform
 import cv2
 import torch
 
-from models.errors import InputError
-from models.options import Option
+from models.common.errors import InputError
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
@@ -22,7 +21,7 @@ def choose_device(name: str) -> torch.device:
     if name == "auto":
         name = next(kind for kind, found in present.items() if found)
     if not present.get(name):
-        raise InputError(Option.DEVICE(name), "is not available here", "Choose auto.")
+        raise InputError(f"--device {name}", "is not available here", "Choose auto.")
     return torch.device(name)
 
 

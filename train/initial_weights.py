@@ -10,11 +10,10 @@ from timm.layers import resample_abs_pos_embed, resample_patch_embed
 from torch import Tensor
 
 from models.architectures import Architecture
-from models.errors import InputError
-from models.files import sha256_of
+from models.common.errors import InputError
+from models.common.files import sha256_of
 from models.networks.base import GREY_DEVIATION, GREY_MEAN, LandmarkNetwork
 from models.networks.checkpoint import read_tensors
-from models.options import Option
 from train.runs.spec import DINOV2_KEY, is_dinov2
 
 DINOV2 = "facebook/dinov2-small"
@@ -34,7 +33,7 @@ def describe_start(architecture: Architecture, init: str) -> str:
         return f"DINOv2 ({DINOV2})"
     if not Path(init).is_file():
         raise InputError(
-            init, "is not a file", f"For {Option.INIT}, give imagenet, dinov2, scratch or a file."
+            init, "is not a file", "For --init, give imagenet, dinov2, scratch or a file."
         )
     return (
         f"{'DINOv2 ' * is_dinov2(init)}file {Path(init).name} (SHA-256"
@@ -90,7 +89,7 @@ def _download(repository: str) -> Path:
         raise InputError(
             repository,
             f"could not be downloaded from huggingface.co ({type(error).__name__})",
-            f"Copy its model.safetensors here and give it as {Option.INIT}; vit also takes dinov2.",
+            "Copy its model.safetensors here and give it as --init; vit also takes dinov2.",
         ) from error
 
 

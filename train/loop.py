@@ -12,11 +12,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from models.arrays import Floats
-from models.errors import CephError
+from models.common.arrays import Floats
+from models.common.errors import CephError
 from models.networks.base import LandmarkNetwork
 from models.networks.checkpoint import read_tensors, write_tensors
-from models.options import Option
 
 _WARM_UP_SHARE = 0.03
 
@@ -99,9 +98,7 @@ class Trainer:
         for number in range(first, epochs):
             loss = self.epoch(number)
             if not math.isfinite(loss):
-                raise CephError(
-                    f"Training diverged in epoch {number + 1}. Try a lower {Option.LR}."
-                )
+                raise CephError(f"Training diverged in epoch {number + 1}. Try a lower --lr.")
             self._save(state, identity, number + 1)
             left = (time.monotonic() - started) / (number + 1 - first) * (epochs - number - 1)
             report(

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from acceptance.cohort.shape import as_complex
-from models.arrays import Array, Floats
+from models.common.arrays import Array, Floats
 from models.confidence import span_of
 from models.landmarks import ALL_LANDMARKS, LANDMARKS
 from models.networks.heatmaps import local_soft_argmax, offsets_from

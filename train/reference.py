@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from acceptance.commands.running import positive, run_command, say
+from models.common.extras import TRAIN_MODULES, require_extra
 from train.axes.command import add_training_flags
 from train.data.public import DataFolders
 from train.recipes.reference_settings import ReferenceSettings
@@ -41,6 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
 
     def work() -> int:
+        require_extra("train", *TRAIN_MODULES)
         # Imported here, so that --help does not wait for torch.
         from train.hardware import tune_process
         from train.reference_training import train_reference

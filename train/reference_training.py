@@ -8,19 +8,20 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from acceptance.statistics.metrics import at_usual_head_size, mre, sella_nasion_mm
+from acceptance.scale.head_size import at_usual_head_size, sella_nasion_mm
+from acceptance.scoring.metrics import mre
 from exporters.export import load_network
 from models.architectures import ARCHITECTURES
 from models.card import InDomain, ModelCard, library_versions
+from models.common.files import sha256_of
 from models.confidence import calibrate
-from models.files import sha256_of
 from models.landmarks import ALL_LANDMARKS, LANDMARKS
 from models.model import model_path
 from models.networks.base import LandmarkNetwork
 from models.networks.checkpoint import save_checkpoint
 from models.networks.reference import CROP_PX, TwoPass
 from train.data.cache import Sample, fingerprint, load_samples, training_record, without_duplicates
-from train.data.cases import DataSet
+from train.data.cases import DataSet, truth_of
 from train.hardware import choose_device
 from train.initial_weights import describe_start, initialise
 from train.loop import Schedule, Trainer
@@ -28,7 +29,7 @@ from train.model_labels import with_further_landmarks
 from train.recipes.reference import GROWING_CROPS, ReferenceRecipe
 from train.recipes.reference_settings import ReferenceSettings
 from train.recipes.two_pass import TwoPassRecipe
-from train.scoring import errors_mm, in_stored_pixels, network_outputs, truth_of
+from train.scoring import errors_mm, in_stored_pixels, network_outputs
 
 REFERENCE, TWO_PASS = ARCHITECTURES["reference"], ARCHITECTURES["two-pass"]
 TWO_PASS_SHARES = (0.6, 0.4)

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from acceptance.statistics.metrics import radial_errors_mm
-from models.arrays import Floats
+from acceptance.scoring.metrics import radial_errors_mm
 from models.card import InputSpec
+from models.common.arrays import Floats
 from models.networks.base import LandmarkNetwork
 from models.preprocessing import to_tensor
 from train.data.cache import Sample

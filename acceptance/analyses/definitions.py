@@ -12,12 +12,11 @@ from pydantic import BeforeValidator, Field, PositiveFloat, ValidationError
 
 from acceptance.analyses.formulas import Formula
 from models.card import Strict, explain
-from models.errors import InputError
-from models.fields import Text
-from models.files import read_toml
+from models.common.errors import InputError
+from models.common.fields import Text
+from models.common.files import read_toml
+from models.common.text import folded
 from models.landmarks import LandmarkSet
-from models.options import Option
-from models.text import folded
 
 ANALYSIS_VERSION = 1
 NORMS_CAVEAT = (
@@ -170,7 +169,7 @@ def choose_analyses(given: Iterable[str | Path]) -> tuple[Analysis, ...]:
             chosen.append(_named(read_analysis(Path(name)), _meanings([*standard, *chosen])))
         else:
             remedy = f"Give one of {', '.join(a.name for a in standard)}, or a TOML file."
-            raise InputError(Option.ANALYSIS(name), "is no analysis and no file", remedy)
+            raise InputError(f"--analysis {name}", "is no analysis and no file", remedy)
     return tuple(chosen)
 
 
@@ -183,6 +182,6 @@ def measures_of(analyses: Iterable[Analysis]) -> dict[str, Measure]:
             if first.formula.key != measure.formula.key:
                 remedy = "Give your analysis, or that measurement, another name."
                 raise InputError(
-                    Option.ANALYSIS(analysis.name), f"defines {measure.name} anew", remedy
+                    f"--analysis {analysis.name}", f"defines {measure.name} anew", remedy
                 )
     return measures

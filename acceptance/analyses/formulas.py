@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Array, Floats
+from models.common.arrays import Array, Floats
 from models.landmarks import LandmarkSet, known_name
 
 _PRIME, _LONGEST = "_prime", 400

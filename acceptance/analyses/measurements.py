@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from acceptance.analyses.definitions import standard_analyses
-from models.arrays import Array, Floats
+from models.common.arrays import Array, Floats
 from models.landmarks import LANDMARKS
 
 

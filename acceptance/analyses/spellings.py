@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from acceptance.analyses.definitions import Analysis, Measure, measures_of, standard_analyses
-from models.text import folded
+from models.common.text import folded
 
 _UNITS = {
     "°": r"[°º˚]|(?<![a-z])(deg|degrees?|grad|angle|angular)(?![a-z])",

@@ -10,17 +10,17 @@ from acceptance.analyses.definitions import Analysis, measures_of
 from acceptance.app.films import begin_work_on
 from acceptance.app.project import ConflictError, Project
 from acceptance.app.tracing import Points, check_points
-from acceptance.assessment.analysis import Placed, measured, place_landmarks
 from acceptance.cohort.building import build_cohort
 from acceptance.cohort.decoding import prepared_films
 from acceptance.cohort.films import Cohort
 from acceptance.cohort.shape import Pose
+from acceptance.predict.placing import Placed, measured, place_landmarks
+from acceptance.predict.sheet import RADIUS_CAVEAT, film_sheet
 from acceptance.report.document import Document
-from acceptance.report.film import RADIUS_CAVEAT, film_sheet
 from acceptance.report.overlays import CANVAS
 from acceptance.report.pdf import render_pdf
 from acceptance.settings import Settings
-from models.errors import CephError
+from models.common.errors import CephError
 from models.landmarks import ALL_LANDMARKS
 from models.model import Prediction, load_model
 
@@ -94,7 +94,7 @@ def analysed(
     cohort = _cohort(project, film)
     posed = replace(cohort.untraced[0], pose=Pose(*found["pose"]))
     upright = prepared_films([posed], CANVAS, cohort.reading)[posed] if picture else None
-    spacing = posed.spacing_xy_mm if posed.spacing else np.ones(2)
+    spacing = posed.spacing_xy_mm if posed.scale else np.ones(2)
     placed = measured(posed, prediction, spacing, list(measures_of([analysis]).values()), upright)
     return placed, np.array(ALL_LANDMARKS)[moved].tolist()
 

@@ -12,12 +12,12 @@ from pydicom import Dataset, FileMetaDataset, uid
 from acceptance.app.films import begin_work_on
 from acceptance.app.plan import plan_of, samples
 from acceptance.app.project import Project
-from acceptance.assessment.screening import MOST_FILMS
 from acceptance.cohort.decoding import Progress
 from acceptance.images.dicom.dataset import open_dataset
 from acceptance.images.header import damaged
 from acceptance.images.reader import read_header
-from models.files import atomic_path
+from acceptance.second_opinion.screening import MOST_FILMS
+from models.common.files import atomic_path
 
 ZIP_NAME = "films-for-the-product.zip"
 _PIXEL_GROUPS = (0x0028, 0x7FE0)

@@ -13,13 +13,13 @@ from acceptance.app.plan import Plan, plan_of, samples
 from acceptance.app.products import products_of
 from acceptance.app.project import Project
 from acceptance.cohort.decoding import Progress
-from acceptance.evaluation import adapt, compare
+from acceptance.pipeline import adapt, compare
 from acceptance.report.content import report_document
 from acceptance.report.document import SignOff
 from acceptance.report.pdf import render_pdf
-from acceptance.result import Comparison, Device, Result, read_result
-from models.errors import CephError
-from models.files import write_text
+from acceptance.result import Comparison, Result, UnitResult, read_result
+from models.common.errors import CephError
+from models.common.files import write_text
 
 ADAPTED_FROM, ADAPTATION = 10, "adaptation.json"
 OUTDATED = "The scale, the tracings or the product have changed since this result. Judge again."
@@ -94,7 +94,7 @@ def decide(project: Project, progress: Progress, adapting: str | None = None) ->
         )
 
 
-def still_to_trace(device: Device, plan: Plan) -> int:
+def still_to_trace(device: UnitResult, plan: Plan) -> int:
     """Up to the next planned look, for a unit that is not decided."""
     if device.verdict != "inconclusive":
         return 0

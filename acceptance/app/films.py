@@ -10,14 +10,14 @@ from pathlib import Path
 from acceptance.app.project import Project
 from acceptance.cohort.decoding import Progress
 from acceptance.cohort.describing import other_view
-from acceptance.cohort.devices import assign_units, device_tags
 from acceptance.cohort.patients import is_anonymous
 from acceptance.cohort.reading import Reading
+from acceptance.cohort.units import assign_units, device_tags
 from acceptance.images.folder import Folder, headers_in
 from acceptance.images.header import Header
-from models.errors import InputError
-from models.files import sha256_of
-from models.text import printable
+from models.common.errors import InputError
+from models.common.files import sha256_of
+from models.common.text import printable
 
 CHANGED = "Its file has changed or gone since work on it began."
 _BATCH_S = 0.4
@@ -104,7 +104,7 @@ def _described(name: str, header: Header, seed: int) -> dict[str, object]:
     # Some exports give every patient the same ID.
     person = f"id {str(header.patient_id).casefold()} {header.birth_date}"
     known = header.patient_id and not is_anonymous(header.patient_id)
-    x_mm, y_mm = header.spacing.xy_mm if header.spacing else (None, None)
+    x_mm, y_mm = header.scale.xy_mm if header.scale else (None, None)
     odd_name = "has a name that cannot be stored. Rename it." if printable(name) != name else None
     return {
         "path": printable(name),

@@ -17,9 +17,9 @@ from acceptance.cohort.films import Film
 from acceptance.cohort.pairing import Stated, pair, stated_by
 from acceptance.settings import Settings
 from acceptance.tracings.frames import Frame
-from models.errors import CephError
+from models.common.errors import CephError
+from models.common.text import count
 from models.landmarks import ALL_LANDMARKS
-from models.text import count
 
 
 def import_tracings(

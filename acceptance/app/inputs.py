@@ -20,10 +20,9 @@ from acceptance.app.units import rulers
 from acceptance.report.spreadsheets import Row, csv_text
 from acceptance.settings import Settings
 from acceptance.tracings.frames import Side
-from models.errors import CephError
-from models.files import write_text
-from models.options import Option
-from models.text import count, some
+from models.common.errors import CephError
+from models.common.files import write_text
+from models.common.text import count, some
 
 NAMES = "names.csv"
 _HEADINGS = ("image", "landmark", "x", "y", "rater", "device", "spacing_x_mm", "spacing_y_mm")
@@ -88,28 +87,28 @@ class Inputs:
 
     def command(self) -> str:
         settings, frame = self.settings, self.settings.predictions_frame
-        valued: dict[Option, Sequence[Any]] = {
-            Option.IMAGES: [self.images],
-            Option.GT: [self.gt],
-            Option.MODEL: self.models,
-            Option.MODEL_CARD: self.cards,
-            Option.PREDICTIONS: self.predictions,
-            Option.MEASUREMENTS: self.measurements,
-            Option.PRODUCT: settings.product,
-            Option.ANALYSIS: settings.analysis,
-            Option.CRITERIA: [settings.criteria],
-            Option.RULER: settings.ruler,
-            Option.GT_DISPUTED: settings.gt_disputed,
-            Option.IMAGE_NAMES: [settings.image_names],
-            Option.LANDMARK_NAMES: [settings.landmark_names],
-            Option.ADAPTATION: [settings.adaptation],
-            Option.MAGNIFICATION: [settings.magnification],
-            Option.PREDICTIONS_FRAME: ["own"] * (frame == "own"),
+        valued: dict[str, Sequence[Any]] = {
+            "--images": [self.images],
+            "--gt": [self.gt],
+            "--model": self.models,
+            "--model-card": self.cards,
+            "--predictions": self.predictions,
+            "--measurements": self.measurements,
+            "--product": settings.product,
+            "--analysis": settings.analysis,
+            "--criteria": [settings.criteria],
+            "--ruler": settings.ruler,
+            "--gt-disputed": settings.gt_disputed,
+            "--image-names": [settings.image_names],
+            "--landmark-names": [settings.landmark_names],
+            "--adaptation": [settings.adaptation],
+            "--magnification": [settings.magnification],
+            "--predictions-frame": ["own"] * (frame == "own"),
         }
         words = [
             "ceph-accept",
             *(
-                f"{option.flag}={value}"
+                f"{option}={value}"
                 for option, values in valued.items()
                 for value in values
                 if value

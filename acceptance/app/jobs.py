@@ -4,10 +4,10 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from acceptance.app.remedies import in_app_words
 from acceptance.cohort.decoding import Progress
-from models.errors import CephError
-from models.options import plain_words
-from models.text import printable
+from models.common.errors import CephError
+from models.common.text import printable
 
 
 class _CancelledError(Exception):
@@ -26,7 +26,7 @@ class Job:
 
 def in_words(error: Exception) -> str:
     if isinstance(error, CephError | OSError):
-        return printable(str(error))
+        return printable(in_app_words(str(error)))
     return printable(
         f"Something unexpected went wrong ({error!r}). Nothing that was saved is lost."
     )
@@ -56,8 +56,7 @@ class Jobs:
     def _run(self, work: Callable[[Progress], object]) -> None:
         failure = None
         try:
-            with plain_words():
-                work(self._progress)
+            work(self._progress)
         except _CancelledError:
             failure = "It was cancelled."
         except Exception as error:  # whatever it is, the page must say so

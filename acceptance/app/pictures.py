@@ -9,7 +9,7 @@ from PIL import Image
 from acceptance.images.pool import DecoderPool
 from acceptance.images.worker import Request
 from acceptance.report.overlays import CANVAS
-from models.errors import InputError
+from models.common.errors import InputError
 
 _LONGEST_PX, _THUMBNAIL_PX = 4096, 240
 

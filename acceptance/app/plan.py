@@ -10,9 +10,9 @@ from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, field
 from acceptance.analyses.definitions import Measure, choose_analyses, measures_of, standard_analyses
 from acceptance.analyses.measurements import SKELETAL_ANGLES
 from acceptance.app.project import Project
-from acceptance.judging.criteria import Criteria
-from models.errors import CephError
-from models.fields import Positive, Text
+from acceptance.verdict.criteria import Criteria
+from models.common.errors import CephError
+from models.common.fields import Positive, Text
 from models.landmarks import ALL_LANDMARKS, KEY_LANDMARKS, LANDMARKS
 
 _USUAL = Criteria()

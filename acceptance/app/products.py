@@ -15,8 +15,8 @@ from acceptance.tracings.measured import read_measurements
 from acceptance.tracings.naming import name_key
 from acceptance.tracings.reader import read_tracings
 from acceptance.tracings.records import UnknownNamesError
-from models.errors import CephError
-from models.fields import Positive
+from models.common.errors import CephError
+from models.common.fields import Positive
 from models.landmarks import ALL_LANDMARKS
 from models.model import load_model
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from acceptance.database import Database
-from models.errors import CephError
+from models.common.errors import CephError
 
 PROJECT_VERSION, FILE_NAME = 1, "project.sqlite"
 _SCHEMA = """

@@ -15,8 +15,7 @@ from acceptance.app.project import ConflictError, Project
 from acceptance.app.routes import analyse, decide, films, monitor, plan, product, trace
 from acceptance.app.routes.context import Context, page
 from acceptance.images.pool import DecoderPool
-from models.errors import CephError
-from models.options import plain_words
+from models.common.errors import CephError
 
 _STATIC = {path.name: path for path in Path(__file__).with_name("static").iterdir()}
 # Not by the system's table of types: on Windows it may call a script plain text.
@@ -62,11 +61,10 @@ def create_app(project: Project, jobs: Jobs, key: str, port: int) -> FastAPI:
             length.isdigit() and int(length) <= _MOST_JSON_BYTES
         ):
             return JSONResponse({"error": "That is too much to send at once."}, 413, _HEADERS)
-        with plain_words():
-            try:
-                response = await answer(request)
-            except Exception as error:  # whatever it is, the page must say so
-                response = _failure(request, error)
+        try:
+            response = await answer(request)
+        except Exception as error:  # whatever it is, the page must say so
+            response = _failure(request, error)
         for name, value in (_HEADERS | {"Cache-Control": "no-store"}).items():
             response.headers.setdefault(name, value)
         if in_url:

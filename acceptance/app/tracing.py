@@ -12,7 +12,7 @@ from acceptance.app.films import begin_work_on
 from acceptance.app.plan import Plan, samples
 from acceptance.app.project import ConflictError, Project, now
 from acceptance.cohort.shape import examine
-from models.errors import CephError
+from models.common.errors import CephError
 from models.landmarks import ALL_LANDMARKS, LANDMARKS
 
 Points = Annotated[

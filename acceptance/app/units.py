@@ -9,9 +9,9 @@ from acceptance.app.copies import ZIP_NAME
 from acceptance.app.films import SPLITS, begin_work_on
 from acceptance.app.project import Project
 from acceptance.audits.calibration import RULER_TOLERANCE_PERCENT
-from acceptance.cohort.rulers import Ruler
-from models.errors import CephError
-from models.fields import Pair
+from acceptance.scale.by_hand import Ruler
+from models.common.errors import CephError
+from models.common.fields import Pair
 
 Split = Literal["folder", "station", "image size", "pixel size", "year"]
 

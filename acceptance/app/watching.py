@@ -11,8 +11,8 @@ from acceptance.cohort.decoding import Progress
 from acceptance.monitoring.monitor import gives_points, monitor
 from acceptance.monitoring.views import write_views
 from acceptance.settings import Settings
-from models.errors import CephError, InputError
-from models.files import write_text
+from models.common.errors import CephError, InputError
+from models.common.files import write_text
 
 FOLDER = "monitoring"
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from acceptance.audits.findings import Code, Finding
 from acceptance.products.base import Answers
-from acceptance.statistics.summary import Summary
+from acceptance.scoring.summary import Summary
+from models.common.text import count
 from models.landmarks import LANDMARKS
-from models.text import count
 
 _PROMISED_COVERAGE_PERCENT = 90.0
 
@@ -23,7 +23,7 @@ def audit_answers(answers: Answers) -> Iterator[Finding]:
     for film, prediction in answers.points.items():
         points = prediction.points_px[: len(LANDMARKS)]
         omitted += int((np.isnan(points[:, 0]) & film.traced.given[: len(points)] & offered).sum())
-        if prediction.doubt is not None and prediction.doubt > 1:
+        if prediction.uncertainty is not None and prediction.uncertainty > 1:
             message = (
                 "The model does not take this for a lateral cephalogram. It is scored all the same."
             )

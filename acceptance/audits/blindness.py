@@ -14,12 +14,13 @@ from scipy.special import bdtrc, gammainc
 
 from acceptance.audits.findings import Code, Finding
 from acceptance.cohort.films import Film
-from acceptance.cohort.shape import misfit_after_alignment
-from acceptance.statistics.metrics import USUAL_SELLA_NASION_MM, finite_mean, radial_errors_mm
-from acceptance.statistics.scores import Scores
-from models.arrays import Floats
+from acceptance.cohort.shape import distance_after_alignment
+from acceptance.scale.head_size import USUAL_SELLA_NASION_MM
+from acceptance.scoring.metrics import radial_errors_mm
+from acceptance.scoring.scores import Scores
+from models.common.arrays import Floats, finite_mean
+from models.common.text import count, some
 from models.landmarks import LANDMARKS
-from models.text import count, some
 
 COINCIDENT_MM, MAX_COINCIDENT_PERCENT = 0.01, 20.0
 _LEAST_FILMS, _CLOSEST_DEGREES = 5, 0.1
@@ -139,9 +140,9 @@ def _values_copied(scores: Scores) -> str | None:
 
 
 def _shape_copied(films: Sequence[Film], own_points_mm: Mapping[Film, Floats]) -> str | None:
-    misfits = [
+    residuals = [
         min(
-            misfit_after_alignment(
+            distance_after_alignment(
                 own_points_mm[film], points[: len(LANDMARKS)] * film.spacing_xy_mm
             )
             for points in film.traced.by_tracer_px
@@ -151,7 +152,7 @@ def _shape_copied(films: Sequence[Film], own_points_mm: Mapping[Film, Floats]) -
         for film in films
         if film in own_points_mm
     ]
-    if (copied := sum(mm < _COPIED_FILM_MM for mm in misfits)) >= max(2, len(films) / 2):
+    if (copied := sum(mm < _COPIED_FILM_MM for mm in residuals)) >= max(2, len(films) / 2):
         return f"on {count(copied, 'image')} it has the very shape of the product's points"
     return None
 

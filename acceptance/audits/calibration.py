@@ -10,17 +10,18 @@ import numpy as np
 from pydantic import BaseModel
 
 from acceptance.audits.findings import Code, Finding
-from acceptance.cohort.devices import Unit
 from acceptance.cohort.films import Cohort, Film, by_unit
-from acceptance.statistics.metrics import USUAL_SELLA_NASION_MM, finite_median, mre, sella_nasion_mm
-from models.arrays import Floats
-from models.fields import Number, Pair
-from models.text import count
+from acceptance.cohort.units import Unit
+from acceptance.scale.head_size import USUAL_SELLA_NASION_MM, sella_nasion_mm
+from acceptance.scoring.metrics import mre
+from models.common.arrays import Floats, finite_median
+from models.common.fields import Number, Pair
+from models.common.text import count
 
 MAX_FLAGGED_SHARE = 0.1
 RULER_TOLERANCE_PERCENT = 3.0
 _ODD_SIZE = 0.08
-Scale = Literal["unverified", "verified", "wrong"]
+RulerCheck = Literal["unverified", "verified", "wrong"]
 
 
 class HeadSizes(Protocol):
@@ -39,7 +40,7 @@ class Calibration(BaseModel):
     median_sella_nasion_mm: Number = None
     suspect: bool = False
     mre_at_usual_head_size_mm: Number = None
-    scale: Scale = "unverified"
+    scale: RulerCheck = "unverified"
     ruler_error_percent: Number = None
     spacing_sources: dict[str, int] = {}
     orientation_sources: dict[str, int] = {}
@@ -100,7 +101,7 @@ def audit_scale(
         mre_at_usual_head_size_mm=usual_mm,
         scale=scale,
         ruler_error_percent=ruler_error,
-        spacing_sources=Counter(film.spacing.source for film in films if film.spacing),
+        spacing_sources=Counter(film.scale.source for film in films if film.scale),
         orientation_sources=Counter(film.orientation_source for film in films),
     )
     return ScaleAudit(calibration, findings + odd, other_scales)
@@ -108,10 +109,10 @@ def audit_scale(
 
 def _by_ruler(
     cohort: Cohort, unit: Unit, films: Sequence[Film]
-) -> tuple[Scale, float, list[Finding]]:
+) -> tuple[RulerCheck, float, list[Finding]]:
     """The answer, the worst ruler's error in percent, and the finding."""
     rulers = [
-        (r, film.spacing.xy_mm) for r, film in cohort.rulers if film.unit == unit and film.spacing
+        (r, film.scale.xy_mm) for r, film in cohort.rulers if film.unit == unit and film.scale
     ]
     if not rulers:
         return "unverified", math.nan, []

@@ -4,8 +4,7 @@ from enum import StrEnum, auto
 
 from pydantic import BaseModel
 
-from models.fields import Text
-from models.options import Option
+from models.common.fields import Text
 
 _FIX_CALIBRATION = (
     "Fix the calibration: measure the ruler in an image, then correct the pixel size on the unit "
@@ -112,14 +111,14 @@ class Code(StrEnum):
 _BLOCKING: dict[str, str] = {
     Code.CALIBRATION_SUSPECT: _FIX_CALIBRATION,
     Code.SCALE_WRONG: _FIX_CALIBRATION,
-    Code.CALIBRATION_UNCHECKED: "Trace Sella and Nasion on every image, or give {0.RULER}.",
-    Code.SCALE_UNVERIFIED: "Give {0.RULER} once for each pixel size in use on this unit.",
+    Code.CALIBRATION_UNCHECKED: "Trace Sella and Nasion on every image, or give --ruler.",
+    Code.SCALE_UNVERIFIED: "Give --ruler once for each pixel size in use on this unit.",
     Code.CIRCULAR_TRUTH: "Trace again blind, without seeing the program's points.",
-    Code.SPACING_FROM_PRODUCT: "Verify the pixel size with {0.RULER}, or give your own.",
-    Code.TRACED_ON_A_COPY: "Say what the points were made on, with {0.GT_SCALE}, and run again.",
+    Code.SPACING_FROM_PRODUCT: "Verify the pixel size with --ruler, or give your own.",
+    Code.TRACED_ON_A_COPY: "Say what the points were made on, with --gt-scale, and run again.",
     Code.PREDICTIONS_FRAME_SUSPECT: "State the frame as named above, and run again.",
     Code.LABELS_SUSPECT: (
-        "Check the matching above, give it with {0.LANDMARK_NAMES}, and run again."
+        "Check the matching above, give it with --landmark-names, and run again."
     ),
     Code.PAIRING_SUSPECT: "Check which image each row belongs to, in both files, and run again.",
     Code.TRACERS_DISAGREE: "Correct the tracing that is at fault, or leave it out, and run again.",
@@ -140,4 +139,4 @@ MISREADINGS = {
 
 def remedy_for(finding: Finding) -> str:
     """What to do about a finding that rules out a pass."""
-    return _BLOCKING[finding.code].format(Option)
+    return _BLOCKING[finding.code]

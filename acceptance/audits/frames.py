@@ -8,13 +8,11 @@ import numpy as np
 
 from acceptance.audits.findings import Code, Finding
 from acceptance.cohort.films import Film
-from acceptance.cohort.shape import misfit_after_alignment
-from acceptance.statistics.metrics import finite_mean
-from acceptance.statistics.scores import Scores
+from acceptance.cohort.shape import distance_after_alignment
+from acceptance.scoring.scores import Scores
 from acceptance.tracings.frames import Frame, Side, UnknownFrameError, other_axes
-from models.arrays import Floats
+from models.common.arrays import Floats, finite_mean
 from models.landmarks import LANDMARKS, full_name
-from models.options import Option
 
 GROSS_MM = 4.0
 _SHARE_LEFT, NEARLY_ALL, _MOST_FILMS = 1 / 3, 0.85, 24
@@ -80,7 +78,7 @@ def audit_frame(
     elif own:
         cause = f"are in a frame of their own, {own}"
         remedy = (
-            f"Export them in the image's pixels, or add {Option.PREDICTIONS_FRAME('own')} to judge"
+            "Export them in the image's pixels, or add --predictions-frame own to judge"
             " the measurements alone."
         )
         remedy = remedy if stated else f"Check how the points are read. {_OTHER_SIDE}"
@@ -141,9 +139,9 @@ def _scaled(sample: _Sample, layout: Frame, in_mm: bool) -> Iterator[Frame]:
 
 
 def _remedy(stated: Frame, other: Frame, has_options: bool, *, sized: bool) -> str:
-    images = f", with {Option.IMAGES}" if not sized and other.axes != stated.axes else ""
+    images = ", with --images" if not sized and other.axes != stated.axes else ""
     dropped = [
-        str(Side.PREDICTIONS.option(part))
+        Side.PREDICTIONS.flag(part)
         for part, value in vars(stated).items()
         if value and not getattr(other, part)
     ]
@@ -173,7 +171,7 @@ def _own_frame(sample: _Sample, names: Sequence[str], before_mm: Floats) -> str 
     if finite_mean(before_mm) < _STEADY_MM and varying < _FROM_FILM_TO_FILM_MM:
         return None
     spacing = np.array([[film.spacing_xy_mm] for film in sample.films])
-    after = np.array(list(map(misfit_after_alignment, sample.given, sample.traced_px * spacing)))
+    after = np.array(list(map(distance_after_alignment, sample.given, sample.traced_px * spacing)))
     at_origin = np.flatnonzero((abs(sample.given) < 1e-3).all(-1).mean(0) >= NEARLY_ALL)
     if len(at_origin) == 1 and mends(before_mm, after):
         return f"whose origin is {full_name(names[at_origin[0]])}"
@@ -206,18 +204,20 @@ def _resized(sample: _Sample, before_mm: Floats, least_mm: float) -> tuple[str, 
     left, most = finite_mean(after), np.nanmax(abs(sample.given))
     if not (left < min(_AFTER_SCALING_MM, least_mm / 1.5) and mends(before_mm, after)):
         return None
-    units, images = Option.PREDICTIONS_UNITS, Option.IMAGES
     if all(film.size_wh for film in sample.films):
         unmended = stretched and least_mm > GROSS_MM
         return ("seem to be of a cropped and stretched copy", _EXPORT_AGAIN) if unmended else None
     if most <= 1.5:
-        return "seem to be fractions of the image", f"Add {units('normalised')}, with {images}."
+        return "seem to be fractions of the image", _add("--predictions-units normalised")
     if stretched and most <= 100:
-        return "seem to be percentages of the image", f"Add {units('percent')}, with {images}."
+        return "seem to be percentages of the image", _add("--predictions-units percent")
     if stretched:
-        size = Option.PREDICTIONS_SIZE("W H")
-        return "seem to be of a stretched copy", f"Add {size}, the copy's size, with {images}."
+        return "seem to be of a stretched copy", _add("--predictions-size W H, the copy's size")
     return None
+
+
+def _add(flag: str) -> str:
+    return f"Add {flag}, with --images."
 
 
 def audit_own_frame(
@@ -228,7 +228,7 @@ def audit_own_frame(
     given = np.array([own_points_mm[film] for film in films])
     traced = np.array([f.traced.mean_px[: len(LANDMARKS)] * f.spacing_xy_mm for f in films])
     stretched, after = _stretched(given, traced)
-    before = finite_mean(np.array(list(map(misfit_after_alignment, given, traced))))
+    before = finite_mean(np.array(list(map(distance_after_alignment, given, traced))))
     if not (stretched and finite_mean(after) < min(_AFTER_ALIGNING_MM, 0.7 * before)):
         return []
     message = (

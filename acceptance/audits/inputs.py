@@ -6,12 +6,11 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from acceptance.audits.findings import Code, Finding
-from acceptance.cohort.devices import UNNAMED
 from acceptance.cohort.films import Cohort, Film, PointsFile, by_unit
+from acceptance.cohort.units import UNNAMED
 from acceptance.tracings.naming import numbers_of
+from models.common.text import count, some
 from models.landmarks import LandmarkSet, canonical_name, known_name, nearest_name
-from models.options import Option
-from models.text import count, some
 
 MAX_SATURATED_PERCENT = 30.0
 _MOST_NAMES = 40
@@ -38,7 +37,7 @@ def audit_file(file: PointsFile, scored: LandmarkSet, cohort: Cohort) -> Iterato
     ]:
         yield Code.NUMBERED_LANDMARKS.found(
             f"{label}: {count(len(numbered), 'number')} taken in ISBI's order (1 S, 2 N, 3 Or, 4"
-            f" Po, 5 A ...). If your numbering differs, give {Option.LANDMARK_NAMES}."
+            f" Po, 5 A ...). If your numbering differs, give --landmark-names."
         )
     if file.unused:
         listed = count(len(file.unused), "part") if hidden else some(list(file.unused))
@@ -83,7 +82,7 @@ def audit_films(cohort: Cohort) -> Iterator[Finding]:
         if unit and len(stations - {""}) > 1:
             yield Code.STATIONS_MERGED.found(
                 f"The images come from {len(stations - {''})} stations, judged as one unit. If they"
-                f" are several, add {Option.GROUP_BY('StationName')}.",
+                f" are several, add --group-by StationName.",
                 unit.name,
             )
     yield from _counted(cohort, Code.WINDOW_SATURATED, _saturated)
@@ -105,8 +104,8 @@ def _counted(cohort: Cohort, code: Code, remark: Callable[[Film], str | None]) -
 
 
 def _overridden(film: Film) -> str | None:
-    tagged = film.header.spacing if film.header else None
-    if film.spacing and tagged and not np.allclose(film.spacing.xy_mm, tagged.xy_mm, 0.01, 0):
+    tagged = film.header.scale if film.header else None
+    if film.scale and tagged and not np.allclose(film.scale.xy_mm, tagged.xy_mm, 0.01, 0):
         return "the pixel size you gave replaces a different one in the tags."
     return None
 
@@ -146,5 +145,5 @@ def _saturated(film: Film) -> str | None:
         return None
     return (
         f"the window in the tags turns over {MAX_SATURATED_PERCENT:g} % of the pixels plain black"
-        f" or white. Add {Option.IGNORE_WINDOW} to use their whole range."
+        f" or white. Add --ignore-window to use their whole range."
     )

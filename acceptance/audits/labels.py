@@ -9,14 +9,12 @@ from acceptance.audits.findings import Code, Finding
 from acceptance.audits.frames import GROSS_MM, NEARLY_ALL, mends
 from acceptance.cohort.films import Cohort, Film
 from acceptance.cohort.matching import match_points, offer
-from acceptance.cohort.shape import examine, misfit_after_alignment, shape_model
+from acceptance.cohort.shape import distance_after_alignment, examine, shape_model
 from acceptance.products.base import Answers
-from acceptance.statistics.metrics import finite_mean
 from acceptance.tracings.frames import Side
 from acceptance.tracings.naming import numbers_of
-from models.arrays import Floats
+from models.common.arrays import Floats, finite_mean
 from models.landmarks import LANDMARKS, LandmarkSet, known_name
-from models.options import Option
 
 _MOST_FILMS = 40
 _SAME_POINT_MM, _NEIGHBOUR_MM, _FAR_MM = 2.0, 10.0, 1e4
@@ -47,7 +45,11 @@ def audit_labels(
         if mean[r, c] < _NEIGHBOUR_MM
     }
     if _is_mislabelled(apart, mean, as_named, best):
-        side = Side.PREDICTIONS if answers.file and _misfit(found) > _misfit(traced) else Side.GT
+        side = (
+            Side.PREDICTIONS
+            if answers.file and _distance_from_a_head(found) > _distance_from_a_head(traced)
+            else Side.GT
+        )
         changed = {r: c for r, c in best.items() if as_named.get(r) != c}
         matching = _matching(cohort, answers, changed, side)
         if numbers_of(matching):  # once some numbers are explained, the rest must be too
@@ -95,7 +97,7 @@ def audit_numbering(
         if any(label != to for label, to in found.items()):
             remedy = offer(matching, side)
         elif all(s.exchanged for s in shapes) or (not found and numbers_of(names.values())):
-            remedy = f"Say what each means with {Option.LANDMARK_NAMES}."
+            remedy = "Say what each means with --landmark-names."
         else:
             continue
         whose = "tracings'" if side is Side.GT else "product's"
@@ -127,12 +129,12 @@ def _is_mislabelled(
     )
 
 
-def _misfit(points_mm: Floats) -> float:
+def _distance_from_a_head(points_mm: Floats) -> float:
     """How unlike a head the points are as labelled."""
     mean = shape_model()[0]
     usual = np.stack([mean.real, mean.imag], 1)
-    misfits = [misfit_after_alignment(points[: len(LANDMARKS)], usual) for points in points_mm]
-    return finite_mean(np.array(misfits))
+    residuals = [distance_after_alignment(points[: len(LANDMARKS)], usual) for points in points_mm]
+    return finite_mean(np.array(residuals))
 
 
 def _matching(

@@ -8,10 +8,10 @@ from acceptance.audits.calibration import RULER_TOLERANCE_PERCENT
 from acceptance.audits.findings import Code, Finding
 from acceptance.cohort.films import Film
 from acceptance.products.base import Answers
-from acceptance.statistics.metrics import finite_mean, sella_nasion_mm
-from acceptance.statistics.scores import Scores
-from models.options import Option
-from models.text import joined, some
+from acceptance.scale.head_size import sella_nasion_mm
+from acceptance.scoring.scores import Scores
+from models.common.arrays import finite_mean
+from models.common.text import joined, some
 
 _CONVENTIONS = {
     "with the opposite sign": (-1, 0),
@@ -89,13 +89,10 @@ def unfair_measurements(
 
 def _why_no_lengths(films: Sequence[Film], answers: Answers, *, scale_known: bool) -> str | None:
     if not scale_known:
-        return (
-            f"the tracings' pixel size is unknown or in doubt. Give {Option.SPACING} and"
-            f" {Option.RULER}."
-        )
+        return "the tracings' pixel size is unknown or in doubt. Give --spacing and --ruler."
     if answers.magnification:
         return None
-    remedy = f"Give {Option.MAGNIFICATION}: 1 for life size, or 1.08 for 8 % more."
+    remedy = "Give --magnification: 1 for life size, or 1.08 for 8 % more."
     if not answers.own_points_mm:
         return f"programs give them at different magnifications. {remedy}"
     ratios = [

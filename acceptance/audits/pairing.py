@@ -7,10 +7,10 @@ from scipy.optimize import linear_sum_assignment
 
 from acceptance.audits.findings import Code, Finding
 from acceptance.cohort.films import Film
-from acceptance.statistics.scores import Scores
-from models.arrays import Floats
+from acceptance.scoring.scores import Scores
+from models.common.arrays import Floats
+from models.common.text import count, some
 from models.landmarks import LANDMARKS
-from models.text import count, some
 
 _GOOD, _SHARE_LEFT = 2.5, 0.4
 """An error in mm or degrees, and the part of it that the right pairing may leave."""

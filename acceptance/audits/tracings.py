@@ -8,10 +8,11 @@ import numpy as np
 
 from acceptance.audits.findings import Code, Finding
 from acceptance.cohort.films import Cohort, Film
-from acceptance.statistics.metrics import USUAL_SELLA_NASION_MM, finite_mean, finite_median
-from acceptance.statistics.scores import Scores
+from acceptance.scale.head_size import USUAL_SELLA_NASION_MM
+from acceptance.scoring.scores import Scores
+from models.common.arrays import finite_mean, finite_median
+from models.common.text import count, some
 from models.landmarks import KEY_LANDMARKS, LANDMARKS
-from models.text import count, some
 
 _MOST_OVERALL_MM, _MOST_AT_A_KEY_MM, _MOST_ELSEWHERE_MM = 4.0, 6.0, 10.0
 """Well beyond ISBI's two tracers, who are 3.4 mm apart at A."""
@@ -65,8 +66,8 @@ def audit_agreement(unit: str, films: Sequence[Film], scores: Scores) -> list[Fi
 
 def _remarks(film: Film) -> Iterator[tuple[Code, str]]:
     traced = film.traced
-    if traced.misfit:
-        yield Code(f"tracing_{traced.misfit.kind}"), f"The tracing {traced.misfit}"
+    if traced.fault:
+        yield Code(f"tracing_{traced.fault.kind}"), f"The tracing {traced.fault}"
     if traced.zeros:
         yield Code.TRACING_ZERO, f"{some(list(traced.zeros))} at (0, 0) is taken as not traced."
     if traced.repeated:

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from acceptance.cohort.confirming import with_poses_confirmed, with_traced_sizes
 from acceptance.cohort.decoding import Progress, Viewer, with_digests
-from acceptance.cohort.describing import describe, give_spacing, other_view, why_unscored
-from acceptance.cohort.devices import Unit, assign_units, device_tags
+from acceptance.cohort.describing import GIVE_SCALE, describe, other_view, why_unscored
 from acceptance.cohort.films import Cohort, Film, PointsFile
 from acceptance.cohort.matching import read_points
 from acceptance.cohort.names import NameIndex
@@ -14,16 +14,15 @@ from acceptance.cohort.pairing import Stated, has_points, pair, stated_by, with_
 from acceptance.cohort.patients import share_anonymous_id, with_patients
 from acceptance.cohort.placing import check_stated_units, with_tracings
 from acceptance.cohort.reading import Reading
-from acceptance.cohort.rulers import Ruler
-from acceptance.cohort.witness import with_poses_confirmed, with_traced_sizes
+from acceptance.cohort.units import Unit, assign_units, device_tags
 from acceptance.images.folder import Folder, scan
+from acceptance.scale.by_hand import Ruler
 from acceptance.tracings.frames import Side
 from acceptance.tracings.naming import read_rows
 from acceptance.tracings.records import MOST_TRACERS, Tracing, TracingFile
-from models.errors import InputError
+from models.common.errors import InputError
+from models.common.text import some
 from models.landmarks import LandmarkSet
-from models.options import Option
-from models.text import some
 
 Tracings = dict[str, list[Tracing]]
 """By the key of their film."""
@@ -31,7 +30,7 @@ Tracings = dict[str, list[Tracing]]
 
 def read_gt(paths: Sequence[Path], reading: Reading) -> list[TracingFile]:
     if len({path.resolve() for path in paths}) < len(paths):
-        raise InputError(Option.GT, "names one file twice", "Give it once for each tracer.")
+        raise InputError("--gt", "names one file twice", "Give it once for each tracer.")
     files = [read_points(path, Side.GT, reading) for path in paths]
     for file in files:
         check_stated_units(file, reading.frame, Side.GT)
@@ -101,7 +100,7 @@ def build_cohort(
             if (
                 key in films
                 and key not in traced
-                and films[key].spacing
+                and films[key].scale
                 and not films[key].traced.tracers
             ):
                 settled = with_tracings(films[key], tracings, reading.frame, landmarks)
@@ -240,13 +239,13 @@ def _units(
 
 
 def _on_its_film(ruler: Ruler, index: NameIndex, films: Mapping[str, Film]) -> tuple[Ruler, Film]:
-    source, found = Option.RULER(ruler), index.find(ruler.image).names
+    source, found = f"--ruler {ruler}", index.find(ruler.image).names
     film = films.get(found[0]) if len(found) == 1 else None
     if not film or not film.unit:
         remedy = "Give its path below the folder of images."
         raise InputError(source, "does not name one cephalogram", remedy)
-    if not film.spacing:
-        raise InputError(source, "names an image with no pixel size", give_spacing())
+    if not film.scale:
+        raise InputError(source, "names an image with no pixel size", GIVE_SCALE)
     ends = zip((*ruler.start_px, *ruler.end_px), (film.size_wh or ()) * 2, strict=False)
     if not all(-1 <= value <= size for value, size in ends):
         raise InputError(source, "has a point outside the image", "Give stored pixels.")

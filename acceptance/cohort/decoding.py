@@ -9,7 +9,7 @@ from acceptance.cohort.reading import Reading
 from acceptance.images.pool import DecoderPool
 from acceptance.images.worker import Decoded
 from models.card import InputSpec
-from models.errors import InputError
+from models.common.errors import InputError
 from models.preprocessing import Prepared
 
 Made = TypeVar("Made")

@@ -6,27 +6,23 @@ from acceptance.cohort.films import Film
 from acceptance.cohort.pairing import Stated
 from acceptance.cohort.reading import Reading
 from acceptance.images.folder import NOT_AN_IMAGE, Folder
-from acceptance.images.header import Header, Spacing
-from models.options import Option, in_plain_words
+from acceptance.images.header import Header, Scale
 
-ANGLES_ONLY = Spacing((0.1, 0.1), "assumed, for angles only")
-
-
-def give_spacing() -> str:
-    return f"Give {Option.SPACING}{', or a spacing_mm column' * (not in_plain_words())}."
+ANGLES_ONLY = Scale((0.1, 0.1), "assumed, for angles only")
+GIVE_SCALE = "Give --spacing, or a spacing_mm column."
 
 
 def describe(key: str, label: str, header: Header | None, stated: Stated, reading: Reading) -> Film:
-    spacing = header.spacing if header else None
+    spacing = header.scale if header else None
     if stated.spacing_xy_mm:
-        spacing = Spacing(
+        spacing = Scale(
             stated.spacing_xy_mm,
             "the product's file"
             if "spacing_xy_mm" in stated.from_product
             else "the spacing_mm column",
         )
     elif reading.spacing_xy_mm:
-        spacing = Spacing(reading.spacing_xy_mm, str(Option.SPACING))
+        spacing = Scale(reading.spacing_xy_mm, "--spacing")
     if spacing is None and reading.angles_suffice:
         spacing = ANGLES_ONLY
     ids = stated.patient, header.patient_id if header else None
@@ -35,7 +31,7 @@ def describe(key: str, label: str, header: Header | None, stated: Stated, readin
         label,
         header,
         header.size_wh if header else None,
-        spacing=spacing,
+        scale=spacing,
         from_product=stated.from_product,
         patient_ids=tuple(dict.fromkeys(name.casefold() for name in ids if name)),
         unscored=(header.fault or _oblong(header, spacing)) if header else None,
@@ -45,11 +41,9 @@ def describe(key: str, label: str, header: Header | None, stated: Stated, readin
     return film
 
 
-def _oblong(header: Header, spacing: Spacing | None) -> str | None:
-    if header.oblong and not header.spacing and (spacing is None or spacing.aspect == 1):
-        return (
-            f"has oblong pixels by its PixelAspectRatio. Give both sizes: {Option.SPACING('X Y')}."
-        )
+def _oblong(header: Header, spacing: Scale | None) -> str | None:
+    if header.oblong and not header.scale and (spacing is None or spacing.aspect == 1):
+        return "has oblong pixels by its PixelAspectRatio. Give both sizes: --spacing X Y."
     return None
 
 
@@ -58,7 +52,7 @@ def other_view(header: Header | None, reading: Reading, *, traced: bool) -> str 
     if header is None or reading.any_view:
         return None
     view = header.other_view or (None if traced else header.likely_other_view)
-    return view and f"is {view}. If the tags are wrong, add {Option.ANY_VIEW}."
+    return view and f"is {view}. If the tags are wrong, add --any-view."
 
 
 def why_unscored(film: Film, folder: Folder | None, reading: Reading) -> str | None:
@@ -74,7 +68,7 @@ def why_unscored(film: Film, folder: Folder | None, reading: Reading) -> str | N
         return folder.unreadable.get(film.key, absent)
     if reason := film.unscored or other_view(header, reading, traced=True):
         return reason
-    if not film.spacing:
+    if not film.scale:
         fault = f": {header.spacing_fault}" if header and header.spacing_fault else ""
-        return f"has no pixel size{fault}. {give_spacing()}"
+        return f"has no pixel size{fault}. {GIVE_SCALE}"
     return None

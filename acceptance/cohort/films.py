@@ -9,28 +9,28 @@ from typing import Literal
 
 import numpy as np
 
-from acceptance.cohort.devices import Unit
 from acceptance.cohort.names import NameIndex
 from acceptance.cohort.reading import Reading
-from acceptance.cohort.rulers import Ruler
 from acceptance.cohort.shape import UPRIGHT, Pose
-from acceptance.images.header import Header, Spacing
+from acceptance.cohort.units import Unit
+from acceptance.images.header import Header, Scale
 from acceptance.images.worker import Request
-from models.arrays import Array, Floats
+from acceptance.scale.by_hand import Ruler
 from models.card import InputSpec
+from models.common.arrays import Array, Floats
 from models.landmarks import LandmarkSet
 
-MisfitKind = Literal[
+FaultKind = Literal[
     "zero", "frame_unknown", "normalised", "in_mm", "axes_swapped", "y_upward", "outside_image",
     "labels_exchanged", "sides_differ", "miscounted", "repeated_label",
 ]  # fmt: skip
 
 
 @dataclass(frozen=True)
-class Misfit:
+class TracingFault:
     """Why a set of points cannot belong to its image as stated."""
 
-    kind: MisfitKind
+    kind: FaultKind
     cause: str
     remedy: str
 
@@ -56,9 +56,9 @@ class Traced:
     """Landmarks that a tracer put in several places, which are taken as untraced."""
     sella_nasion_mm: float = np.nan
     """As traced, or else estimated from the other points."""
-    unconfirmed: Misfit | None = None
+    unconfirmed: TracingFault | None = None
     """What is wrong with it, unless the picture shows that the head does lie that way."""
-    misfit: Misfit | None = None
+    fault: TracingFault | None = None
     zeros: tuple[str, ...] = ()
     """Landmarks at (0, 0), which are taken as untraced."""
     unusual_at: tuple[str, ...] = ()
@@ -88,7 +88,7 @@ class Film:
     header: Header | None = None
     size_wh: tuple[int, int] | None = None
     unit: Unit | None = None
-    spacing: Spacing | None = None
+    scale: Scale | None = None
     patient: int = 0
     """Numbers the patients of this cohort, from 1."""
     patient_ids: tuple[str, ...] = ()
@@ -137,13 +137,13 @@ class Film:
 
     @property
     def spacing_xy_mm(self) -> Floats:
-        assert self.spacing, "only a film with a pixel size is scored"
-        return np.array(self.spacing.xy_mm)
+        assert self.scale, "only a film with a pixel size is scored"
+        return np.array(self.scale.xy_mm)
 
     def request(self, specs: tuple[InputSpec, ...], reading: Reading) -> Request:
         """What to ask of a decoder, so that a model sees the head upright and facing right."""
         assert self.header, "only a film with a file is decoded"
-        aspect = self.spacing.aspect if self.spacing else 1.0
+        aspect = self.scale.aspect if self.scale else 1.0
         return Request(
             self.header.path,
             specs,

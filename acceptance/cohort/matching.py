@@ -13,13 +13,12 @@ from acceptance.tracings.frames import Side
 from acceptance.tracings.naming import read_meanings
 from acceptance.tracings.reader import read_tracings
 from acceptance.tracings.records import TracingFile, UnknownNamesError
-from models.arrays import Array, Floats
-from models.errors import InputError
+from models.common.arrays import Array, Floats
+from models.common.errors import InputError
 from models.landmarks import LANDMARKS
-from models.options import Option
 
 _LEAST_NAMES, _MOST_NAMES, _MOST_IMAGES = 10, 60, 50
-_MOST_MISFIT = 0.06
+_MOST_DISTANCE = 0.06
 """Of the head's radius: about 3 mm."""
 
 
@@ -42,7 +41,7 @@ def offer(matching: Mapping[str, str], side: Side) -> str:
         f"`{name},{landmark},{side.name.lower()}`" for name, landmark in matching.items()
     )
     return (
-        f"The points suggest these rows for {Option.LANDMARK_NAMES}, under the header"
+        f"The points suggest these rows for --landmark-names, under the header"
         f" `name,landmark,file`; check each before you use it: {rows}"
     )
 
@@ -64,8 +63,12 @@ def match_points(points: Floats, names: Sequence[str]) -> dict[str, str]:
     if not len(whole):
         return {}
     cloud = ((whole - whole.mean(1, keepdims=True)) / whole.std(1, keepdims=True)).mean(0)
-    misfit, pairs = min((_fit(start) for start in _starts(cloud)), key=lambda fit: fit[0])
-    return {names[row]: LANDMARKS[column] for row, column in pairs} if misfit < _MOST_MISFIT else {}
+    residual, pairs = min((_fit(start) for start in _starts(cloud)), key=lambda fit: fit[0])
+    return (
+        {names[row]: LANDMARKS[column] for row, column in pairs}
+        if residual < _MOST_DISTANCE
+        else {}
+    )
 
 
 def _starts(cloud: Array) -> Iterable[Array]:

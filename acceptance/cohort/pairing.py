@@ -8,10 +8,10 @@ from acceptance.cohort.names import NameIndex
 from acceptance.cohort.reading import Reading
 from acceptance.images.header import Header
 from acceptance.tracings.records import Tracing, TracingFile
-from models.errors import InputError
-from models.fields import Pair
+from models.common.errors import InputError
+from models.common.fields import Pair
+from models.common.text import count, some
 from models.landmarks import ALL_LANDMARKS
-from models.text import count, some
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def with_gaps_filled(
     known = {
         "device": own.device or (header and any(header.device_tags.values())),
         "patient": own.patient or (header and header.patient_id),
-        "spacing_xy_mm": own.spacing_xy_mm or reading.spacing_xy_mm or (header and header.spacing),
+        "spacing_xy_mm": own.spacing_xy_mm or reading.spacing_xy_mm or (header and header.scale),
     }
     filled = {
         key: value

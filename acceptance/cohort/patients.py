@@ -10,7 +10,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial import KDTree
 
 from acceptance.cohort.films import Film, by_unit
-from acceptance.statistics.metrics import USUAL_SELLA_NASION_MM
+from acceptance.scale.head_size import USUAL_SELLA_NASION_MM
 from acceptance.tracings.records import Tracing
 
 _ANONYMOUS = re.compile(

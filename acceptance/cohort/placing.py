@@ -5,17 +5,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from acceptance.cohort.films import Film, Misfit, Traced
+from acceptance.cohort.films import Film, Traced, TracingFault
 from acceptance.cohort.shape import UPRIGHT, Shape, examine
-from acceptance.statistics.metrics import sella_nasion_mm
+from acceptance.scale.head_size import sella_nasion_mm
 from acceptance.tracings.frames import Frame, Side, UnknownFrameError, other_axes, slicer_spacing
 from acceptance.tracings.records import Tracing, TracingFile
-from models.arrays import Array, Floats
+from models.common.arrays import Array, Floats
+from models.common.errors import InputError
+from models.common.text import some
 from models.confidence import span_of
-from models.errors import InputError
 from models.landmarks import LANDMARKS, LandmarkSet
-from models.options import Option
-from models.text import some
 
 _HEAD_SPAN_MM = (60, 260)
 _SMALLEST_SHARE_OF_IMAGE = 0.2
@@ -23,14 +22,14 @@ _SMALLEST_SHARE_OF_IMAGE = 0.2
 
 def check_stated_units(file: TracingFile, frame: Frame, side: Side) -> None:
     if file.stated_mm and frame.units != "mm":
-        remedy = f"Add {side.option('units')('mm')}."
+        remedy = f"Add {side.flag('units')} mm."
         raise InputError(file.path, "has columns headed as millimetres", remedy)
 
 
 def in_pixels(points: Floats, tracing: Tracing, frame: Frame, film: Film, side: Side) -> Floats:
     """`points` of `tracing` in stored pixels. Raises UnknownFrameError if the frame is unclear."""
-    assert film.spacing
-    spacing = film.spacing.xy_mm
+    assert film.scale
+    spacing = film.scale.xy_mm
     if tracing.size_wh and tuple(tracing.size_wh) != film.size_wh:
         shown, stored = (
             " x ".join(map(str, size or ())) for size in (tracing.size_wh, film.size_wh)
@@ -47,18 +46,20 @@ def in_pixels(points: Floats, tracing: Tracing, frame: Frame, film: Film, side: 
     return (tracing.frame or frame).to_pixels(film.size_wh, spacing).apply(points)
 
 
-def _units_misfit(points_px: Floats, film: Film) -> Misfit | None:
+def _wrong_units(points_px: Floats, film: Film) -> TracingFault | None:
     """Whether the 19 points look to be in other units than were stated."""
-    placed, units = points_px[np.isfinite(points_px).all(-1)], Option.GT_UNITS
+    placed = points_px[np.isfinite(points_px).all(-1)]
     if len(placed) > 1 and abs(placed).max() <= 1.5:
-        return Misfit(
-            "normalised", "has every point between 0 and 1", f"Add {units('normalised')}."
+        return TracingFault(
+            "normalised", "has every point between 0 and 1", "Add --gt-units normalised."
         )
     if len(placed) > 3 and film.size_wh:
         span = span_of(placed)
         largest = min(_HEAD_SPAN_MM[1], _SMALLEST_SHARE_OF_IMAGE * max(film.size_wh))
         if span * film.spacing_xy_mm.max() < _HEAD_SPAN_MM[0] < span < largest:
-            return Misfit("in_mm", "has points that look like millimetres", f"Add {units('mm')}.")
+            return TracingFault(
+                "in_mm", "has points that look like millimetres", "Add --gt-units mm."
+            )
     return None
 
 
@@ -71,9 +72,9 @@ def at_zero(points: Floats) -> Array:
     return np.asarray((points == 0).all(-1) & none_negative[..., None])
 
 
-def refused(film: Film, misfit: Misfit) -> Film:
-    traced = Traced(film.traced.given, film.traced.by_tracer_px[:0], misfit=misfit)
-    return replace(film, traced=traced, unscored=f"has a tracing that {misfit}")
+def refused(film: Film, fault: TracingFault) -> Film:
+    traced = Traced(film.traced.given, film.traced.by_tracer_px[:0], fault=fault)
+    return replace(film, traced=traced, unscored=f"has a tracing that {fault}")
 
 
 def with_tracings(
@@ -85,32 +86,36 @@ def with_tracings(
     if not film.usable:
         return film
     if fault := next((tracing.fault for tracing in tracings if tracing.fault), None):
-        return refused(film, Misfit("miscounted", fault, "Trace it again, each point in turn."))
+        return refused(
+            film, TracingFault("miscounted", fault, "Trace it again, each point in turn.")
+        )
     if (
         any(tracing.repeated for tracing in tracings)
         and np.isnan(points[:, : len(LANDMARKS)]).all()
     ):
         cause = "has every landmark in several places"
-        return refused(film, Misfit("repeated_label", cause, "Keep one set of points."))
+        return refused(film, TracingFault("repeated_label", cause, "Keep one set of points."))
     points[zeros := at_zero(points)] = np.nan
     if (zeros.any(1) & np.isnan(points).all((1, 2))).any():
         remedy = "Trace the image, or delete its rows."
-        return refused(film, Misfit("zero", "has every point at (0, 0)", remedy))
+        return refused(film, TracingFault("zero", "has every point at (0, 0)", remedy))
     shapes = []
     for row, tracing in zip(points, tracings, strict=True):
         try:
             row[:] = in_pixels(row, tracing, frame, film, Side.GT)
         except UnknownFrameError as error:
-            return refused(film, Misfit("frame_unknown", *error.args))
+            return refused(film, TracingFault("frame_unknown", *error.args))
         core = row[: len(LANDMARKS)]
         shapes.append(shape := examine(core * film.spacing_xy_mm))
-        if misfit := _units_misfit(core, film):
-            return refused(film, misfit)
-        if misfit := _misplacement(core, shape, film):
-            return refused(film, _turned(film, shape, tracing, frame) or misfit)
+        if fault := _wrong_units(core, film):
+            return refused(film, fault)
+        if fault := _misplacement(core, shape, film):
+            return refused(film, _turned(film, shape, tracing, frame) or fault)
     if len(poses := {shape.pose for shape in shapes if shape.pose}) > 1:
         cause = "faces one way for one tracer and another way for another"
-        return refused(film, Misfit("sides_differ", cause, "Trace the image as it is stored."))
+        return refused(
+            film, TracingFault("sides_differ", cause, "Trace the image as it is stored.")
+        )
     posed = next((row for row, shape in enumerate(shapes) if shape.pose), 0)
     length_mm = float(sella_nasion_mm(points[posed], film.spacing_xy_mm))
     traced = Traced(
@@ -130,7 +135,7 @@ def with_tracings(
     return replace(film, traced=traced)
 
 
-def _turned(film: Film, shape: Shape, tracing: Tracing, frame: Frame) -> Misfit | None:
+def _turned(film: Film, shape: Shape, tracing: Tracing, frame: Frame) -> TracingFault | None:
     """Where the tracing is turned against the tags or, with none, against an upright film."""
     tagged, pose = film.tagged_pose, shape.pose
     expected = (tagged or UPRIGHT).quarter_turns
@@ -144,27 +149,27 @@ def _turned(film: Film, shape: Shape, tracing: Tracing, frame: Frame) -> Misfit 
             remedy = f"Add {Side.GT.changes(frame, other)}."
             break
     if not film.header:
-        remedy += f" If the image itself lies that way, add {Option.IMAGES} instead."
+        remedy += " If the image itself lies that way, add --images instead."
     sideways = (pose.quarter_turns - expected) % 2
     cause = f"has the head {pose}, which the image does not seem to be"
-    return Misfit("axes_swapped" if sideways else "y_upward", cause, remedy)
+    return TracingFault("axes_swapped" if sideways else "y_upward", cause, remedy)
 
 
 def _given(points: Floats) -> Array:
     return np.asarray(np.isfinite(points).any((0, 2)))
 
 
-def _misplacement(points_px: Floats, shape: Shape, film: Film) -> Misfit | None:
+def _misplacement(points_px: Floats, shape: Shape, film: Film) -> TracingFault | None:
     if film.size_wh and (outside := ((points_px < -1) | (points_px > film.size_wh)).any(-1)).any():
         names = some([LANDMARKS[index] for index in np.flatnonzero(outside)])
-        return Misfit(
+        return TracingFault(
             "outside_image",
             f"puts {names} outside the image's {film.size_wh[0]} x {film.size_wh[1]} pixels",
             "Check that it was traced on this image, at this size.",
         )
     if shape.exchanged:
         cause = f"seems to have {' and '.join(shape.exchanged)} exchanged"
-        return Misfit(
-            "labels_exchanged", cause, f"Correct the labels, or give {Option.LANDMARK_NAMES}."
+        return TracingFault(
+            "labels_exchanged", cause, "Correct the labels, or give --landmark-names."
         )
     return None

@@ -3,10 +3,9 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from acceptance.cohort.rulers import Ruler
+from acceptance.scale.by_hand import Ruler
 from acceptance.tracings.frames import Frame, Side
-from models.fields import Pair
-from models.options import Option
+from models.common.fields import Pair
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,15 +30,15 @@ class Reading:
     def flags(self) -> list[str]:
         """What a command line needs to read the same way, apart from the rulers."""
         values = {
-            Option.SPACING: " ".join(map(str, dict.fromkeys(self.spacing_xy_mm or ()))),
-            Option.GROUP_BY: " ".join(self.group_by),
-            Option.ENCODING: self.encoding,
-            Option.LANDMARK_NAMES: self.landmark_names
+            "--spacing": " ".join(map(str, dict.fromkeys(self.spacing_xy_mm or ()))),
+            "--group-by": " ".join(self.group_by),
+            "--encoding": self.encoding,
+            "--landmark-names": self.landmark_names
             and ("FILE" if self.anonymize else self.landmark_names),
         }
-        switches = {Option.IGNORE_WINDOW: self.ignore_window, Option.ANY_VIEW: self.any_view}
+        switches = {"--ignore-window": self.ignore_window, "--any-view": self.any_view}
         return [
-            *(f"{option.flag} {value}" for option, value in values.items() if value),
+            *(f"{option} {value}" for option, value in values.items() if value),
             *Side.GT.flags(self.frame),
-            *(option.flag for option, on in switches.items() if on),
+            *(option for option, on in switches.items() if on),
         ]

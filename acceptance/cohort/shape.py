@@ -13,12 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from models.arrays import Array, Floats
+from models.common.arrays import Array, Floats
 from models.landmarks import INDEX, LANDMARKS
 
 SHAPE_PATH = Path(__file__).with_name("shape.json")
 _MIN_POINTS = 4
-_MAX_MISFIT = 0.3
+_MAX_DISTANCE = 0.3
 _TRACING_NOISE = 0.03
 """About 1.5 mm, so that no tracer's habit looks impossible."""
 _EXCHANGE_GAIN = 40.0
@@ -103,11 +103,9 @@ def examine(points_mm: Floats) -> Shape:
         exchanged = first, second
     else:
         mirrored, best = distances[:, 0].argmin(), np.intp(0)
-    misfits = abs(aligned[mirrored, best] - mean)
-    unusual = (
-        LANDMARKS[present[misfits.argmax()]] if distances[mirrored, best] > plausible else None
-    )
-    if np.median(misfits) > _MAX_MISFIT * np.std(mean):
+    off_by = abs(aligned[mirrored, best] - mean)
+    unusual = LANDMARKS[present[off_by.argmax()]] if distances[mirrored, best] > plausible else None
+    if np.median(off_by) > _MAX_DISTANCE * np.std(mean):
         return Shape(unusual=unusual)
     factor, whole = factors[mirrored, best], shape_model()[0]
     turns = round(float(np.angle(factor, deg=True)) / 90) * (-1 if mirrored else 1) % 4
@@ -115,7 +113,7 @@ def examine(points_mm: Floats) -> Shape:
     return Shape(Pose(turns, bool(mirrored)), exchanged, unusual, length)
 
 
-def misfit_after_alignment(points: Floats, target: Floats) -> float:
+def distance_after_alignment(points: Floats, target: Floats) -> float:
     """The mean distance left, in the target's units, after a shift, turn, scale and mirroring.
 
     It tells whether two sets are one shape. It is no measure of accuracy.

@@ -134,7 +134,7 @@ def _run(arguments: argparse.Namespace, out: Path) -> int:
     inputs += [*arguments.gt_disputed, arguments.image_names]
     check_targets(report_paths(out), inputs, overwrite=arguments.overwrite)
 
-    from acceptance.evaluation import compare
+    from acceptance.pipeline import compare
     from acceptance.report import terminal
 
     images, gt = arguments.images, arguments.gt

@@ -12,7 +12,7 @@ from acceptance.commands.flags import (
 )
 from acceptance.commands.running import progress_bar, run_command, say
 from acceptance.report.outputs import check_file_target
-from models.files import write_text
+from models.common.files import write_text
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -52,7 +52,7 @@ def _run(arguments: argparse.Namespace) -> int:
     ]
     check_file_target(arguments.out, inputs, overwrite=arguments.overwrite)
 
-    from acceptance.evaluation import adapt
+    from acceptance.pipeline import adapt
 
     with progress_bar("Reading images") as progress:
         adaptation = adapt(

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from acceptance.commands.running import run_command, say
-from models.errors import InputError
+from models.common.errors import InputError
 
 
 def main(argv: Sequence[str] | None = None) -> int:

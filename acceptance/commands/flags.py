@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from acceptance.commands.running import positive
-from models.errors import InputError
+from models.common.errors import InputError
 
 if TYPE_CHECKING:
     from acceptance.settings import Settings

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from acceptance.commands.flags import add_frame_flags, add_image_flags, settings_from
 from acceptance.commands.running import progress_bar, run_command, say
-from models.errors import InputError
+from models.common.errors import InputError
 
 _EXIT_CODES = {"quiet": 0, "alarm": 1, "too few": 3}
 

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from acceptance.commands.running import COULD_NOT_RUN, positive, progress_bar, run_command, say
-from models.text import count, some
+from models.common.text import count, some
 
 if TYPE_CHECKING:
-    from acceptance.pacs.archive import Archive
+    from acceptance.pacs.base import Archive
 
 INCOMPLETE = 1
 _EPILOG = (

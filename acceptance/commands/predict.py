@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from acceptance.commands.flags import add_analysis_flag, add_image_flags, settings_from
 from acceptance.commands.running import progress_bar, run_command, say
 from acceptance.report.outputs import check_file_target, check_targets, claimed
-from models.errors import InputError
-from models.extras import require_extra
-from models.files import atomic_path, sha256_of
-from models.text import count, printable, some
+from models.common.errors import InputError
+from models.common.extras import require_extra
+from models.common.files import atomic_path, sha256_of
+from models.common.text import count, printable, some
 
 if TYPE_CHECKING:
     from acceptance.report.document import Document
@@ -102,16 +102,16 @@ def _check_targets(arguments: argparse.Namespace) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
+    from acceptance.adaptation.applying import read_adaptation
     from acceptance.analyses.definitions import choose_analyses, measures_of, standard_analyses
-    from acceptance.assessment.analysis import Placed, landmarks_for, place_landmarks
     from acceptance.cohort.building import build_cohort
     from acceptance.images.pool import WORKERS
-    from acceptance.products.adaptation import read_adaptation
+    from acceptance.predict import sheet
+    from acceptance.predict.placing import Placed, landmarks_for, place_landmarks
+    from acceptance.predict.tables import write_measurements, write_overlay, write_points
     from acceptance.products.model import ModelProduct
-    from acceptance.report import film
     from acceptance.report.document import Document
     from acceptance.report.overlays import CANVAS
-    from acceptance.report.placed import write_measurements, write_overlay, write_points
     from models.model import load_model
 
     out, overlays, report = arguments.out, arguments.overlays, arguments.report
@@ -125,7 +125,7 @@ def _run(arguments: argparse.Namespace) -> int:
         adaptation.check_made_for(ModelProduct(model).identity, arguments.adaptation)
     radius_note = None
     if model.card.confidence:
-        radius_note = film.RADIUS_ADAPTED if adaptation else film.RADIUS_CAVEAT
+        radius_note = sheet.RADIUS_ADAPTED if adaptation else sheet.RADIUS_CAVEAT
     landmarks = landmarks_for(model, measures, everything=arguments.landmarks == "all")
     cohort = build_cohort(arguments.images, (), settings_from(arguments).reading())
     if report and len(cohort.untraced) * len(analyses) > _MOST_PAGES:
@@ -136,8 +136,8 @@ def _run(arguments: argparse.Namespace) -> int:
         name += f" with the adaptation {arguments.adaptation.name}"
     subtitle = printable(f"Points placed by {name} · {date.today()}")
     if dicom_out:
-        from acceptance.report.dicom.study import Algorithm
-        from acceptance.report.dicom.writing import write_results
+        from acceptance.predict.dicom.study import Algorithm
+        from acceptance.predict.dicom.writing import write_results
 
         algorithm = Algorithm(name, sha256_of(model.path)[:12])
     films, remarks, pages, in_dicom = [], [], [], 0
@@ -154,7 +154,7 @@ def _run(arguments: argparse.Namespace) -> int:
             sheets = [
                 block
                 for analysis in (analyses if report or dicom_out else ())
-                for block in film.film_sheet(item, analysis, radius_note)
+                for block in sheet.film_sheet(item, analysis, radius_note)
             ]
             pages += sheets if report else []
             if dicom_out:
@@ -170,7 +170,7 @@ def _run(arguments: argparse.Namespace) -> int:
                 remarks += [f"No DICOM results: {item.film.label} {why_not}"] * bool(why_not)
             films.append(replace(item, picture=None))
             remarks += item.remarks
-    if unscaled := [placed.film.label for placed in films if not placed.film.spacing]:
+    if unscaled := [placed.film.label for placed in films if not placed.film.scale]:
         remarks.append(
             f"{count(len(unscaled), 'image')} with no pixel size, so nothing is given in mm:"
             f" {some(unscaled, 3)}. Give --spacing."

@@ -10,8 +10,8 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TypeVar
 
-from models.errors import CephError
-from models.text import printable
+from models.common.errors import CephError
+from models.common.text import printable
 
 COULD_NOT_RUN, INTERRUPTED = 2, 130
 Number = TypeVar("Number", int, float)

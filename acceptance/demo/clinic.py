@@ -12,8 +12,8 @@ from acceptance.demo.patients import Radiograph, synthetic_patient
 from acceptance.demo.warping import enlarge_smoothly
 from acceptance.images.header import SYNTHETIC_NOTICE
 from acceptance.report.spreadsheets import Row, csv_text
-from models.arrays import Array
-from models.files import atomic_path, write_text
+from models.common.arrays import Array
+from models.common.files import atomic_path, write_text
 from models.landmarks import LANDMARKS
 
 PATIENTS_PER_UNIT = 12

@@ -10,7 +10,7 @@ from PIL import Image
 
 from acceptance.cohort.shape import as_complex, shape_model
 from acceptance.demo.warping import warp
-from models.arrays import Floats, Grey
+from models.common.arrays import Floats, Grey
 
 AVERAGE_IMAGE = Path(__file__).with_name("average.png")
 AVERAGE_POINTS = Path(__file__).with_name("average.json")

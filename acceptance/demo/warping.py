@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.interpolate import RBFInterpolator
 
-from models.arrays import Array, Floats
+from models.common.arrays import Array, Floats
 
 _CELL_PX = 8
 

@@ -8,8 +8,7 @@ from pathlib import Path
 from acceptance.images.dicom.dataset import is_dicom_file
 from acceptance.images.header import EXPORT_AGAIN, Header
 from acceptance.images.reader import read_header
-from models.errors import InputError
-from models.options import Option
+from models.common.errors import InputError
 
 IMAGE_SUFFIXES = {
     ".dcm",
@@ -47,7 +46,7 @@ def scan(root: Path, device_tags: Sequence[str] = ()) -> Folder:
         raise InputError(
             root,
             "holds no DICOM, PNG, JPEG, BMP or TIFF image",
-            f"Check {Option.IMAGES}, and unpack any archive first.",
+            "Check --images, and unpack any archive first.",
         )
     return folder
 

@@ -6,7 +6,7 @@ from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
-from models.errors import InputError
+from models.common.errors import InputError
 
 SYNTHETIC_NOTICE = (
     "SYNTHETIC: made by the ceph-accept demo from a population average. No real patient or X-ray"
@@ -17,7 +17,7 @@ EXPORT_AGAIN = "Export the image again from the unit or the archive."
 
 
 @dataclass(frozen=True)
-class Spacing:
+class Scale:
     xy_mm: tuple[float, float]
     source: str
 
@@ -39,7 +39,7 @@ class Header:
     path: Path
     size_wh: tuple[int, int]
     is_dicom: bool = False
-    spacing: Spacing | None = None
+    scale: Scale | None = None
     spacing_fault: str | None = None
     """Why tags that are present gave no pixel size."""
     oblong: bool = False

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.arrays import Array, Floats, Grey
+from models.common.arrays import Array, Floats, Grey
 
 _SAMPLE_STEP = 7
 _LUMA_WEIGHTS = np.array([9798, 19235, 3735]) / 2**15

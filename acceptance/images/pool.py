@@ -18,7 +18,7 @@ from typing import Self, TypeVar
 
 from acceptance.images.header import EXPORT_AGAIN
 from acceptance.images.worker import Decoded, Request
-from models.errors import CephError, InputError
+from models.common.errors import CephError, InputError
 
 TIMEOUT_S = 180
 WORKERS = min(os.cpu_count() or 1, 4)

@@ -15,7 +15,7 @@ from PIL.ExifTags import Base as Tag
 
 from acceptance.images.header import Header, Refusal, size_refusal
 from acceptance.images.pixels import Pixels, luminance, without_window
-from models.errors import InputError
+from models.common.errors import InputError
 
 # Opened directly, because Image.open applies a size limit of its own that is global state.
 _OPENERS: dict[bytes, Callable[[Path], Image.Image]] = {

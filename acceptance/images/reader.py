@@ -11,7 +11,7 @@ from acceptance.images.dicom.tags import read_dicom_header
 from acceptance.images.header import EXPORT_AGAIN, Header, damaged
 from acceptance.images.pixels import Pixels
 from acceptance.images.raster import is_raster, read_raster_header, read_raster_pixels
-from models.errors import InputError
+from models.common.errors import InputError
 
 
 @contextmanager

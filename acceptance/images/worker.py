@@ -9,7 +9,7 @@ from pathlib import Path
 
 from acceptance.images.reader import read_pixels
 from models.card import InputSpec
-from models.errors import InputError
+from models.common.errors import InputError
 from models.preprocessing import Prepared, prepare
 
 

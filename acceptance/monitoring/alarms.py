@@ -10,15 +10,15 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from acceptance.assessment.observing import MODEL, SERIAL, tally
-from acceptance.judging.signals import Observation
 from acceptance.monitoring.charts import Chart, centre_of, charts_of
 from acceptance.monitoring.history import ChangedAnswer, Entry
-from acceptance.result import Device
-from acceptance.statistics.metrics import finite_median
-from models.fields import Text
+from acceptance.monitoring.observing import MODEL, SERIAL, tally
+from acceptance.result import UnitResult
+from acceptance.signals import Observation
+from models.common.arrays import finite_median
+from models.common.fields import Text
+from models.common.text import count, joined, some
 from models.landmarks import full_name
-from models.text import count, joined, some
 
 State = Literal["quiet", "alarm", "too few"]
 
@@ -75,7 +75,7 @@ class Watch:
     def unit(
         self,
         name: str,
-        device: Device | None,
+        device: UnitResult | None,
         entries: Sequence[Entry],
         changes: Sequence[ChangedAnswer],
     ) -> Watched:
@@ -165,7 +165,7 @@ class Watch:
 
 
 def _why_no_reference(
-    device: Device | None, reference: Sequence[Observation], bundled_model: str
+    device: UnitResult | None, reference: Sequence[Observation], bundled_model: str
 ) -> str:
     if reference:
         return f"The accepted result holds only {count(len(reference), 'film')} of this unit."

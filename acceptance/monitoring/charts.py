@@ -11,10 +11,9 @@ from typing import Literal
 import numpy as np
 from scipy.special import ndtri
 
-from acceptance.judging.disputes import DISPUTED_MM
-from acceptance.judging.signals import Observation
-from acceptance.statistics.metrics import finite_median
-from models.arrays import Array, Floats
+from acceptance.second_opinion.disputes import DISPUTED_MM
+from acceptance.signals import Observation
+from models.common.arrays import Array, Floats, finite_median
 from models.landmarks import ALL_LANDMARKS, KEY_LANDMARKS
 
 Kind = Literal["head size", "confidence", "offset", "scatter", "missing", "disputed", "gross"]

@@ -8,9 +8,9 @@ from datetime import date
 from pathlib import Path
 
 from acceptance.database import Database
-from acceptance.judging.signals import Observation, Tags
 from acceptance.result import Result
-from models.fields import Pair
+from acceptance.signals import Observation, Tags
+from models.common.fields import Pair
 
 HISTORY_VERSION = 1
 _SCHEMA = """

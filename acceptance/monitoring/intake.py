@@ -7,7 +7,13 @@ from datetime import date
 
 import numpy as np
 
-from acceptance.assessment.observing import (
+from acceptance.cohort.decoding import Progress
+from acceptance.cohort.films import Cohort, Film
+from acceptance.cohort.heads import HeadFinder
+from acceptance.cohort.shape import Pose
+from acceptance.images.header import Scale
+from acceptance.monitoring.history import ChangedAnswer, Entry, History, stamp_of
+from acceptance.monitoring.observing import (
     MODEL,
     PIXEL_SIZE,
     SERIAL,
@@ -17,17 +23,11 @@ from acceptance.assessment.observing import (
     observe,
     tags_of,
 )
-from acceptance.cohort.decoding import Progress
-from acceptance.cohort.films import Cohort, Film
-from acceptance.cohort.shape import Pose
-from acceptance.images.header import Spacing
-from acceptance.judging.signals import Tags
-from acceptance.monitoring.history import ChangedAnswer, Entry, History, stamp_of
 from acceptance.products.base import Product
-from acceptance.products.untraced import SecondReader
 from acceptance.result import Result
-from models.fields import Pair
-from models.files import sha256_of
+from acceptance.signals import Tags
+from models.common.fields import Pair
+from models.common.files import sha256_of
 
 MODEL_FILE = "product's model file"
 _SAME_ANSWER_MM, _NOMINAL_SPACING_MM = 0.2, (0.1, 0.1)
@@ -81,7 +81,7 @@ class _Units:
             self._learn(unit, tags)
         signals = self._devices[unit].signals if unit in self._devices else None
         used = signals.spacings_xy_mm.get(tags[PIXEL_SIZE]) if signals else None
-        return unit, replace(film, spacing=Spacing(used, "accepted")) if used else film
+        return unit, replace(film, scale=Scale(used, "accepted")) if used else film
 
 
 def take_in(
@@ -95,7 +95,7 @@ def take_in(
     model = (
         sha256_of(product.identity.path) if product and product.identity.kind == "model" else None
     )
-    units, reader, bundled_model = _Units(accepted, entries), SecondReader(), bundled_model_digest()
+    units, reader, bundled_model = _Units(accepted, entries), HeadFinder(), bundled_model_digest()
     known = dict(_answers(accepted, entries, history))
     references = [film for d in accepted.devices if d.signals for film in d.signals.films]
     # After a retest, the films from before it would seem to be a change back.
@@ -197,7 +197,7 @@ def _change(
     """A further landmark is no change: an export may be asked for more of them."""
     if before is None:
         return None
-    spacing = film.spacing.xy_mm if film.spacing else _NOMINAL_SPACING_MM
+    spacing = film.scale.xy_mm if film.scale else _NOMINAL_SPACING_MM
     moves = [
         np.hypot(*np.subtract(now[name], before[name]) * spacing) for name in before if name in now
     ]

@@ -9,7 +9,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from acceptance.assessment.observing import bundled_model_digest
+from acceptance.adaptation.applying import AdaptedProduct, read_adaptation
 from acceptance.cohort.building import build_cohort
 from acceptance.cohort.decoding import Progress
 from acceptance.cohort.matching import read_points
@@ -17,19 +17,18 @@ from acceptance.images.pool import WORKERS
 from acceptance.monitoring.alarms import State, UnitStatus, Watch, Watched
 from acceptance.monitoring.history import Entry, History
 from acceptance.monitoring.intake import MODEL_FILE, take_in
-from acceptance.products.adaptation import AdaptedProduct, read_adaptation
+from acceptance.monitoring.observing import bundled_model_digest
 from acceptance.products.base import Product
 from acceptance.products.exported import ExportedPoints
 from acceptance.products.model import ModelProduct
 from acceptance.result import Result
 from acceptance.settings import Settings
 from acceptance.tracings.frames import Frame, Side
-from models.errors import CephError, InputError
-from models.fields import Text
-from models.files import sha256_of
+from models.common.errors import CephError, InputError
+from models.common.fields import Text
+from models.common.files import sha256_of
+from models.common.text import count
 from models.model import REFERENCE_PATH, load_model
-from models.options import Option
-from models.text import count
 
 
 class Status(BaseModel):
@@ -134,7 +133,7 @@ def _product(
     if not model and (record.subject_kind != "model" or record.subject.name != REFERENCE_PATH.name):
         raise CephError(
             f"The accepted result is of {record.title}. Give its points on the new films with"
-            f" {Option.PREDICTIONS}, or its model with {Option.MODEL}."
+            f" --predictions, or its model with --model."
         )
     return ModelProduct(load_model(model, card, settings.provider, callers=WORKERS))
 
@@ -144,11 +143,9 @@ def _adapted(product: Product | None, accepted: Result, given: str | Path | None
     used = accepted.record.adaptation
     if (used and used.sha256) != (sha256_of(Path(given)) if given else None):
         if not used:
-            raise InputError(
-                Option.ADAPTATION, "is no part of the accepted result", "Leave it out."
-            )
+            raise InputError("--adaptation", "is no part of the accepted result", "Leave it out.")
         raise CephError(
             f"The product was accepted with the adaptation {used.name}. Give that very file with"
-            f" {Option.ADAPTATION}."
+            f" --adaptation."
         )
     return AdaptedProduct(product, read_adaptation(Path(given))) if product and given else product

@@ -22,10 +22,10 @@ from acceptance.report.document import (
 )
 from acceptance.report.html import render_html
 from acceptance.report.plotting import PALETTE, new_figure, to_picture
-from acceptance.statistics.metrics import finite_median
-from models.files import write_text
+from models.common.arrays import finite_median
+from models.common.files import write_text
+from models.common.text import count
 from models.landmarks import full_name
-from models.text import count
 
 PAGE, DATA = "monitor.html", "monitor.json"
 _MOST_ALARMS, _MOST_CHARTS = 8, 8

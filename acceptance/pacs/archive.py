@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from acceptance.pacs.base import Archive
-from models.errors import InputError
-from models.extras import require_extra
+from models.common.errors import InputError
+from models.common.extras import require_extra
 
 __all__ = ["Archive", "Tls", "open_archive"]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from pydicom import Dataset, uid
 
-from models.errors import InputError
+from models.common.errors import InputError
 
 FILM_CLASSES = (
     uid.ComputedRadiographyImageStorage,

@@ -23,7 +23,7 @@ from acceptance.pacs.base import (
     unanswered,
     unreachable,
 )
-from models.errors import InputError
+from models.common.errors import InputError
 
 FIND, MOVE, GET = (uid.UID(f"1.2.840.10008.5.1.4.1.2.2.{number}") for number in (1, 2, 3))
 """Of the Study Root model."""

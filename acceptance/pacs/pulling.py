@@ -11,15 +11,15 @@ from pathlib import Path
 
 from pydicom import Dataset
 
-from acceptance.cohort.devices import assign_units, device_tags
+from acceptance.cohort.units import assign_units, device_tags
 from acceptance.images.dicom.dataset import text_of
 from acceptance.images.header import Header
 from acceptance.images.reader import read_header, read_pixels
 from acceptance.pacs.base import ASK_ADMINISTRATOR, MOST_UNANSWERED, Archive, Level, RefusedError
 from acceptance.pacs.searching import Progress, list_films
 from acceptance.report.outputs import claimed
-from models.errors import InputError
-from models.files import STAGING_PREFIX, flush_to_disk, staging_folder
+from models.common.errors import InputError
+from models.common.files import STAGING_PREFIX, flush_to_disk, staging_folder
 
 NOT_SAMPLED = "not in the sample"
 _STAGED = "film.pulling"

@@ -9,7 +9,7 @@ from string import digits
 
 from pydicom import Dataset, uid
 
-from acceptance.cohort.devices import device_tags
+from acceptance.cohort.units import device_tags
 from acceptance.images.dicom.dataset import number_of, text_of
 from acceptance.images.dicom.views import RADIOGRAPHY, declared_view, likely_view
 from acceptance.pacs.base import (
@@ -20,7 +20,7 @@ from acceptance.pacs.base import (
     Matches,
     RefusedError,
 )
-from models.errors import InputError
+from models.common.errors import InputError
 
 Progress = Callable[[int, int], None]
 

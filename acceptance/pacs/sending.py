@@ -11,7 +11,7 @@ from acceptance.images.dicom.dataset import ends_early, is_dicom_file, open_data
 from acceptance.images.header import damaged
 from acceptance.pacs.base import MOST_UNANSWERED, Archive, RefusedError
 from acceptance.pacs.searching import Progress
-from models.errors import InputError
+from models.common.errors import InputError
 
 
 @dataclass(frozen=True)

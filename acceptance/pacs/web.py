@@ -27,7 +27,7 @@ from acceptance.pacs.base import (
     status_text,
     unreachable,
 )
-from models.errors import InputError
+from models.common.errors import InputError
 
 _MORE = re.compile("additional results|exceeded the maximum", re.IGNORECASE)
 """In the Warning header of an answer that is not the last (PS3.18 section 8.3.4.4.1)."""

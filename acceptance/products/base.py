@@ -8,8 +8,8 @@ from typing import Literal, Protocol
 from acceptance.analyses.definitions import Measure
 from acceptance.cohort.films import Cohort, Film, PointsFile
 from acceptance.tracings.frames import Frame
-from models.arrays import Floats
 from models.card import ModelCard
+from models.common.arrays import Floats
 from models.landmarks import LANDMARKS, LandmarkSet
 from models.model import Prediction
 

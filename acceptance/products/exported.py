@@ -12,10 +12,9 @@ from acceptance.products.base import Answers, Identity
 from acceptance.tracings.frames import Frame, Side, UnknownFrameError
 from acceptance.tracings.records import Tracing, TracingFile
 from models.card import ModelCard
-from models.errors import InputError
+from models.common.errors import InputError
 from models.landmarks import LANDMARKS, LandmarkSet
 from models.model import Prediction
-from models.options import Option
 
 
 def rows_for(films: Sequence[Film], paired: Paired) -> tuple[dict[Film, Tracing], dict[Film, str]]:
@@ -89,7 +88,7 @@ class ExportedPoints:
             raise UnknownFrameError(found.fault, "Export it again, with every point.")
         if not film.size_wh and film.traced.axes - {(found.frame or self._frame).axes}:
             raise UnknownFrameError(
-                "runs an axis the other way, on an image of unknown size", f"Add {Option.IMAGES}."
+                "runs an axis the other way, on an image of unknown size", "Add --images."
             )
         points = found.array(landmarks)
         points[at_zero(points)] = np.nan

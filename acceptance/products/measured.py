@@ -14,13 +14,12 @@ from acceptance.products.base import Answers, Identity
 from acceptance.products.exported import count_untraced, rows_for
 from acceptance.tracings.measured import MeasuredFile
 from acceptance.tracings.records import TracingFile
-from models.errors import InputError
+from models.common.errors import InputError
 from models.landmarks import LANDMARKS
-from models.options import Option
 
 
 def _flags(magnification: float | None) -> tuple[str, ...]:
-    return (f"{Option.MAGNIFICATION.flag} {magnification:g}",) if magnification else ()
+    return (f"--magnification {magnification:g}",) if magnification else ()
 
 
 class ExportedMeasurements:
@@ -74,7 +73,7 @@ class OwnFramePoints:
         name: str | None = None,
     ) -> None:
         self.file, self._measures, self._magnification = file, measures, magnification
-        flags = (f"{Option.PREDICTIONS_FRAME.flag} own", *_flags(magnification))
+        flags = ("--predictions-frame own", *_flags(magnification))
         self.identity = Identity(file.path, "predictions", flags=flags, name=name)
 
     def answer(self, cohort: Cohort, films: Sequence[Film]) -> Answers:

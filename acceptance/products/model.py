@@ -6,10 +6,9 @@ from acceptance.cohort.decoding import decode_films
 from acceptance.cohort.films import Cohort, Film
 from acceptance.cohort.reading import Reading
 from acceptance.products.base import Answers, Identity
-from models.errors import CephError, InputError
+from models.common.errors import CephError, InputError
 from models.landmarks import LANDMARKS, identity
 from models.model import Model, Prediction
-from models.options import Option
 from models.preprocessing import Prepared
 
 
@@ -26,13 +25,15 @@ class ModelProduct:
         self._seen: dict[object, Prediction] = {}
 
     def view(self, film: Film, reading: Reading, image: Prepared) -> Prediction:
-        self._seen[_sight(film, reading)] = found = self.model.predict(image, self.model.landmarks)
+        self._seen[_what_is_shown(film, reading)] = found = self.model.predict(
+            image, self.model.landmarks
+        )
         return found
 
     def answer(self, cohort: Cohort, films: Sequence[Film]) -> Answers:
         require_images(cohort.images)
         reading = cohort.reading
-        unseen = [film for film in films if _sight(film, reading) not in self._seen]
+        unseen = [film for film in films if _what_is_shown(film, reading) not in self._seen]
         outcomes = decode_films(
             unseen,
             (self.input,),
@@ -40,18 +41,18 @@ class ModelProduct:
             lambda film, got: self.view(film, reading, got.prepared[0]),
         )
         failed = {film: made.reason for film, made in outcomes if isinstance(made, InputError)}
-        points = {film: self._seen[_sight(film, reading)] for film in films if film not in failed}
+        points = {
+            film: self._seen[_what_is_shown(film, reading)] for film in films if film not in failed
+        }
         never_offered = frozenset(LANDMARKS) - set(map(identity, self.model.card.landmarks))
         return Answers(self.model.landmarks, points, unanswered=failed, never_offered=never_offered)
 
 
 def require_images(images: object) -> None:
     if not images:
-        raise CephError(
-            f"A model needs images to run on. Give {Option.IMAGES}, or {Option.PREDICTIONS}."
-        )
+        raise CephError("A model needs images to run on. Give --images, or --predictions.")
 
 
-def _sight(film: Film, reading: Reading) -> object:
+def _what_is_shown(film: Film, reading: Reading) -> object:
     """Everything that decides what the model is shown."""
     return film.digest, film.request((), reading)

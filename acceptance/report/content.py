@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from matplotlib import colormaps, colors
 
-from acceptance.judging import paper
 from acceptance.report import figures, wording
 from acceptance.report.decision import first_page, reasons
 from acceptance.report.document import (
@@ -29,12 +28,13 @@ from acceptance.report.scope import (
     survey_blocks,
 )
 from acceptance.report.wording import interval, number, with_deviation
-from acceptance.result import Comparison, Device, Record, Result
-from acceptance.statistics.summary import Summary
+from acceptance.result import Comparison, Record, Result, UnitResult
+from acceptance.scoring import paper
+from acceptance.scoring.summary import Summary
+from models.common.text import count
 from models.landmarks import KEY_LANDMARKS
-from models.text import count
 
-DETAILED_DEVICES = 20
+DETAILED_UNITS = 20
 """Past this many, plots and long tables cover the devices that most need attention."""
 _HEAT_COLUMNS, _OFFSET_COLUMNS = 19, 4
 _DARKEST_MM = 6.0
@@ -43,7 +43,7 @@ _ORDER = ("fail", "inconclusive", "pass")
 
 def report_document(result: Result) -> Document:
     ranked = sorted(result.devices, key=lambda d: (_ORDER.index(d.verdict), -(d.mre_mm or 0)))
-    chosen = {device.name for device in ranked[:DETAILED_DEVICES]}
+    chosen = {device.name for device in ranked[:DETAILED_UNITS]}
     detailed = [device for device in result.devices if device.name in chosen]
     subtitle, closing = (
         _subtitle(result.record, result.record.title),
@@ -77,12 +77,12 @@ def _subtitle(record: Record, product: str) -> str:
     return " · ".join(filter(None, parts))
 
 
-def _named(result: Result, devices: Sequence[Device]) -> list[tuple[str, Summary]]:
+def _named(result: Result, devices: Sequence[UnitResult]) -> list[tuple[str, Summary]]:
     overall = [("Overall", result.overall)] if len(result.devices) > 1 else []
     return [*((device.name, device) for device in devices), *overall]
 
 
-def _accuracy(result: Result, devices: Sequence[Device]) -> list[Block]:
+def _accuracy(result: Result, devices: Sequence[UnitResult]) -> list[Block]:
     headings = [
         "Device",
         "Images",
@@ -109,12 +109,12 @@ def _accuracy(result: Result, devices: Sequence[Device]) -> list[Block]:
     ]
 
 
-def _paper(result: Result, devices: Sequence[Device]) -> list[Block]:
-    remarks = [f"{d.name}: {line}" for d in devices if (line := wording.paper_device(d))]
+def _paper(result: Result, devices: Sequence[UnitResult]) -> list[Block]:
+    remarks = [f"{d.name}: {line}" for d in devices if (line := wording.paper_unit(d))]
     return [
         Heading("Beside the paper"),
         Paragraph(f"{paper.CITATION}. {paper.CAVEAT}"),
-        figures.mre_by_device(result, [(device.name, device) for device in devices]),
+        figures.mre_by_unit(result, [(device.name, device) for device in devices]),
         Table(*wording.paper_table(result)),
         Bullets([wording.human_reference(result), *remarks]),
     ]
@@ -133,7 +133,7 @@ def _heat_cell(mm: float | None, beyond_limit: bool) -> Cell:
     )
 
 
-def _landmarks(result: Result, devices: Sequence[Device]) -> list[Block]:
+def _landmarks(result: Result, devices: Sequence[UnitResult]) -> list[Block]:
     names = [m.name + "*" * (m.name in KEY_LANDMARKS) for m in result.overall.landmarks]
     beyond = {
         (device.name, check.name)
@@ -190,7 +190,7 @@ def _landmarks(result: Result, devices: Sequence[Device]) -> list[Block]:
     return blocks
 
 
-def _diagnosis(result: Result, devices: Sequence[Device]) -> list[Block]:
+def _diagnosis(result: Result, devices: Sequence[UnitResult]) -> list[Block]:
     blocks: list[Block] = [
         Heading("What the errors do to a diagnosis"),
         Paragraph(
@@ -234,7 +234,7 @@ def _diagnosis(result: Result, devices: Sequence[Device]) -> list[Block]:
     return blocks
 
 
-def _worst(result: Result, devices: Sequence[Device]) -> list[Block]:
+def _worst(result: Result, devices: Sequence[UnitResult]) -> list[Block]:
     by_name = {image.image: image for image in result.images}
     worst = {device.name: [by_name[name] for name in device.worst_images] for device in devices}
     wanted = (
@@ -270,11 +270,7 @@ def comparison_document(comparison: Comparison, folders: Sequence[str]) -> Docum
             [
                 *result.qualifications,
                 *result.reasons,
-                *(
-                    f"{d.name}: {d.headline}"
-                    for d in result.devices[:DETAILED_DEVICES]
-                    if d.headline
-                ),
+                *(f"{d.name}: {d.headline}" for d in result.devices[:DETAILED_UNITS] if d.headline),
             ],
         )
         for (label, result), folder in zip(comparison.results.items(), folders, strict=True)
@@ -301,8 +297,8 @@ def comparison_document(comparison: Comparison, folders: Sequence[str]) -> Docum
         *verdicts,
         Heading("Side by side"),
         Table(headings, table),
-        figures.mre_by_device(
-            first, [(f"{d.name}: {label}", d) for label, d in rows[: 2 * DETAILED_DEVICES]]
+        figures.mre_by_unit(
+            first, [(f"{d.name}: {label}", d) for label, d in rows[: 2 * DETAILED_UNITS]]
         ),
         Bullets([paper.CAVEAT, *wording.caveats(first)]),
         Heading("Paired differences"),

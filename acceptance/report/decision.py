@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from acceptance.judging.advice import STOP_RULE
-from acceptance.judging.checks import Check
 from acceptance.report import wording
 from acceptance.report.document import (
     Block,
@@ -18,8 +16,10 @@ from acceptance.report.document import (
     status_cell,
     verdict_cell,
 )
-from acceptance.result import Device, Result
-from models.text import count, with_unit
+from acceptance.result import Result, UnitResult
+from acceptance.verdict.advice import STOP_RULE
+from acceptance.verdict.checks import Check
+from models.common.text import count, with_unit
 
 UNITS_ON_PAGE_ONE = 5
 _MOST_IN_TALLY = 12
@@ -95,7 +95,9 @@ def _general(result: Result) -> list[str]:
     ]
 
 
-def unit_box(device: Device, first: Sequence[str], most_reasons: int | None = None) -> VerdictBox:
+def unit_box(
+    device: UnitResult, first: Sequence[str], most_reasons: int | None = None
+) -> VerdictBox:
     text = " ".join(filter(None, [_MEANING[device.verdict], device.headline]))
     if device.calibration.in_doubt:
         text += " Its figures rest on a suspect pixel size."
@@ -103,7 +105,7 @@ def unit_box(device: Device, first: Sequence[str], most_reasons: int | None = No
     return VerdictBox(device.verdict, device.name, text, [*first, *reasons], device.next_steps)
 
 
-def _tally(devices: Sequence[Device], total: int, said: Sequence[str]) -> Table:
+def _tally(devices: Sequence[UnitResult], total: int, said: Sequence[str]) -> Table:
     rows: list[list[str | Cell]] = [
         [
             d.name,
@@ -122,7 +124,7 @@ def _tally(devices: Sequence[Device], total: int, said: Sequence[str]) -> Table:
     return Table(["X-ray unit", "Verdict", "Scope"], rows, note, prose=True)
 
 
-def _scope(device: Device) -> Table:
+def _scope(device: UnitResult) -> Table:
     rows: list[list[str | Cell]] = [
         [status_cell(status, title), ", ".join(names)]
         for status, title in _STATUSES.items()
@@ -165,7 +167,7 @@ def _result_cell(checks: Sequence[Check], *, doubted: bool) -> Cell:
     return Cell(text) if doubted and check.status == "met" else status_cell(check.status, text)
 
 
-def limits_table(devices: Sequence[Device], result: Result) -> Table:
+def limits_table(devices: Sequence[UnitResult], result: Result) -> Table:
     rows: dict[str, tuple[Check, dict[str, list[Check]]]] = {}
     for device in devices:
         for check in device.checks:
@@ -203,7 +205,7 @@ def limits_table(devices: Sequence[Device], result: Result) -> Table:
     return Table(["Quantity", "Limit", *(d.name for d in devices)], table, note, prose=True)
 
 
-def reasons(result: Result, detailed: Sequence[Device]) -> list[Block]:
+def reasons(result: Result, detailed: Sequence[UnitResult]) -> list[Block]:
     """What the first page had no room for."""
     if len(result.devices) == 1 and len(result.devices[0].reasons) <= 3:
         return []

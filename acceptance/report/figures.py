@@ -7,14 +7,14 @@ import numpy as np
 from acceptance.analyses.measurements import SKELETAL_ANGLES
 from acceptance.report.document import VERDICT_COLOURS, Picture
 from acceptance.report.plotting import MARKERS, PALETTE, new_figure, plain, to_picture
-from acceptance.result import Device, Result
-from acceptance.statistics.summary import Summary
+from acceptance.result import Result, UnitResult
+from acceptance.scoring.summary import Summary
 from models.landmarks import KEY_LANDMARKS, LANDMARKS
 
 _VERDICT_MARKERS = {"pass": "o", "fail": "X", "inconclusive": "D"}
 
 
-def mre_by_device(result: Result, devices: Sequence[tuple[str, Device]]) -> Picture:
+def mre_by_unit(result: Result, devices: Sequence[tuple[str, UnitResult]]) -> Picture:
     """`devices` are labelled rows; the limit and the references are those of `result`."""
     rows = [(label, device) for label, device in devices if device.mre_mm is not None]
     figure = new_figure(2.0 + 0.3 * (len(rows) + 2))
@@ -60,7 +60,7 @@ def mre_by_device(result: Result, devices: Sequence[tuple[str, Device]]) -> Pict
     return to_picture(figure, "MRE of each device against the limit, the paper and human tracers")
 
 
-def sdr_curves(result: Result, devices: Sequence[Device]) -> Picture:
+def sdr_curves(result: Result, devices: Sequence[UnitResult]) -> Picture:
     figure = new_figure(3.4)
     axes = figure.subplots()
     curves: list[tuple[str, Summary]] = [(d.name, d) for d in devices if d.n_images]

@@ -18,8 +18,8 @@ from acceptance.report.outputs import (
 )
 from acceptance.report.pdf import render_pdf
 from acceptance.result import Comparison, Result
-from models.fields import checked
-from models.files import staging_folder, write_text
+from models.common.fields import checked
+from models.common.files import staging_folder, write_text
 
 
 def write_report(result: Result | Comparison, out: str | Path, *, overwrite: bool = False) -> None:

@@ -10,9 +10,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from models.errors import InputError
-from models.files import STAGING_PREFIX, flush_to_disk, staging_folder, unwritable
-from models.options import Option
+from models.common.errors import InputError
+from models.common.files import STAGING_PREFIX, flush_to_disk, staging_folder, unwritable
 
 REPORT_FILES = (
     "report.html", "report.pdf", "devices.csv", "errors.csv", "predictions.csv", "differences.csv",
@@ -31,13 +30,11 @@ def check_targets(
             raise InputError(
                 target,
                 "is also an input, and inputs are never changed",
-                f"Choose another {Option.OUT}.",
+                "Choose another --out.",
             )
     for target in targets:
         if target.exists() and not overwrite:
-            raise InputError(
-                target, "already exists", f"Choose another {Option.OUT}, or add {Option.OVERWRITE}."
-            )
+            raise InputError(target, "already exists", "Choose another --out, or add --overwrite.")
     for folder in {target.parent for target in targets}:
         existing = next(
             path for path in (folder, *folder.absolute().parents) if os.path.lexists(path)
@@ -62,7 +59,7 @@ def claimed(folder: Path, name: str = "report") -> Iterator[None]:
     try:
         lock.acquire()
     except Timeout:
-        remedy = f"Wait for it to end, or choose another {Option.OUT}."
+        remedy = "Wait for it to end, or choose another --out."
         raise InputError(folder, "is being written by another run", remedy) from None
     except OSError as error:
         raise unwritable(folder, error) from error

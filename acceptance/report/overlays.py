@@ -11,10 +11,10 @@ from acceptance.images.pool import DecoderPool
 from acceptance.images.worker import Request
 from acceptance.report.document import Picture
 from acceptance.report.fonts import drawable, font_path
-from acceptance.result import ScoredImage
+from acceptance.result import ScoredFilm
 from models.architectures import ARCHITECTURES
-from models.arrays import Array, Floats
-from models.errors import InputError
+from models.common.arrays import Array, Floats
+from models.common.errors import InputError
 from models.geometry import Affine
 from models.preprocessing import Prepared
 
@@ -111,7 +111,7 @@ def _free_place(
     return (*low[best], *high[best])
 
 
-def thumbnails(images: Sequence[ScoredImage], *, ignore_window: bool) -> dict[str, Picture]:
+def thumbnails(images: Sequence[ScoredFilm], *, ignore_window: bool) -> dict[str, Picture]:
     """By image name. Each is cropped to its points, which also drops most burnt-in text."""
     requests = [
         (
@@ -154,7 +154,7 @@ def cropped(grey: Array, points: Floats, side_px: int) -> tuple[Array, Affine]:
     return np.asarray(crop), Affine((scale, scale), tuple(shift))
 
 
-def _thumbnail(image: ScoredImage, prepared: Prepared) -> Picture:
+def _thumbnail(image: ScoredFilm, prepared: Prepared) -> Picture:
     points, nowhere = image.points(), (np.nan, np.nan)
     pairs = [(p.traced_px or nowhere, p.predicted_px or nowhere) for p in points.values()]
     traced, predicted = prepared.to_network.apply(np.array(pairs).swapaxes(0, 1))

@@ -1,11 +1,11 @@
 """The report's last section: what was tested, how, and what was left out."""
 
-from acceptance.judging.criteria import PROVENANCE, Criteria
 from acceptance.report import wording
 from acceptance.report.document import Block, Heading, Paragraph, Table
 from acceptance.result import Record, Result
+from acceptance.verdict.criteria import PROVENANCE, Criteria
 from models.card import ModelCard
-from models.text import count, printable, some
+from models.common.text import count, printable, some
 
 DISCLAIMER = "ceph-accept is an evaluation aid and not a medical device."
 _MOST_FINDINGS_OF_A_KIND = 6

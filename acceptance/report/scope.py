@@ -2,19 +2,19 @@
 
 from collections.abc import Sequence
 
-from acceptance.judging.disputes import DISPUTED_MM
 from acceptance.report import wording
 from acceptance.report.document import Block, Bullets, Cell, Heading, Paragraph, Table, status_cell
 from acceptance.report.wording import interval, number
-from acceptance.result import Baseline, Device, Result
-from acceptance.statistics.summary import BesideTracers
+from acceptance.result import Baseline, Result, UnitResult
+from acceptance.scoring.summary import BesideTracers
+from acceptance.second_opinion.disputes import DISPUTED_MM
+from models.common.text import with_unit
 from models.landmarks import full_name
-from models.text import with_unit
 
 _MOST_DISPUTES = 40
 
 
-def scope_blocks(result: Result, devices: Sequence[Device]) -> list[Block]:
+def scope_blocks(result: Result, devices: Sequence[UnitResult]) -> list[Block]:
     if not (devices := [device for device in devices if device.scope]):
         return []
     blocks: list[Block] = [
@@ -78,7 +78,7 @@ def scope_blocks(result: Result, devices: Sequence[Device]) -> list[Block]:
     return blocks
 
 
-def second_opinion_blocks(devices: Sequence[Device]) -> list[Block]:
+def second_opinion_blocks(devices: Sequence[UnitResult]) -> list[Block]:
     opinions = {
         d.name: d.second_opinion for d in devices if d.second_opinion and d.second_opinion.n_images
     }
@@ -133,7 +133,7 @@ def survey_blocks(result: Result) -> list[Block]:
     ]
 
 
-def baseline_blocks(baseline: Baseline, detailed: Sequence[Device]) -> list[Block]:
+def baseline_blocks(baseline: Baseline, detailed: Sequence[UnitResult]) -> list[Block]:
     blocks: list[Block] = [
         Heading(f"Changes since {baseline.date:%Y-%m-%d}"),
         Bullets([*baseline.notes, *wording.clear_movements(baseline)]),

@@ -9,7 +9,7 @@ from pandas import DataFrame, Series
 
 from acceptance.result import Comparison, Result
 from acceptance.tracings.sheets import FORMULA_STARTS
-from models.text import printable
+from models.common.text import printable
 
 Row = Sequence[object]
 

@@ -10,13 +10,12 @@ from rich.text import Text
 
 from acceptance.analyses.measurements import SKELETAL_ANGLES
 from acceptance.audits.findings import Code
-from acceptance.judging import paper
-from acceptance.judging.criteria import PROVENANCE
 from acceptance.report import wording
-from acceptance.result import Baseline, Comparison, Device, Result
-from acceptance.statistics.summary import Summary
-from models.options import Option
-from models.text import some, with_unit
+from acceptance.result import Baseline, Comparison, Result, UnitResult
+from acceptance.scoring import paper
+from acceptance.scoring.summary import Summary
+from acceptance.verdict.criteria import PROVENANCE
+from models.common.text import some, with_unit
 
 WIDTH = 100
 _STYLES = {"pass": "bold blue", "fail": "bold red", "inconclusive": "bold yellow"}
@@ -116,7 +115,7 @@ def _accuracy_table(result: Result) -> Table:
     return table(headings, rows, rigid=True)
 
 
-def _about(device: Device, result: Result, *, verbose: bool) -> list[str | None]:
+def _about(device: UnitResult, result: Result, *, verbose: bool) -> list[str | None]:
     """The most important first, since the end may be cut off."""
     steps = [f"Next: {step}" for step in device.next_steps if device.verdict != "pass"]
     opinion, gain = device.second_opinion, device.adaptation_gain
@@ -132,7 +131,7 @@ def _about(device: Device, result: Result, *, verbose: bool) -> list[str | None]
             *lines,
             wording.adaptation_gain(device),
             wording.radius_coverage(device),
-            wording.paper_device(device),
+            wording.paper_unit(device),
         ]
     worthwhile = gain and (gain.before_mm or 0) - (gain.after_mm or 0) > 0.15
     return [
@@ -240,7 +239,7 @@ def print_result(result: Result, console: Console, *, verbose: bool = False) -> 
     if verbose:
         _print_background(result, console)
     more = " ".join(
-        [wording.tally(result) * (not single), f"{Option.VERBOSE} prints more." * (not verbose)]
+        [wording.tally(result) * (not single), "--verbose prints more." * (not verbose)]
     )
     console.print(Text.assemble("Verdict: ", _verdict(result.verdict), ". ", more.strip()))
     for line in notes:

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 from acceptance.audits.findings import Finding
-from acceptance.judging.criteria import Criteria
-from acceptance.judging.disputes import SecondOpinion
-from acceptance.result import Baseline, Comparison, Device, Movement, Result
-from acceptance.statistics.summary import Summary
-from models.fields import Pair
-from models.options import Option
-from models.text import count, some, with_unit
+from acceptance.result import Baseline, Comparison, Movement, Result, UnitResult
+from acceptance.scoring.summary import Summary
+from acceptance.second_opinion.disputes import SecondOpinion
+from acceptance.verdict.criteria import Criteria
+from models.common.fields import Pair
+from models.common.text import count, some, with_unit
 
 SYNTHETIC = "Synthetic demonstration: these patients and X-ray units are made up."
 BY_TRACERS = (
@@ -58,9 +57,7 @@ def accuracy_cells(summary: Summary, *, compact: bool = False) -> list[str]:
 
 def gd_source(result: Result) -> str:
     if not result.in_domain:
-        return (
-            f"GD is not shown, as no in-domain MRE is known. Give one with {Option.IN_DOMAIN_MRE}."
-        )
+        return "GD is not shown, as no in-domain MRE is known. Give one with --in-domain-mre."
     return (
         f"GD is against an in-domain MRE of {result.in_domain.mre_mm:.2f} mm:"
         f" {result.in_domain.source}."
@@ -99,7 +96,7 @@ def paper_table(result: Result) -> TableText:
     return ["The paper's model", "Trained on", "In-domain mm", "Cross-domain mm"], rows
 
 
-def paper_device(device: Device) -> str | None:
+def paper_unit(device: UnitResult) -> str | None:
     if not (row := device.paper):
         return None
     return (
@@ -121,7 +118,7 @@ def caveats(result: Result) -> list[str]:
     unverified = any(device.calibration.scale == "unverified" for device in result.devices)
     head_size = (
         "The head-size check catches only gross errors of scale. Verify each device's pixel size "
-        f"against the ruler in an image, with {Option.RULER}."
+        "against the ruler in an image, with --ruler."
     )
     return [head_size] * unverified
 
@@ -143,7 +140,7 @@ def tally(result: Result) -> str:
     return f"{count(len(verdicts), 'X-ray unit')}: {counts}."
 
 
-def diagnosis(device: Device, *, named: bool = False) -> str | None:
+def diagnosis(device: UnitResult, *, named: bool = False) -> str | None:
     anb = next(m for m in device.measurements if m.name == "ANB")
     if not anb.n_patients:
         return f"{device.name}: " * named + "ANB could not be compared."
@@ -159,7 +156,7 @@ def diagnosis(device: Device, *, named: bool = False) -> str | None:
     )
 
 
-def unseen_errors(device: Device) -> list[str]:
+def unseen_errors(device: UnitResult) -> list[str]:
     """What the traced sample cannot show, and what the second opinion adds to it."""
     lines = []
     if gross := device.gross_errors:
@@ -191,7 +188,7 @@ def second_opinion(opinion: SecondOpinion) -> str:
     return f"{found} {opinion.note or ''}".strip()
 
 
-def adaptation_gain(device: Device) -> str | None:
+def adaptation_gain(device: UnitResult) -> str | None:
     if not (gain := device.adaptation_gain) or gain.before_mm is None:
         return None
     return (

@@ -8,10 +8,9 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, PositiveInt
 
 from acceptance.images.header import Header
-from models.errors import ArgumentError
-from models.fields import Positive, check_fields
+from models.common.errors import ArgumentError
+from models.common.fields import Positive, check_fields
 from models.geometry import Affine
-from models.options import Option
 
 Units = Literal["px", "mm", "normalised", "percent", "slicer"]
 Origin = Literal["0", "1", "corner"]
@@ -23,22 +22,21 @@ class Side(Enum):
     GT = auto()
     PREDICTIONS = auto()
 
-    def option(self, part: str) -> Option:
-        """The option that sets the field `part` of this side's Frame."""
-        return Option[f"{self.name}_{part.upper()}"]
+    def flag(self, part: str) -> str:
+        """The flag that sets the field `part` of this side's Frame."""
+        return f"--{self.name}-{part}".lower().replace("_", "-")
 
     def flags(self, frame: "Frame") -> list[str]:
         """What a command line needs to give `frame`."""
         changed = asdict(frame).items() - asdict(Frame()).items()
         return [
-            f"{self.option(part).flag} {spelled(value)}"
-            for part, value in sorted(changed, reverse=True)
+            f"{self.flag(part)} {spelled(value)}" for part, value in sorted(changed, reverse=True)
         ]
 
     def changes(self, before: "Frame", after: "Frame") -> str:
         """The options that turn one frame into the other, for a message."""
         changed = (part for part in asdict(after).items() if part not in asdict(before).items())
-        return " ".join(self.option(part)(spelled(value)) for part, value in changed if value)
+        return " ".join(f"{self.flag(part)} {spelled(value)}" for part, value in changed if value)
 
 
 def spelled(value: object) -> str:
@@ -96,7 +94,7 @@ class Frame:
         scale = 1.0, 1.0
         if size_wh is None and (fraction or self.size):
             cause = "gives fractions or a stretched copy of an image of unknown size"
-            raise UnknownFrameError(cause, f"Add {Option.IMAGES}.")
+            raise UnknownFrameError(cause, "Add --images.")
         if fraction and size_wh:
             scale = size_wh[0] / fraction, size_wh[1] / fraction
         elif self.units != "px":
@@ -145,5 +143,5 @@ def slicer_spacing(
         return header.itk_spacing_xy_mm
     raise UnknownFrameError(
         "is in 3D Slicer's millimetres, and which pixel size Slicer used cannot be told",
-        f"Give the Image Spacing from its Volumes module as {side.option('mm_per_px')}.",
+        f"Give the Image Spacing from its Volumes module as {side.flag('mm_per_px')}.",
     )

@@ -16,9 +16,9 @@ from acceptance.tracings.numbers import parse_decimal
 from acceptance.tracings.records import TracingFile
 from acceptance.tracings.sheets import HEADER_WITHIN_ROWS, Row, read_sheets
 from acceptance.tracings.source import Source
-from models.errors import InputError
-from models.files import read_bytes
-from models.text import count, some
+from models.common.errors import InputError
+from models.common.files import read_bytes
+from models.common.text import count, some
 
 _LONG = {
     "name": ("measurement", "measurementname", "measure", "parameter", "variable", "item", "name"),

@@ -8,8 +8,8 @@ from acceptance.tracings.columns import heading_key
 from acceptance.tracings.frames import Side
 from acceptance.tracings.sheets import read_sheets
 from acceptance.tracings.source import Source
-from models.errors import InputError
-from models.files import read_bytes
+from models.common.errors import InputError
+from models.common.files import read_bytes
 from models.landmarks import (
     LANDMARKS,
     canonical_name,

@@ -16,9 +16,9 @@ from acceptance.tracings.records import TracingFile
 from acceptance.tracings.source import Source
 from acceptance.tracings.tables import read_table
 from acceptance.tracings.unread import unread_format
-from models.errors import InputError
-from models.files import check_size, read_bytes
-from models.text import some
+from models.common.errors import InputError
+from models.common.files import check_size, read_bytes
+from models.common.text import some
 
 _SEE_DOCS = "Export it again, in a format that docs/tracings.md lists."
 _IN_FOLDERS = {".txt", ".json", ".xml", ".fcsv", ".tps", ".csv", ".tsv", ".xls"}

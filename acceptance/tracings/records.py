@@ -11,10 +11,9 @@ import numpy as np
 
 from acceptance.tracings.frames import Frame
 from acceptance.tracings.naming import Meanings, explained, resolve
-from models.arrays import Floats
-from models.errors import InputError
+from models.common.arrays import Floats
+from models.common.errors import InputError
 from models.landmarks import ALL_LANDMARKS, INDEX, LANDMARKS, LandmarkSet, identity, nearest_name
-from models.options import Option
 
 _FAR = 1e9
 _PLACEHOLDERS = {-1, -9, -99, -100, -999, -1000, -9999, -99999, 9999, 99999}
@@ -189,11 +188,6 @@ class TracingFile:
             for number, point in enumerate(points[:usual], 1):
                 self.add(tracing, str(number), point)
 
-    def check_names(self) -> None:
-        """Refuse a naming scheme that would be read, but as the wrong landmarks."""
-        if not self.resolved:
-            self.settle({})
-
     def settle(self, meanings: Meanings) -> None:
         """Turn the marks into landmarks. Refuses names that would be read as the wrong ones."""
         self._number_by_order()
@@ -225,7 +219,7 @@ class TracingFile:
 
     def _check_names(self, unexplained: list[str]) -> None:
         taken = set(self.resolved.values())
-        explain = f"or say what each means with {Option.LANDMARK_NAMES}."
+        explain = "or say what each means with --landmark-names."
         if foreign := [
             self.resolved[name] for name in unexplained if self.resolved[name].isdigit()
         ]:

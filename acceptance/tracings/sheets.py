@@ -11,8 +11,8 @@ from itertools import islice
 from pathlib import Path
 
 from acceptance.tracings.source import Source
-from models.errors import InputError
-from models.files import check_size
+from models.common.errors import InputError
+from models.common.files import check_size
 
 HEADER_WITHIN_ROWS = 60
 FORMULA_STARTS = ("=", "+", "-", "@")

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from models.files import decode_text
+from models.common.files import decode_text
 
 _ZIP_OR_OLD_OFFICE = b"PK", b"\xd0\xcf"
 

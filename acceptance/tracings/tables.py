@@ -9,7 +9,7 @@ from acceptance.tracings.numbers import NumberStyle, is_blank, parse_decimal
 from acceptance.tracings.records import Point, TracingFile
 from acceptance.tracings.sheets import HEADER_WITHIN_ROWS, Row, read_sheets
 from acceptance.tracings.source import Source
-from models.errors import InputError
+from models.common.errors import InputError
 from models.landmarks import canonical_name
 
 _SUMMARY = re.compile(r"((grand |sub)?totals?|summe?|mean|average):?", re.IGNORECASE)

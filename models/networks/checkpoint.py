@@ -10,8 +10,8 @@ from torch import Tensor
 
 from models.architectures import ARCHITECTURES
 from models.card import CARD_KEY, ModelCard, parse_card
-from models.errors import InputError
-from models.files import atomic_path
+from models.common.errors import InputError
+from models.common.files import atomic_path
 from models.networks.base import LandmarkNetwork
 
 CHECKPOINT_VERSION = "1"

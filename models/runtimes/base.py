@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from models.arrays import Array
+from models.common.arrays import Array
 
 Shape = tuple[int | None, ...]
 """None stands for a free dimension."""

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from models.arrays import Array
 from models.card import CARD_KEY
-from models.errors import InputError
-from models.extras import require_extra
+from models.common.arrays import Array
+from models.common.errors import InputError
+from models.common.extras import require_extra
 from models.runtimes.base import Shape
 
 

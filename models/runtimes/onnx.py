@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from models.arrays import Array
 from models.card import CARD_KEY
-from models.errors import CephError, InputError
-from models.options import Option
+from models.common.arrays import Array
+from models.common.errors import CephError, InputError
 from models.runtimes.base import Shape
 
 CPU = "CPUExecutionProvider"
@@ -107,7 +106,7 @@ def _resolve(provider: str | None) -> str:
         ):
             return name
     raise InputError(
-        Option.PROVIDER(provider),
+        f"--provider {provider}",
         "is not in this build of onnxruntime",
         f"Choose from {', '.join(local)}, or install the onnxruntime package that has it.",
     )

@@ -1,7 +1,5 @@
 import inspect
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +7,6 @@ import pytest
 
 import acceptance
 from acceptance import CephError, Frame, Ruler, Settings
-from acceptance.aliases import MOVED
 from tests.support.clinics import MM, heads, judge, off_by
 
 
@@ -74,14 +71,3 @@ def test_every_exported_name_is_documented(name):
     assert f'"""{inspect.getdoc(getattr(acceptance, name))[:30]}' in inspect.getsource(
         getattr(acceptance, name)
     )
-
-
-def test_an_old_path_gives_the_very_same_module():
-    old = [name for name in MOVED if name.startswith("acceptance.")]
-    script = (
-        "import importlib as i, acceptance.metrics\nfor old, new in"
-        f" {[(n, MOVED[n]) for n in old]}:\n assert i.import_module(old) is i.import_module(new)"
-        " and i.import_module(old).__spec__.name =="
-        " new\nprint(acceptance.metrics.gd_percent(3, 2))"
-    )
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "50.0"

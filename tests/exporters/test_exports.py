@@ -18,7 +18,7 @@ from exporters.export import export, load_network, with_only_the_19
 from exporters.parity import demo_probes, drift_mm, folder_probes, pytorch_points
 from models.architectures import ARCHITECTURES
 from models.card import CARD_KEY, parse_card
-from models.errors import InputError
+from models.common.errors import InputError
 from models.model import load_model
 from models.networks.checkpoint import rebuild, save_checkpoint, write_tensors
 from models.preprocessing import to_tensor

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from models.errors import InputError
-from models.files import decode_text
+from models.common.errors import InputError
+from models.common.files import decode_text
 
 TABLE = "image,landmark,x,y\n" + "".join(f"{{0}}{n}.dcm,Pog’,{n},{n * 7}\n" for n in range(30))
 

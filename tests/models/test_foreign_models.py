@@ -12,7 +12,7 @@ from onnx import TensorProto, helper, numpy_helper
 from scipy.ndimage import center_of_mass
 
 import acceptance
-from models.errors import CephError
+from models.common.errors import CephError
 from models.landmarks import INDEX, LANDMARKS
 from models.model import load_model
 from models.preprocessing import prepare

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from acceptance.criteria import read_criteria
 
 import acceptance
+from acceptance.adaptation.applying import read_adaptation
 from acceptance.analyses.definitions import read_analysis
 from acceptance.app.inputs import tracings_csv
 from acceptance.app.plan import plan_of, samples
@@ -17,9 +17,9 @@ from acceptance.app.project import Project
 from acceptance.audits.independence import patient_digest
 from acceptance.images.pixels import luminance, pixel_digest
 from acceptance.monitoring.history import History
-from acceptance.products.adaptation import read_adaptation
+from acceptance.verdict.criteria import read_criteria
 from models.card import read_card
-from models.errors import InputError
+from models.common.errors import InputError
 from tests.support.samples import SAMPLES, holds, stored
 
 READERS = {

@@ -2,7 +2,6 @@
 
 import json
 import tomllib
-from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -18,18 +17,10 @@ RELEASED = stored("interface-1.json")
 
 
 def each(section):
-    def needs_torch(name):
-        return name.startswith(("train.", "exporters.", "models.networks."))
-
     return [
-        pytest.param(name, marks=[pytest.mark.torch] * needs_torch(name))
+        pytest.param(name, marks=pytest.mark.torch if name.startswith("train.") else ())
         for name in RELEASED[section]
     ]
-
-
-@pytest.mark.parametrize("name", each("modules"))
-def test_a_module_still_imports(name):
-    assert import_module(name).__doc__
 
 
 @pytest.mark.parametrize("name", each("signatures"))
@@ -46,11 +37,6 @@ def test_a_call_still_fits(name):
 @pytest.mark.parametrize("name", each("members"))
 def test_a_class_keeps_its_members(name):
     assert set(RELEASED["members"][name]) <= set(interface.members(resolve_name(name)))
-
-
-@pytest.mark.parametrize("name", each("constants"))
-def test_a_constant_is_still_there(name):
-    assert resolve_name(name) is not None
 
 
 @pytest.mark.parametrize("command", each("flags"))

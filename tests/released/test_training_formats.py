@@ -20,7 +20,8 @@ from tests.support.samples import SAMPLES, holds, stored
 from train.data.cases import Case
 from train.loop import Schedule, Trainer
 from train.recipes.paper import PaperRecipe
-from train.runs.execution import Outcome, run_folder
+from train.runs.execution import run_folder
+from train.runs.outcome import Outcome
 from train.runs.spec import RunSpec
 from train.runs.splits import Splits
 

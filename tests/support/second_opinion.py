@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from acceptance.products.untraced import SecondReader, Sight
+from acceptance.cohort.heads import FoundHead, HeadFinder
 from models.landmarks import INDEX
 from models.model import Prediction
 from tests.support.clinics import patient
@@ -13,11 +13,11 @@ from tests.support.clinics import patient
 def exact_second_opinion(monkeypatch):
     """It is sure of the true points, but for Gonion."""
 
-    def look(self, films, reading):
+    def find(self, films, reading):
         unsure = np.arange(19) == INDEX["Go"]
         points = {film: patient(int(film.key[:-4])).points_px for film in films}
         return {
-            f: Sight(Prediction(p, np.ones(19), unsure, 0.3), f.pose) for f, p in points.items()
+            f: FoundHead(Prediction(p, np.ones(19), unsure, 0.3), f.pose) for f, p in points.items()
         }
 
-    monkeypatch.setattr(SecondReader, "look", look)
+    monkeypatch.setattr(HeadFinder, "find", find)

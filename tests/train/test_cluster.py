@@ -10,7 +10,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 from tests.support.study import ONE_RUN, table
-from train.axes import matrix
+from train import matrix
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import acceptance
-from acceptance.cohort.devices import Unit
 from acceptance.cohort.films import Film
-from models.files import sha256_of
+from acceptance.cohort.units import Unit
+from models.common.files import sha256_of
 from models.model import REFERENCE_PATH, load_model
 from models.networks.checkpoint import save_checkpoint
 from models.preprocessing import prepare

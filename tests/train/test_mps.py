@@ -11,7 +11,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from models.architectures import ARCHITECTURES
-from models.errors import InputError
+from models.common.errors import InputError
 from train.hardware import choose_device
 from train.loop import Schedule, Trainer
 from train.recipes.paper import PaperRecipe

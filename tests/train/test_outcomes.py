@@ -11,11 +11,11 @@ import numpy as np
 import pytest
 
 from models.architectures import ARCHITECTURES
-from models.extras import TRAIN_MODULES
+from models.common.extras import TRAIN_MODULES
 from tests.support.samples import SAMPLES, holds, stored
 from tests.support.study import ONE_RUN, table
 from tests.support.tables import rows_of
-from train.axes import joint, matrix, study
+from train import joint, matrix, study
 from train.data.cache import load_samples
 from train.data.public import DataFolders
 from train.recipes.augmented import AugmentedRecipe

@@ -7,16 +7,16 @@ import pytest
 
 from acceptance.analyses.measurements import MEASUREMENTS, measure
 from acceptance.cohort.shape import examine
-from acceptance.statistics.metrics import mre, sdr_percent
+from acceptance.scoring.metrics import mre, sdr_percent
 from models.architectures import ARCHITECTURES
-from models.errors import InputError
+from models.common.errors import InputError
 from models.landmarks import INDEX
 from tests.support import datasets
 from tests.support.clinics import judge, small_patient
-from train.axes.observers import disagreement_mm
 from train.data.aariz import read_aariz
 from train.data.cache import load_samples
 from train.data.isbi import read_isbi
+from train.observers import disagreement_mm
 from train.runs.execution import mean_shape_px
 from train.scoring import errors_mm
 

@@ -8,17 +8,17 @@ import pytest
 from PIL import Image
 
 import acceptance
-from acceptance.judging import paper
 from acceptance.report.document import Document
+from acceptance.scoring import paper
 from exporters.command import main as export
 from models.architectures import ARCHITECTURES
 from models.networks.checkpoint import load_checkpoint
 from tests.support.clinics import write_points
 from tests.support.study import ONE_RUN, TINY, table
-from train.analysis import figures
-from train.analysis.pages import write_pages
-from train.analysis.statistics import paired_test
-from train.axes import ablation, learning_rates, lodo, matrix, study
+from train import ablation, learning_rates, lodo, matrix, study
+from train.axes import figures
+from train.axes.pages import write_pages
+from train.axes.statistics import paired_test
 from train.data.public import DataFolders
 from train.runs import execution
 from train.runs.spec import Plan

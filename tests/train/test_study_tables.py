@@ -7,14 +7,14 @@ import pytest
 
 from acceptance.report.document import Paragraph, Table
 from models.landmarks import INDEX
-from train.analysis.results import Results
-from train.axes import landmarks, matrix
+from train import landmarks, matrix
+from train.axes.results import Results
+from train.data.cases import truth_of
 from train.data.public import DataFolders
 from train.runs.outcome import Outcome, Scored
 from train.runs.scores import Score, errors_of, with_errors
 from train.runs.spec import Plan
 from train.runs.splits import splits_for
-from train.scoring import truth_of
 
 
 @pytest.fixture

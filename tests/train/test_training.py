@@ -7,7 +7,7 @@ import torch
 from safetensors.torch import save_file
 
 from models.architectures import ARCHITECTURES
-from models.errors import InputError
+from models.common.errors import InputError
 from models.networks.base import normalise
 from models.networks.checkpoint import load_checkpoint
 from models.networks.heatmaps import local_soft_argmax

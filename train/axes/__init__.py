@@ -1,1 +1,1 @@
-"""The axes of the study. Each runs as `python -m train.NAME`."""
+"""What the axes of the study share: their command line, results, figures and pages."""

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from acceptance.commands.running import positive, run_command, say
-from acceptance.judging import paper
 from acceptance.report.document import Block, Bullets, Document, Heading, Paragraph, Picture
+from acceptance.scoring import paper
 from models.architectures import PAPER_ARCHITECTURES
-from models.errors import InputError
-from train.analysis.pages import markdown, write_pages
-from train.analysis.results import Results
+from models.common.errors import InputError
+from models.common.extras import TRAIN_MODULES, require_extra
+from train.axes.pages import markdown, write_pages
+from train.axes.results import Results
 from train.data.public import DataFolders, RecordedData
 from train.runs.outcome import inventories_of, match_outcomes, read_outcomes
 from train.runs.spec import SEEDS, Plan, RunSpec, family
@@ -167,6 +168,7 @@ def _specs(axes: Sequence[Axis], plan: Plan) -> list[RunSpec]:
 
 
 def _train(name: str, axes: Sequence[Axis], plan: Plan, arguments: argparse.Namespace) -> int:
+    require_extra("train", *TRAIN_MODULES)
     # Imported here, since torch takes seconds to load and only training needs it.
     from train.hardware import choose_device, tune_process
     from train.runs.scheduling import describe_runs, run_all

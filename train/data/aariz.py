@@ -4,8 +4,8 @@ import csv
 from pathlib import Path
 
 from acceptance.tracings.reader import read_tracings
-from models.errors import InputError
-from models.files import decode_text, read_bytes
+from models.common.errors import InputError
+from models.common.files import decode_text, read_bytes
 from train.data.cases import Case, DataSet, complete_points, images_by_stem
 
 SPLITS = ("train", "valid", "test")

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from acceptance.images.reader import read_pixels
-from models.arrays import Floats, Grey
 from models.card import InputSpec, Training
-from models.files import atomic_path, sha256_of
+from models.common.arrays import Floats, Grey
+from models.common.files import atomic_path, sha256_of
 from models.geometry import Affine
 from models.landmarks import LANDMARKS
 from models.preprocessing import prepare

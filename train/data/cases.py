@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from acceptance.tracings.records import Tracing
-from models.arrays import Floats
-from models.errors import InputError
+from models.common.arrays import Floats
+from models.common.errors import InputError
 from models.landmarks import ALL_LANDMARKS, LANDMARKS
 
 IMAGE_SUFFIXES = {".png", ".bmp", ".jpg", ".jpeg", ".tif", ".tiff"}

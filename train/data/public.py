@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from models.errors import CephError
-from models.options import Option
+from models.common.errors import CephError
 from train.data import aariz, isbi
 from train.data.cases import DataSet, Inventory
 
@@ -34,7 +33,7 @@ class DataFolders:
 
     def require(self, *names: str) -> None:
         if missing := [name for name in names if not self.has(name)]:
-            lines = [f"Give {Option[name.upper()]}. {_WHERE[name]}" for name in missing]
+            lines = [f"Give --{name}. {_WHERE[name]}" for name in missing]
             default = "With neither flag, the sets are looked for in ./data/aariz and ./data/isbi."
             raise CephError("\n".join(["A data set is missing.", *lines, default]))
 

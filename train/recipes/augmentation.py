@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from models.arrays import Array, Floats, Grey
+from models.common.arrays import Array, Floats, Grey
 
 WIDE_SHARE = 0.2
 WIDE_SPANS, TIGHT_SPANS = (1.4, 3.2), (1.1, 1.36)

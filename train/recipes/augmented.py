@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from models.arrays import Floats
+from models.common.arrays import Floats
 from train.data.cache import Sample
 from train.recipes.augmentation import random_appearance, random_crop
 from train.recipes.paper import PaperRecipe
@@ -23,5 +23,5 @@ def _view(sample: Sample, rng: np.random.Generator) -> tuple[Floats, Floats]:
     size, traced_px = len(sample.grey), sample.target_px(sample.case.paper_tracing)
     # Always a wide crop, since the paper's networks are scored on whole images.
     crop, target_px = random_crop(sample.grey, traced_px, size, rng, wide=True)
-    target_px[((target_px < 0) | (target_px > size - 1)).any(-1)] = np.nan  # out of sight
+    target_px[((target_px < 0) | (target_px > size - 1)).any(-1)] = np.nan  # out of head
     return random_appearance(crop, rng), target_px

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from models.arrays import Floats
+from models.common.arrays import Floats
 from models.networks.base import LandmarkNetwork
 from train.data.cache import Sample
 from train.recipes.balancing import draw_balanced

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from models.arrays import Floats
+from models.common.arrays import Floats
 from models.networks.base import LandmarkNetwork, full_precision
 from models.networks.heatmaps import STRIDE, local_soft_argmax, offsets_from, spatial_softmax
 from models.networks.reference import CROP_PX, Reference

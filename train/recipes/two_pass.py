@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from torch import Tensor
 
-from models.arrays import Floats
+from models.common.arrays import Floats
 from models.confidence import span_of
 from models.landmarks import ALL_LANDMARKS, LANDMARKS
 from models.networks.base import LandmarkNetwork

@@ -11,11 +11,11 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from acceptance.statistics.metrics import mre
+from acceptance.scoring.metrics import mre
 from models.architectures import ARCHITECTURES, Architecture
-from models.arrays import Floats
 from models.card import InDomain, ModelCard, library_versions
-from models.files import sha256_of
+from models.common.arrays import Floats
+from models.common.files import sha256_of
 from models.geometry import Affine
 from models.networks.base import LandmarkNetwork
 from models.networks.checkpoint import load_checkpoint, save_checkpoint

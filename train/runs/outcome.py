@@ -6,8 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from models.errors import InputError
-from models.files import read_bytes, write_text
+from models.common.errors import InputError
+from models.common.files import read_bytes, write_text
 from train.data.cases import Inventory
 from train.runs.spec import RunSpec
 

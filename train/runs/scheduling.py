@@ -8,10 +8,9 @@ from typing import Any
 import torch
 
 from models.architectures import ARCHITECTURES
-from models.errors import CephError, InputError
-from models.extras import require_extra
+from models.common.errors import CephError, InputError
+from models.common.extras import require_extra
 from models.landmarks import LANDMARKS
-from models.options import Option
 from train.hardware import choose_device, tune_process
 from train.loop import Schedule, Trainer
 from train.recipes.paper import PaperRecipe
@@ -104,7 +103,7 @@ def _on_cluster(
         client = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S)
     except (OSError, ValueError) as error:
         raise InputError(
-            Option.SCHEDULER(address),
+            f"--scheduler {address}",
             f"cannot be reached ({error})",
             "Start `dask scheduler` first.",
         ) from error

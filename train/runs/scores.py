@@ -7,8 +7,9 @@ from functools import cached_property
 import numpy as np
 
 from acceptance.analyses.measurements import SKELETAL_ANGLES, facing_right_mm, measure
-from acceptance.statistics import metrics
-from models.arrays import Floats
+from acceptance.scale.head_size import at_usual_head_size, sella_nasion_mm
+from acceptance.scoring import metrics
+from models.common.arrays import Floats
 from train.data.cases import Case, truth_of
 from train.data.public import DataFolders
 from train.runs.outcome import Errors, Outcome, Scored
@@ -27,7 +28,7 @@ def errors_of(cases: Sequence[Case], scored: Scored) -> Errors:
     true, found = (measure(facing_right_mm(points, spacing)) for points in (traced, predicted))
     return Errors(
         devices=[case.device for case in cases],
-        sella_nasion_mm=rounded(metrics.sella_nasion_mm(traced, spacing)),
+        sella_nasion_mm=rounded(sella_nasion_mm(traced, spacing)),
         landmarks_mm=rounded(metrics.radial_errors_mm(predicted, traced, spacing)),
         mean_shape_mm=rounded(metrics.radial_errors_mm(mean_shape, traced, spacing)),
         angles_degrees=rounded(np.stack([abs(found[n] - true[n]) for n in SKELETAL_ANGLES], 1)),
@@ -69,7 +70,7 @@ class Score:
             errors.devices,
             errors_mm,
             np.array(errors.mean_shape_mm),
-            metrics.at_usual_head_size(errors_mm, np.array(errors.sella_nasion_mm)),
+            at_usual_head_size(errors_mm, np.array(errors.sella_nasion_mm)),
             np.array(errors.angles_degrees),
         )
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from models.architectures import ARCHITECTURES, PAPER_ARCHITECTURES
-from models.options import Option
 from train.data.public import DataFolders
 
 EPOCHS, LODO_EPOCHS = 60, 50
@@ -135,7 +134,7 @@ class Plan:
         seeds = f"seed{'s' * (len(self.seeds) > 1)} {', '.join(map(str, self.seeds))}"
         flags = {
             "beyond the paper, with the bundled model's augmentation": self.augment,
-            f"{'small budget: ' * short}{Option.EPOCHS(self.epochs)}": any(extra_epochs),
+            f"{'small budget: ' * short}--epochs {self.epochs}": any(extra_epochs),
             f"small budget: at most {self.limit} images a split": self.limit,
             seeds + " only" * (len(self.seeds) < len(SEEDS)): set(self.seeds) != set(SEEDS),
             f"Aariz is scored on {self.aariz_split} where no split is named": (

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from models.errors import InputError
-from models.options import Option
+from models.common.errors import InputError
 from train.data.cases import Case
 from train.data.public import DataFolders
 from train.runs.spec import ISBI_SLICE, RunSpec
@@ -50,7 +49,7 @@ def splits_for(spec: RunSpec, data: DataFolders) -> Splits:
             raise InputError(
                 spec.held_out_device,
                 "has no images, or is the only device with any",
-                f"Check {Option.HELD_OUT}.",
+                "Check --held-out.",
             )
         training, reference = _set_aside(others, LODO_REFERENCE_SHARE, spec.seed)
         unseen = {name: cases for name, cases in tests.items() if name.startswith("isbi")}

@@ -14,10 +14,10 @@ from acceptance.audits.tracings import audit_tracings
 from acceptance.cohort.building import build_cohort, read_gt
 from acceptance.cohort.decoding import prepared_films
 from acceptance.cohort.films import Film, by_unit
-from acceptance.judging.criteria import Criteria
 from acceptance.settings import Settings
+from acceptance.verdict.criteria import Criteria
 from models.card import ModelCard
-from models.errors import InputError
+from models.common.errors import InputError
 from models.landmarks import ALL_LANDMARKS, LandmarkSet
 from train.data.cache import Sample
 from train.data.cases import Case
@@ -74,13 +74,13 @@ def read_clinic(
         )
 
     def sample(film: Film) -> Sample:
-        assert film.header and film.spacing and film.digest and film.unit
+        assert film.header and film.scale and film.digest and film.unit
         tracing, image = (
             {"mean": ALL_LANDMARKS.arrange(film.traced.mean_px, cohort.landmarks)},
             prepared[film],
         )
         case = Case(
-            film.label, "clinic", "", film.unit.name, film.header.path, film.spacing.xy_mm, tracing
+            film.label, "clinic", "", film.unit.name, film.header.path, film.scale.xy_mm, tracing
         )
         return Sample(case, image.grey, image.to_network, film.digest, film.header.size_wh)
 

@@ -10,16 +10,17 @@ from pathlib import Path
 import numpy as np
 
 from acceptance.audits.independence import patient_digest
+from acceptance.scoring.metrics import mre
 from acceptance.settings import Settings
-from acceptance.statistics.metrics import mre
-from exporters.export import UNMEASURED, Exported, export, load_network
+from exporters.export import UNMEASURED, export, load_network
+from exporters.outcome import Exported
 from exporters.parity import MOST_IMAGES, Probe
 from models.architectures import ARCHITECTURES
-from models.arrays import Floats
 from models.card import InDomain, ModelCard, Training
+from models.common.arrays import Floats
+from models.common.errors import InputError
+from models.common.files import sha256_of
 from models.confidence import calibrate
-from models.errors import InputError
-from models.files import sha256_of
 from models.landmarks import LANDMARKS
 from models.networks.base import LandmarkNetwork
 from models.networks.reference import CROP_PX, Reference

@@ -12,9 +12,9 @@ from acceptance.app.pictures import view_of
 from acceptance.app.project import Project
 from acceptance.app.routes.context import Here, page
 from acceptance.app.routes.trace import Change
+from acceptance.predict.sheet import HEADINGS, RADIUS_CAVEAT, measurement_row
 from acceptance.report.document import Table
-from acceptance.report.film import HEADINGS, RADIUS_CAVEAT, measurement_row
-from models.errors import CephError
+from models.common.errors import CephError
 
 router = APIRouter()
 _PAGE = 24
@@ -43,7 +43,7 @@ def _figures(project: Project, film: sqlite3.Row, analysis: Analysis) -> dict[st
         ],
         "remarks": (
             placed.remarks
-            + ["It has no pixel size, so no length is given."] * (not placed.film.spacing)
+            + ["It has no pixel size, so no length is given."] * (not placed.film.scale)
         ),
     }
 

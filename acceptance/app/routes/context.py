@@ -12,8 +12,8 @@ from acceptance.app.jobs import Jobs
 from acceptance.app.project import Project
 from acceptance.images.pool import DecoderPool
 from acceptance.report import wording
-from models.errors import CephError
-from models.text import count, with_unit
+from models.common.errors import CephError
+from models.common.text import count, with_unit
 
 UPLOADS = "uploads"
 STEPS = ("films", "plan", "scale", "trace", "product", "decide")

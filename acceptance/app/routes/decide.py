@@ -13,7 +13,7 @@ from acceptance.app.plan import Name, plan_of, samples
 from acceptance.app.products import products_of
 from acceptance.app.routes.context import Here, page
 from acceptance.report.document import SignOff
-from models.errors import CephError
+from models.common.errors import CephError
 from models.landmarks import full_name
 
 router = APIRouter()

@@ -20,13 +20,13 @@ from acceptance.app.pictures import picture_of, view_of
 from acceptance.app.plan import Name
 from acceptance.app.routes.context import UPLOADS, Here, page
 from acceptance.cohort.decoding import Progress
-from acceptance.cohort.rulers import Ruler
 from acceptance.pacs.archive import open_archive
 from acceptance.pacs.pulling import pull
-from models.errors import CephError
-from models.fields import Positive
-from models.files import atomic_path, check_size
-from models.text import count, printable
+from acceptance.scale.by_hand import Ruler
+from models.common.errors import CephError
+from models.common.fields import Positive
+from models.common.files import atomic_path, check_size
+from models.common.text import count, printable
 
 router = APIRouter()
 _MOST_LISTED, PULLED = 200, "pulled-films"

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from acceptance.app import deciding, watching
 from acceptance.app.routes.context import Here, page
 from acceptance.monitoring.views import PAGE
-from models.errors import CephError
+from models.common.errors import CephError
 
 router = APIRouter()
 

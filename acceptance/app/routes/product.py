@@ -14,7 +14,7 @@ from acceptance.app.plan import Name, plan_of
 from acceptance.app.project import ConflictError
 from acceptance.app.routes.context import Here, page
 from acceptance.tracings.numbers import parse_decimal
-from models.errors import CephError
+from models.common.errors import CephError
 from models.landmarks import ALL_LANDMARKS, full_name
 
 router = APIRouter()

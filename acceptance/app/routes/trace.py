@@ -19,8 +19,8 @@ from acceptance.app.products import FileReading
 from acceptance.app.project import Project
 from acceptance.app.routes.context import Here, page
 from acceptance.demo.patients import AVERAGE_IMAGE
-from models.errors import CephError
-from models.fields import Text
+from models.common.errors import CephError
+from models.common.fields import Text
 
 router = APIRouter()
 Reason = Annotated[Text, StringConstraints(strip_whitespace=True, min_length=3, max_length=300)]

@@ -13,7 +13,7 @@ from pydicom.encaps import generate_frames
 from pydicom.pixels import pixel_array
 
 from acceptance.images.dicom.dataset import text_of
-from models.arrays import Array
+from models.common.arrays import Array
 
 _END_OF_IMAGE = b"\xff\xd9"
 _JPEG_2000_SIZE = b"\xff\x4f\xff\x51"

@@ -23,7 +23,7 @@ from acceptance.images.pixels import (
     to_bytes,
     without_window,
 )
-from models.arrays import Array, Floats
+from models.common.arrays import Array, Floats
 
 
 def read_dicom_pixels(path: Path, ignore_window: bool) -> Pixels:

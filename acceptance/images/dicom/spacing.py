@@ -4,7 +4,7 @@ import numpy as np
 from pydicom import Dataset, uid
 
 from acceptance.images.dicom.dataset import number_of, numbers_of, text_of
-from acceptance.images.header import Spacing
+from acceptance.images.header import Scale
 
 SPACING_TAGS = ("PixelSpacing", "ImagerPixelSpacing", "NominalScannedPixelSpacing")
 AT_DETECTOR = "ImagerPixelSpacing, at the detector"
@@ -25,22 +25,22 @@ def tagged_xy_mm(dataset: Dataset, keyword: str) -> tuple[float, float] | None:
     return (values[-1], values[0]) if len(values) in (1, 2) and min(values) > 0 else None
 
 
-def read_spacing(dataset: Dataset) -> Spacing | None:
+def read_spacing(dataset: Dataset) -> Scale | None:
     """The first valid source. Raises ValueError for a magnification that cannot be one."""
     calibrated, at_detector, scanned = (tagged_xy_mm(dataset, tag) for tag in SPACING_TAGS)
     # PixelSpacing that only repeats the detector's has not been corrected (section 10.7.1.1).
     repeated = calibrated and at_detector and np.allclose(calibrated, at_detector, 1e-3, 0)
     if calibrated and (not repeated or text_of(dataset, "PixelSpacingCalibrationType")):
-        return Spacing(calibrated, "PixelSpacing")
+        return Scale(calibrated, "PixelSpacing")
     if at_detector:
         factor = number_of(dataset, _FACTOR, 0)
         if factor <= 0:
-            return Spacing(at_detector, AT_DETECTOR)
+            return Scale(at_detector, AT_DETECTOR)
         if not 1 <= factor <= 2:
             raise ValueError(f"its {_FACTOR} is {factor:g}, which is not between 1 and 2")
         xy_mm = at_detector[0] / factor, at_detector[1] / factor
-        return Spacing(xy_mm, f"ImagerPixelSpacing / {_FACTOR}")
-    return Spacing(scanned, "NominalScannedPixelSpacing") if scanned else None
+        return Scale(xy_mm, f"ImagerPixelSpacing / {_FACTOR}")
+    return Scale(scanned, "NominalScannedPixelSpacing") if scanned else None
 
 
 def itk_spacing_xy_mm(dataset: Dataset) -> tuple[float, float] | None:

@@ -48,7 +48,7 @@ def read_dicom_header(path: Path, device_tags: Sequence[str]) -> Header | None:
         path,
         size_wh,
         is_dicom=True,
-        spacing=spacing,
+        scale=spacing,
         spacing_fault=spacing_fault,
         oblong=len(set(numbers_of(dataset, "PixelAspectRatio")) - {0}) > 1,
         tagged_spacings_xy_mm=tuple(dict.fromkeys(filter(None, tagged))),

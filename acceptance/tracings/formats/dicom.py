@@ -17,7 +17,7 @@ from acceptance.tracings.formats.dicom_marks import Mark, Marked
 from acceptance.tracings.frames import Frame
 from acceptance.tracings.records import Point, TracingFile
 from acceptance.tracings.source import Source
-from models.errors import InputError
+from models.common.errors import InputError
 from models.landmarks import identity
 
 START_BYTES = 512
@@ -27,7 +27,7 @@ _SAME_PX = 1.0
 """A state may round the report's points to whole pixels."""
 _NOBODY = "who placed the points, as the DICOM objects do not say (make sure that a person did)"
 
-Result = tuple[str, Marked]
+NamedObject = tuple[str, Marked]
 """An object's file name and content."""
 
 
@@ -52,9 +52,9 @@ def marked_in(source: Source) -> Marked | None:
     return marked if marked.marks else None
 
 
-def read_together(results: Iterable[Result], into: TracingFile) -> None:
+def read_together(results: Iterable[NamedObject], into: TracingFile) -> None:
     """One tracing for each film and person, named by the film's SOPInstanceUID."""
-    by_film: dict[str, list[Result]] = defaultdict(list)
+    by_film: dict[str, list[NamedObject]] = defaultdict(list)
     for file, marked in results:
         if marked.unnamed:
             into.notes.append("points with no name")
@@ -71,9 +71,9 @@ def read_together(results: Iterable[Result], into: TracingFile) -> None:
                 into.add(tracing, mark.name, Point(mark.x, mark.y, file))
 
 
-def _distinct(found: list[Result], into: TracingFile) -> list[Result]:
+def _distinct(found: list[NamedObject], into: TracingFile) -> list[NamedObject]:
     """One film's objects, less those that repeat another. The fullest stays, or else the report."""
-    kept: list[Result] = []
+    kept: list[NamedObject] = []
     for file, marked in sorted(found, key=lambda one: (-len(one[1].marks), not one[1].is_report)):
         for number, (earlier_file, earlier) in enumerate(kept):
             if all(_is_among(mark, earlier.marks) for mark in marked.marks):

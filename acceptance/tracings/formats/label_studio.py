@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from acceptance.tracings.frames import Frame
 from acceptance.tracings.records import Point, TracingFile
 from acceptance.tracings.source import Source
-from models.errors import InputError
+from models.common.errors import InputError
 
 
 def recognises(source: Source) -> bool:

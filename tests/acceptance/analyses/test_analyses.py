@@ -10,7 +10,7 @@ from acceptance.analyses.definitions import choose_analyses, measures_of, standa
 from acceptance.analyses.measurements import facing_right_mm
 from acceptance.analyses.spellings import meanings_of
 from acceptance.tracings.reader import read_tracings
-from models.errors import InputError
+from models.common.errors import InputError
 from models.landmarks import ALL_LANDMARKS
 from tests.support.clinics import codes, judge, noisy, scope, varied_heads
 

@@ -8,7 +8,7 @@ import pytest
 from acceptance.app.plan import plan_of, samples
 from acceptance.app.project import Project
 from acceptance.commands.app import main
-from models.errors import InputError
+from models.common.errors import InputError
 from tests.support.app import PLAN, App
 from tests.support.clinics import MM, write_dicom
 

@@ -8,7 +8,7 @@ from acceptance.audits.independence import patient_digest
 from acceptance.images.reader import read_pixels
 from acceptance.tracings.frames import Frame
 from models.architectures import ARCHITECTURES
-from models.errors import InputError
+from models.common.errors import InputError
 from models.landmarks import INDEX
 from tests.support.clinics import (
     MM,

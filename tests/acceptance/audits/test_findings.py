@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import get_args
 
 from acceptance.audits.findings import Code, remedy_for
-from acceptance.cohort.films import MisfitKind
+from acceptance.cohort.films import FaultKind
 from tests.support.samples import stored
 
 DOCS = Path(__file__).parents[3] / "docs"
@@ -22,4 +22,4 @@ def test_whatever_rules_out_a_pass_says_what_to_do():
 
 
 def test_every_misfit_of_a_tracing_has_a_code():
-    assert {f"tracing_{kind}" for kind in get_args(MisfitKind)} <= set(Code)
+    assert {f"tracing_{kind}" for kind in get_args(FaultKind)} <= set(Code)

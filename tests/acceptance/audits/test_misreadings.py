@@ -10,7 +10,7 @@ import pytest
 import acceptance
 from acceptance.commands import accept
 from acceptance.commands.flags import settings_from
-from models.errors import InputError
+from models.common.errors import InputError
 from models.landmarks import INDEX, LANDMARKS
 from tests.support.clinics import (
     MM,

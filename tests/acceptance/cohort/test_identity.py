@@ -5,7 +5,7 @@ import pytest
 
 import acceptance
 from acceptance.cohort.names import NameIndex
-from models.errors import InputError
+from models.common.errors import InputError
 from tests.support.clinics import (
     MM,
     changed,

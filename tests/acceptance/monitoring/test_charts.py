@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from acceptance.judging.signals import Observation
 from acceptance.monitoring.charts import charts_of
+from acceptance.signals import Observation
 from models.landmarks import LANDMARKS
 
 

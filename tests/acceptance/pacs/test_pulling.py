@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from acceptance.cohort.devices import device_tags
+from acceptance.cohort.units import device_tags
 from acceptance.pacs.archive import open_archive
 from acceptance.pacs.pulling import NOT_SAMPLED, pull
-from models.errors import CephError
+from models.common.errors import CephError
 from tests.support.archives import dimse_archive, films, pulled_films, uids
 from tests.support.orthanc import free_ports
 
@@ -51,6 +51,6 @@ def test_a_cancelled_pull_resumes_to_the_same_sample_and_a_seed_changes_it():
 
 
 def test_without_the_extra_it_says_what_to_install(monkeypatch):
-    monkeypatch.setattr("models.extras.find_spec", lambda name: None)
+    monkeypatch.setattr("models.common.extras.find_spec", lambda name: None)
     with dimse_archive([]) as mock, pytest.raises(CephError, match=r"\.\[pacs\]"):
         pull_from(mock)

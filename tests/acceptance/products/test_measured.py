@@ -7,7 +7,7 @@ import acceptance
 from acceptance.analyses.definitions import measures_of, standard_analyses
 from acceptance.commands import accept
 from acceptance.tracings.measured import read_measurements
-from models.errors import InputError
+from models.common.errors import InputError
 from models.landmarks import LANDMARKS
 from tests.support.clinics import (
     MM,

@@ -4,7 +4,7 @@ import pytest
 
 from acceptance import Criteria, Frame, Settings
 from acceptance.analyses.measurements import measure
-from acceptance.assessment.assess import assess
+from acceptance.assess import assess
 from acceptance.cohort.building import build_cohort, read_gt
 from acceptance.images.pool import DecoderPool
 from acceptance.products.base import Answers, Identity

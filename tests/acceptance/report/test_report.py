@@ -7,7 +7,7 @@ from pypdf import PdfReader
 
 import acceptance
 from acceptance.commands import accept
-from acceptance.report.content import DETAILED_DEVICES, report_document
+from acceptance.report.content import DETAILED_UNITS, report_document
 from acceptance.report.document import VerdictBox
 from tests.support.clinics import (
     MM,
@@ -134,7 +134,7 @@ def test_a_run_with_nothing_to_measure_still_reports(predicted):
 
 
 def test_many_devices_are_all_named_and_the_worst_are_detailed():
-    traced = heads(DETAILED_DEVICES + 5)
+    traced = heads(DETAILED_UNITS + 5)
     result = judge(
         traced,
         off_by(traced, 1) | off_by({"im24": traced["im24"]}, 7),
@@ -143,7 +143,7 @@ def test_many_devices_are_all_named_and_the_worst_are_detailed():
     boxes = [
         block.title for block in report_document(result).blocks if isinstance(block, VerdictBox)
     ]
-    assert len(boxes) == DETAILED_DEVICES + 1
+    assert len(boxes) == DETAILED_UNITS + 1
     assert "unit-im24" in boxes
 
 

@@ -10,7 +10,7 @@ from pydicom import Dataset, FileMetaDataset, uid
 
 import acceptance
 from acceptance.tracings.reader import read_tracings
-from models.errors import InputError
+from models.common.errors import InputError
 from models.landmarks import LANDMARKS
 from tests.support.clinics import message, write_dicom, write_points
 

@@ -12,7 +12,7 @@ from pydicom import uid
 import acceptance
 from acceptance.images.reader import read_header
 from acceptance.tracings.reader import read_tracings
-from models.errors import InputError
+from models.common.errors import InputError
 from models.landmarks import LANDMARKS, canonical_name
 from tests.acceptance.tracings.test_tracings import cvat, label_studio, score_export
 from tests.support.clinics import off_by, patient, write_dicom, write_points

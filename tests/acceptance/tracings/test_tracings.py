@@ -13,8 +13,8 @@ from PIL import Image
 import acceptance
 from acceptance.cohort.names import NameIndex
 from acceptance.tracings.reader import read_tracings
-from models.errors import InputError
-from models.files import MAX_FILE_BYTES
+from models.common.errors import InputError
+from models.common.files import MAX_FILE_BYTES
 from models.landmarks import FULL_NAMES, LANDMARKS, canonical_name
 from tests.support.clinics import MM, codes, off_by, patient, write_dicom, write_points
 

@@ -1,0 +1,1 @@
+"""Learning a clinic's own definitions of the landmarks, and applying them to a product."""

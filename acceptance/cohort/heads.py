@@ -1,0 +1,83 @@
+"""Running a model on films that nobody has traced, where the head may lie any way."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import product
+
+from acceptance.cohort.decoding import Progress, decode_films
+from acceptance.cohort.films import Film
+from acceptance.cohort.reading import Reading
+from acceptance.cohort.shape import Pose
+from acceptance.images.pool import WORKERS
+from models.card import ModelCard
+from models.model import Model, Prediction, load_model
+from models.preprocessing import Prepared
+
+_WORTH_ANOTHER_LOOK = 0.6
+"""Above this doubt the head may lie another way, whatever the tags say."""
+
+
+@dataclass(frozen=True)
+class FoundHead:
+    prediction: Prediction
+    pose: Pose
+    digest: str | None = None
+
+
+def in_pose(image: Prepared, prepared_as: Pose, pose: Pose) -> Prepared:
+    """`image` as it would be had it been prepared for `pose`."""
+    image = image.mirrored() if prepared_as.faces_left else image
+    image = image.turned(pose.quarter_turns - prepared_as.quarter_turns)
+    return image.mirrored() if pose.faces_left else image
+
+
+def find_head(model: Model, image: Prepared, expected: Pose) -> FoundHead:
+    """All the model's points. One with a confidence tries the other seven poses when in doubt."""
+    best = FoundHead(model.predict(image, model.landmarks), expected)
+    turns = (0, 1, 3, 2) if image.grey.shape[0] == image.grey.shape[1] else ()
+    for pose in map(Pose._make, product(turns, (False, True))):
+        if (best.prediction.uncertainty or 0) <= _WORTH_ANOTHER_LOOK:
+            break
+        if pose != expected:
+            found = model.predict(in_pose(image, expected, pose), model.landmarks)
+            if found.uncertainty and found.uncertainty < min(1, best.prediction.uncertainty or 1):
+                best = FoundHead(found, pose)
+    return best
+
+
+class HeadFinder:
+    """The bundled model. It is loaded when first needed, and looks at each film once."""
+
+    def __init__(self, progress: Progress | None = None) -> None:
+        self._progress, self._seen = progress, dict[str, FoundHead | None]()
+
+    @cached_property
+    def model(self) -> Model:
+        return load_model(callers=WORKERS)
+
+    def is_related_to(self, card: ModelCard | None) -> bool:
+        """Whether that model is the bundled one of any release, or was tuned from it."""
+        return bool(
+            card
+            and card.confidence
+            and set(card.training.image_digests) & set(self.model.card.training.image_digests)
+        )
+
+    def has_seen(self, film: Film) -> bool:
+        return film.key in self._seen
+
+    def find(self, films: Sequence[Film], reading: Reading) -> dict[Film, FoundHead]:
+        """Films that cannot be decoded are left out."""
+        model, unseen = self.model, [film for film in films if film.key not in self._seen]
+        for film, head in decode_films(
+            unseen,
+            (model.card.input,),
+            reading,
+            lambda film, got: replace(
+                find_head(model, got.prepared[0], film.pose), digest=got.digest
+            ),
+            self._progress,
+        ):
+            self._seen[film.key] = head if isinstance(head, FoundHead) else None
+        return {film: seen for film in films if (seen := self._seen[film.key])}

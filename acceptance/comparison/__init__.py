@@ -1,0 +1,1 @@
+"""Paired differences: between two products, and between a retest and its baseline."""

@@ -1,0 +1,29 @@
+"""The films that two results have in common, and how their errors differ."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from acceptance.result import ScoredFilm
+from acceptance.scoring.intervals import paired_difference
+from acceptance.scoring.paper import Pair
+
+Pairs = list[tuple[ScoredFilm, ScoredFilm]]
+
+
+def same_films(first: Sequence[ScoredFilm], second: Sequence[ScoredFilm]) -> Pairs:
+    """By their pixels, or else by name. A name can be reused, so the tracing must agree too."""
+    earlier = {key: image for image in first for key in (image.digest, image.image) if key}
+    pairs = (
+        (earlier.get(image.digest or "") or earlier.get(image.image), image) for image in second
+    )
+    return [
+        (a, b)
+        for a, b in pairs
+        if a and any(p and p == q for p, q in zip(a.traced_px, b.traced_px, strict=True))
+    ]
+
+
+def change_in_mre(pairs: Pairs, seed: int) -> tuple[float, Pair | None]:
+    first, second = (np.array([pair[side].error_mm for pair in pairs], float) for side in (0, 1))
+    return paired_difference(first, second, np.array([b.patient for _, b in pairs]), seed)

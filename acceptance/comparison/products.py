@@ -1,0 +1,34 @@
+"""Which of two products is the more accurate, on the same films."""
+
+from collections.abc import Mapping
+from itertools import combinations
+
+from acceptance.comparison.pairs import change_in_mre, same_films
+from acceptance.result import Difference, Result
+
+
+def between_products(results: Mapping[str, Result], seed: int) -> list[Difference]:
+    differences = []
+    for (first, a), (second, b) in combinations(results.items(), 2):
+        # Errors at the pixel sizes that two products claim are not in the same millimetres.
+        shared = [
+            (one, other)
+            for one, other in same_films(a.images, b.images)
+            if one.spacing_xy_mm == other.spacing_xy_mm
+        ]
+        for device in (*(device.name for device in a.devices), None):
+            pairs = [pair for pair in shared if device in (None, pair[0].device)]
+            mean, interval = change_in_mre(pairs, seed)
+            decided = interval and (interval[0] > 0 or interval[1] < 0)
+            differences.append(
+                Difference(
+                    device=device,
+                    first=first,
+                    second=second,
+                    n_images=len(pairs),
+                    difference_mm=mean,
+                    ci_mm=interval,
+                    better=(first if mean > 0 else second) if decided else None,
+                )
+            )
+    return differences

@@ -1,1 +1,0 @@
-"""From figures and findings to a verdict, and what to do about it."""

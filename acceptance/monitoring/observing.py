@@ -1,0 +1,137 @@
+"""The signals of films that need no tracing, both at acceptance and after it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from acceptance.analyses.measurements import facing_right_mm
+from acceptance.cohort.films import Cohort, Film
+from acceptance.cohort.heads import FoundHead, HeadFinder
+from acceptance.cohort.shape import Pose
+from acceptance.cohort.units import equipment_of
+from acceptance.images.header import Header
+from acceptance.products.base import Product
+from acceptance.products.model import ModelProduct
+from acceptance.signals import Observation, Signals, Tags
+from models.common.arrays import Floats
+from models.common.errors import CephError
+from models.common.fields import Pair
+from models.common.files import sha256_of
+from models.landmarks import LANDMARKS
+from models.model import REFERENCE_PATH, Prediction
+
+MODEL, SERIAL, PIXEL_SIZE = "make and model", "serial number", "pixel size"
+_MOST_FILMS = 100
+_NAMES = {
+    "SoftwareVersions": "software version",
+    "BitsStored": "bit depth",
+    "AcquisitionDeviceProcessingDescription": "processing description",
+}
+
+
+@cache
+def bundled_model_digest() -> str:
+    return sha256_of(REFERENCE_PATH)
+
+
+def tags_of(header: Header) -> Tags:
+    sizes = dict.fromkeys(header.scale.xy_mm if header.scale else ())
+    return {
+        **dict(zip((MODEL, SERIAL, "station"), equipment_of(header.technique), strict=True)),
+        **{name: header.technique.get(keyword, "") for keyword, name in _NAMES.items()},
+        PIXEL_SIZE: " x ".join(f"{mm:.4g} mm" for mm in sizes),
+        "matrix": "{} x {}".format(*header.size_wh),
+    }
+
+
+def tally(films: Iterable[Tags]) -> dict[str, Counter[str]]:
+    counts = defaultdict[str, Counter[str]](Counter)
+    for tags in films:
+        for name, value in tags.items():
+            counts[name][value] += 1
+    return counts
+
+
+def named(names: Sequence[str], points: Floats) -> dict[str, Pair]:
+    pairs = zip(names, points.round(2).tolist(), strict=True)
+    return {name: (x, y) for name, (x, y) in pairs if np.isfinite(x + y)}
+
+
+def answers_in_poses(
+    product: Product, cohort: Cohort, poses: Mapping[Film, Pose]
+) -> dict[Film, Prediction]:
+    """The product's points on each film, with the head taken to lie that way."""
+    posed = {replace(film, pose=pose): film for film, pose in poses.items()}
+    return {posed[f]: found for f, found in product.answer(cohort, list(posed)).points.items()}
+
+
+def observe(
+    cohort: Cohort, films: Sequence[Film], product: Product | None, reader: HeadFinder
+) -> dict[Film, Observation]:
+    """Films that cannot be decoded are left out."""
+    bundled = isinstance(product, ModelProduct) and product.identity.path == REFERENCE_PATH
+    heads: dict[Film, FoundHead] = {}
+    if product and bundled:  # it has just seen the traced films, as the product
+        traced = product.answer(cohort, [film for film in films if film.digest]).points
+        heads = {film: FoundHead(found, film.pose, film.digest) for film, found in traced.items()}
+    heads |= reader.find([film for film in films if film not in heads], cohort.reading)
+    found = {film: head.prediction for film, head in heads.items() if bundled}
+    if product and not bundled:
+        found = answers_in_poses(product, cohort, {f: head.pose for f, head in heads.items()})
+    return {f: _observation(f, heads[f], found.get(f)) for f in films if f in heads}
+
+
+def _observation(film: Film, head: FoundHead, found: Prediction | None) -> Observation:
+    seen, pose = head.prediction, head.pose
+    made = Observation(
+        digest=head.digest,
+        date=film.header.acquired if film.header else None,
+        pose=pose,
+        doubt=seen.uncertainty and round(seen.uncertainty, 4),
+        points_px=named(found.landmarks, found.points_px) if found else None,
+    )
+    if not film.scale or not seen.looks_lateral:
+        return made
+
+    def upright_mm(points: Floats) -> Floats:
+        return facing_right_mm(points, film.spacing_xy_mm, pose.faces_left, pose.quarter_turns)
+
+    ours = upright_mm(seen.points_px)
+    made.head_mm = round(float(np.sqrt(ours[: len(LANDMARKS)].var(0).sum())), 3)
+    if found and found is not seen and seen.check_by_eye is not None:
+        theirs = upright_mm(seen.landmarks.arrange(found.points_px, found.landmarks))
+        made.offsets_mm = named(seen.landmarks, theirs - ours)
+        made.unsure = np.array(seen.landmarks)[seen.check_by_eye].tolist()
+    return made
+
+
+def signals_of(
+    cohort: Cohort,
+    scored: Sequence[Film],
+    others: Sequence[Film],
+    product: Product | None,
+    reader: HeadFinder | None,
+) -> Signals | None:
+    """One unit's, from its scored films and those of the others that had a second opinion."""
+    tags = {film: tags_of(film.header) for film in (*others, *scored) if film.header}
+    if not tags:
+        return None
+    films, bundled_model = list[Observation](), None
+    if reader:
+        chosen = [f for f in scored if f.header] + [f for f in others if reader.has_seen(f)]
+        spread = np.unique(np.linspace(0, len(chosen) - 1, _MOST_FILMS).round().astype(int))
+        try:
+            seen = observe(cohort, [chosen[n] for n in spread if chosen], product, reader)
+            films, bundled_model = list(seen.values()), bundled_model_digest()
+        except CephError:  # the second opinion says why, and the verdict does not rest on these
+            films = []
+    hidden = dict.fromkeys(("digest", "date") if cohort.reading.anonymize else ())
+    return Signals(
+        tags={name: dict(counts) for name, counts in tally(tags.values()).items()},
+        spacings_xy_mm={t[PIXEL_SIZE]: film.scale.xy_mm for film, t in tags.items() if film.scale},
+        bundled_model=bundled_model,
+        films=[film.model_copy(update=hidden) for film in films],
+    )

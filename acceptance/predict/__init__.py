@@ -1,0 +1,1 @@
+"""Placing landmarks on untraced films, and writing each film's analysis."""

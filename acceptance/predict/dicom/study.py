@@ -1,0 +1,101 @@
+"""What the objects share: the film that they refer to, their origin, and their codes."""
+
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+import highdicom as hd
+import numpy as np
+from pydicom import Dataset, uid
+
+from acceptance.predict.placing import Placed
+from acceptance.report.fonts import code_point
+from models.card import library_versions
+from models.common.arrays import Floats
+from models.common.text import printable
+
+PROGRAM = "ceph-accept"
+UNVERIFIED = "Made by an algorithm, and not verified"
+SCHEME = "99CEPHACCEPT"
+"""Private, by its 99 (PS3.3 section 8.2): few landmarks and measurements have a standard code."""
+_LONGEST_MEANING = 64
+_BLANK = (
+    "PatientID", "PatientName", "PatientBirthDate", "PatientSex", "AccessionNumber", "StudyID",
+    "StudyDate", "StudyTime",
+)  # fmt: skip
+REFERENCE_TAGS = ("StudyInstanceUID", "SeriesInstanceUID", "SOPClassUID", "SOPInstanceUID")
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    """What placed the points."""
+
+    name: str
+    version: str
+    """The start of the SHA-256 of the model's file."""
+
+
+def plain(text: str) -> str:
+    """ASCII, since the objects keep the film's character set so as not to alter a patient's name.
+
+    >>> plain("Björk\u2013Jarabak 2°")
+    'Bjork-Jarabak 2deg'
+    """
+    text = printable(text).translate({0x2013: "-", ord("°"): "deg", ord("\\"): "/"})
+    letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+    return "".join(c if c.isascii() else code_point(c) for c in letters)
+
+
+def private_code(value: str, meaning: str) -> hd.sr.CodedConcept:
+    return hd.sr.CodedConcept(plain(value), SCHEME, plain(meaning)[:_LONGEST_MEANING])
+
+
+def analysis_code() -> hd.sr.CodedConcept:
+    return private_code("analysis", "Cephalometric analysis")
+
+
+def corner_points(placed: Placed) -> Floats:
+    """(landmark, 2) in the stored pixels, from the first one's corner (PS3.3 section C.18.6.1.1).
+
+    DICOM has no place for a point outside the image, and moving it would falsify it: it is NaN.
+    """
+    points = placed.prediction.points_px + 0.5
+    inside = ((points >= 0) & (points <= np.array(placed.film.size_wh))).all(-1, keepdims=True)
+    return np.where(inside, points, np.nan)
+
+
+def stand_in(film: Dataset) -> Dataset:
+    """The film for highdicom, which refuses the absent and irregular tags that real films have."""
+    dataset = Dataset()
+    for keyword in (*REFERENCE_TAGS, "Rows", "Columns"):
+        dataset[keyword] = film[keyword]
+    for keyword in _BLANK:
+        setattr(dataset, keyword, None)
+    return dataset
+
+
+def new_series(number: int, description: str) -> dict[str, Any]:
+    """The arguments that every highdicom object takes."""
+    scheme = hd.coding_schemes.CodingSchemeIdentificationItem(
+        SCHEME, f"{PROGRAM} cephalometric terms", responsible_organization=PROGRAM
+    )
+    return {
+        "series_instance_uid": hd.UID(),
+        "series_number": number,
+        "series_description": f"{description} (algorithm, unverified)",
+        "sop_instance_uid": hd.UID(),
+        "instance_number": 1,
+        "manufacturer": PROGRAM,
+        "manufacturer_model_name": "ceph-predict",
+        "software_versions": library_versions().get(PROGRAM, "unknown"),
+        "device_serial_number": None,
+        "coding_schemes": [scheme],
+        "transfer_syntax_uid": uid.ExplicitVRLittleEndian,
+    }
+
+
+def join_study(result: hd.SOPClass, film: Dataset) -> None:
+    """Give it the film's patient and study just as they are, or an archive may file it apart."""
+    result.copy_patient_and_study_information(film)
+    if "SpecificCharacterSet" in film:
+        result.SpecificCharacterSet = film.SpecificCharacterSet

@@ -1,0 +1,136 @@
+"""The record of what was tested and how, and the command that would fine-tune it."""
+
+import platform
+from calendar import monthrange
+from collections.abc import Sequence
+from datetime import date, datetime
+from pathlib import Path
+
+import numpy as np
+
+from acceptance.analyses.definitions import Analysis
+from acceptance.cohort.films import Cohort, Film
+from acceptance.products.base import Identity
+from acceptance.result import InputFile, Record, ScoredFilm, ScoredPoint
+from acceptance.scoring.metrics import mre
+from acceptance.scoring.paper import Pair
+from acceptance.scoring.scores import Scores
+from acceptance.verdict.criteria import Criteria
+from models.architectures import ARCHITECTURES
+from models.card import library_versions
+from models.common.arrays import Floats
+from models.common.files import sha256_of
+from models.landmarks import LANDMARKS
+from models.model import REFERENCE_PATH
+
+_LIBRARIES = ("numpy", "scipy", "pydicom", "imagecodecs", "pillow", "onnxruntime")
+
+
+def record_of(
+    cohort: Cohort,
+    product: Identity,
+    criteria: Criteria,
+    analyses: Sequence[Analysis],
+    seed: int,
+    site: str | None,
+    synthetic: bool,
+) -> Record:
+    def described(path: Path) -> InputFile:
+        name = path.name if path == REFERENCE_PATH else cohort.file_label(path)
+        return InputFile(name=name, sha256=sha256_of(path))
+
+    card, reading = product.card, cohort.reading
+    if card:  # the patients' digests are left out because reports get shared
+        unlisted = card.training.model_copy(update={"patient_digests": (), "patient_salt": ""})
+        card = card.changed(training=unlisted)
+    rulers = (f"--ruler {ruler}" for ruler, _ in cohort.rulers)
+    now = datetime.now().astimezone().replace(microsecond=0)
+    year, month = divmod(now.year * 12 + now.month - 1 + criteria.retest_months, 12)
+    return Record(
+        date=now,
+        retest_by=date(year, month + 1, min(now.day, monthrange(year, month + 1)[1])),
+        product=product.name,
+        analyses=[analysis.name for analysis in analyses],
+        site=site,
+        synthetic=synthetic,
+        subject=described(product.path),
+        subject_kind=product.kind,
+        card=card,
+        provider=product.provider,
+        tracings=[described(file.path) for file in cohort.files],
+        criteria=criteria,
+        flags=[*reading.flags(), *product.flags, *rulers],
+        anonymized=reading.anonymize,
+        ignore_window=reading.ignore_window,
+        seed=seed,
+        versions={**library_versions(*_LIBRARIES), "python": platform.python_version()},
+    )
+
+
+def finetune_command(cohort: Cohort, product: Identity) -> str | None:
+    """None for what `ceph-finetune` cannot open: another maker's model, or bare points."""
+    card = product.card
+    ours = card and card.architecture in ARCHITECTURES and "ceph-accept" in card.library_versions
+    if not ours or product.kind != "model":
+        return None
+
+    def given(option: str, path: object, placeholder: str) -> str:
+        shown = f'"{path}"' if " " in str(path) else path
+        return f"{option} {placeholder if cohort.reading.anonymize else shown}"
+
+    words = [
+        "ceph-finetune",
+        *[given("--model", product.path, "MODEL")] * (product.path != REFERENCE_PATH),
+        given("--images", cohort.images, "DIR"),
+        *(given("--gt", file.path, "FILE") for file in cohort.files),
+        *cohort.reading.flags(),
+        "--out tuned.onnx",
+    ]
+    return " ".join(words)
+
+
+def scored_films(cohort: Cohort, films: Sequence[Film], scores: Scores) -> list[ScoredFilm]:
+    def pairs(points: Floats) -> list[Pair | None]:
+        return [None if np.isnan(x) else (x, y) for x, y in points.round(4).tolist()]
+
+    n, named = len(LANDMARKS), not cohort.reading.anonymize
+    images = []
+    for row, film in enumerate(films):
+        assert film.scale and film.unit
+        traced, predicted = pairs(scores.traced_px[row]), pairs(scores.predicted_px[row])
+        errors, radii = scores.errors_mm[row].round(6).tolist(), scores.radius_px[row].round(4)
+        further = {
+            name: ScoredPoint(
+                traced_px=traced[i],
+                predicted_px=predicted[i],
+                error_mm=errors[i],
+                radius_px=radii[i],
+            )
+            for i, name in enumerate(scores.landmarks.further, n)
+        }
+        images.append(
+            ScoredFilm(
+                image=film.label,
+                device=film.unit.name,
+                digest=film.digest if named else None,
+                date=film.header.acquired if named and film.header else None,
+                spacing_xy_mm=film.scale.xy_mm,
+                spacing_source=film.scale.source,
+                faces_left=film.faces_left,
+                quarter_turns=film.pose.quarter_turns,
+                orientation_source=film.orientation_source,
+                mre_mm=mre(scores.core_errors_mm[row]),
+                traced_px=traced[:n],
+                predicted_px=predicted[:n],
+                error_mm=errors[:n],
+                radius_px=radii[:n].tolist() if np.isfinite(radii[:n]).any() else None,
+                further_points=further,
+                measurements={
+                    name: (a[row].round(4), b[row].round(4))
+                    for name, (a, b) in scores.measurements.items()
+                },
+                patient=film.patient,
+                path=film.header.path if film.header else None,
+            )
+        )
+    return images

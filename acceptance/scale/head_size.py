@@ -1,0 +1,21 @@
+"""The length from Sella to Nasion, by which a film's scale can be judged."""
+
+import numpy as np
+
+from models.common.arrays import Floats
+from models.landmarks import INDEX
+
+USUAL_SELLA_NASION_MM = 71.0
+"""The median on the Aariz devices whose pixel size is sound."""
+
+
+def sella_nasion_mm(points_px: Floats, spacing_xy_mm: Floats) -> Floats:
+    """The length S-N for points (..., landmark, 2); NaN where either is missing."""
+    offset_mm = (points_px[..., INDEX["N"], :] - points_px[..., INDEX["S"], :]) * spacing_xy_mm
+    return np.asarray(np.hypot(offset_mm[..., 0], offset_mm[..., 1]))
+
+
+def at_usual_head_size(errors_mm: Floats, sella_nasion: Floats) -> Floats:
+    """Errors (image, landmark) as if each image's S-N, in mm, were the usual length."""
+    factor = USUAL_SELLA_NASION_MM / np.where(sella_nasion > 0, sella_nasion, np.nan)
+    return errors_mm * factor[..., None]

@@ -1,0 +1,81 @@
+"""The figures that a result is set against: the in-domain MRE for GD, and the paper's."""
+
+from pydantic import BaseModel
+
+from acceptance.scoring import paper
+from models.card import ModelCard
+from models.common.fields import Text
+
+_OTHER_SET = {"aariz": "isbi", "isbi": "aariz"}
+SET_NAMES = {"aariz": "Aariz", "isbi": "ISBI", "joint": "both sets"}
+
+
+class PaperUnit(BaseModel):
+    """A row of the paper's Table 4: vit, trained on the other six devices."""
+
+    device: str
+    in_domain_mm: float
+    held_out_mm: float
+    gd_percent: float
+
+
+class PaperFigure(BaseModel):
+    """A row of the paper's Table 2."""
+
+    architecture: str
+    trained_on: str
+    in_domain_mm: float
+    cross_domain_mm: float
+
+
+class InDomainReference(BaseModel):
+    """The MRE on the model's own data, which GD is taken against."""
+
+    mre_mm: float
+    source: Text
+
+
+def in_domain_reference(given_mm: float | None, card: ModelCard | None) -> InDomainReference | None:
+    if given_mm is not None:
+        return InDomainReference(mre_mm=given_mm, source="given with --in-domain-mre")
+    if card is None:
+        return None
+    if measured := card.in_domain:
+        source = f"the model card's, measured on {measured.split} (tracing: {measured.tracing})"
+        return InDomainReference(mre_mm=measured.mre_mm, source=source)
+    figures = paper.MRE_MM.get(card.architecture.casefold())
+    sets = {name.casefold().removesuffix("2015").strip() for name in card.training.sets}
+    if not figures or not sets or not sets <= _OTHER_SET.keys():
+        return None
+    trained = "joint" if len(sets) > 1 else sets.pop()
+    scored = "aariz" if trained == "joint" else trained
+    source = (
+        f"the paper's, for {card.architecture} trained on {SET_NAMES[trained]} and scored on"
+        f" {SET_NAMES[scored]}"
+    )
+    return InDomainReference(mre_mm=figures[trained, scored][0], source=source)
+
+
+def paper_figures(card: ModelCard | None) -> list[PaperFigure]:
+    """Those of the card's architecture, or of all four where it is another."""
+    own = card.architecture.casefold() if card else None
+    return [
+        PaperFigure(
+            architecture=name,
+            trained_on=SET_NAMES[trained],
+            in_domain_mm=figures[trained, trained][0],
+            cross_domain_mm=figures[trained, other][0],
+        )
+        for name, figures in paper.MRE_MM.items()
+        if name == own or own not in paper.MRE_MM
+        for trained, other in _OTHER_SET.items()
+    ]
+
+
+def paper_unit(name: str) -> PaperUnit | None:
+    if not (device := paper.held_out_device(name)):
+        return None
+    _, in_domain, held_out, gd = paper.HELD_OUT_DEVICES[device]
+    return PaperUnit(
+        device=device, in_domain_mm=in_domain[0], held_out_mm=held_out[0], gd_percent=gd[0]
+    )

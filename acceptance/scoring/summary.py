@@ -1,0 +1,107 @@
+"""The figures of one unit, or of all. None stands for one that could not be measured."""
+
+from pydantic import BaseModel
+
+from models.common.fields import Number, Pair, Text
+
+
+class BesideTracers(BaseModel):
+    """Mean distances in mm or in the measurement's unit, on the images with several tracings."""
+
+    n_patients: int
+    product_to_tracers: float
+    between_tracers: float
+    difference_ci: Pair | None
+    """Of the first less the second."""
+
+
+class GrossErrors(BaseModel):
+    """Points over `mm` from every tracer."""
+
+    mm: float
+    n_patients: int
+    """With at least one."""
+    most_percent: float
+    """The largest share of patients with one that this sample cannot rule out."""
+
+
+class LandmarkSummary(BaseModel):
+    """One landmark's distance from the traced point, in mm. Intervals are 95 %."""
+
+    name: Text
+    offered: bool = True
+    """False if the product never gives it."""
+    n_traced: int
+    """Points on unscored images too."""
+    n_scored: int
+    n_patients: int
+    mean_mm: Number
+    ci_mm: Pair | None
+    offset_mm: tuple[Number, Number]
+    """Mean of predicted less traced: x towards the face, y downward."""
+    offset_sd_mm: tuple[Number, Number]
+    n_gross_patients: int = 0
+    tracers: BesideTracers | None = None
+
+
+class MeasurementSummary(BaseModel):
+    """The product's value less the tracing's, in `unit`."""
+
+    name: Text
+    unit: str
+    n_images: int
+    n_patients: int
+    bias: Number
+    mean_absolute_error: Number
+    mean_absolute_error_ci: Pair | None
+    limits_of_agreement: Pair | None
+    n_patients_changing_class: int | None
+    """By ISBI's classes; None for a measurement that has none."""
+    n_traced: int = 0
+    offered: bool = True
+    landmarks: list[Text] = []
+    """Those that it is taken from."""
+    default_limit: float = 2.0
+    approximate: Text | None = None
+    """The stand-in point or plane that the tracings' value uses."""
+    tracers: BesideTracers | None = None
+
+
+class Agreement(BaseModel):
+    """How far the clinic's own tracers lie from each other."""
+
+    n_images: int
+    mean_mm: float
+    median_mm: float
+    within_2_mm_percent: float
+
+
+class Summary(BaseModel):
+    """MRE, SDR, GD and the tracers' agreement are over the 19 landmarks; intervals are 95 %."""
+
+    n_images: int
+    n_patients: int
+    n_unscored: int
+    n_landmarks: int = 19
+    """How many of the 19 were both traced and offered."""
+    partial: bool = False
+    """Fewer than all were, so the MRE compares with no other, and there is no GD."""
+    measurements_only: bool = False
+    """The product gave no points on the images."""
+    mre_mm: Number
+    sd_mm: Number
+    """Over all scored points."""
+    mre_ci_mm: Pair | None
+    sdr_percent: dict[str, Number]
+    sdr_ci_percent: dict[str, Pair | None]
+    sdr_curve_percent: dict[str, Number]
+    gd_percent: Number
+    gd_ci_percent: Pair | None
+    radius_coverage_percent: Number
+    """Share of traced points inside the model's own 90 % radius."""
+    radius_coverage_ci_percent: Pair | None
+    tracer_agreement: Agreement | None
+    gross_errors: GrossErrors | None = None
+    landmarks: list[LandmarkSummary]
+    """The 19, and then any other that both the tracings and the product give."""
+    measurements: list[MeasurementSummary]

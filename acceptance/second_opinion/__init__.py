@@ -1,0 +1,1 @@
+"""Screening the untraced films, by setting the bundled model against the product."""

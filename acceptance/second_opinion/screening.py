@@ -1,0 +1,205 @@
+"""A second opinion: the product's points on untraced films, set against the bundled model's."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from acceptance.analyses.definitions import Measure
+from acceptance.analyses.measurements import facing_right_mm
+from acceptance.cohort.films import Cohort, Film
+from acceptance.cohort.heads import FoundHead, HeadFinder
+from acceptance.products.base import Answers, Product
+from acceptance.scale.head_size import sella_nasion_mm
+from acceptance.scoring.metrics import radial_errors_mm
+from acceptance.second_opinion.disputes import DISPUTED_MM, Dispute, Screening, SecondOpinion
+from models.common.arrays import Array, Floats, finite_median
+from models.common.errors import CephError
+from models.common.text import count
+from models.landmarks import LANDMARKS, LandmarkSet
+from models.model import REFERENCE_PATH, Prediction
+
+MOST_FILMS = 300
+_FILMS_FOR_OFFSETS, _LEAST_FOR_OFFSETS = 20, 5
+_SAME_MODEL_MM, _DOUBTFUL_RADIUS_MM = 0.15, 6.0
+_CLEARED_MM = 4.0
+"""A tracing clears a dispute where the product is this near to it."""
+_SAME_MODEL = "There is no second opinion: the product is the bundled model, or was made from it."
+
+
+@dataclass(frozen=True)
+class Screener:
+    cohort: Cohort
+    product: Product
+    answers: Answers
+    """On the traced films."""
+    measures: Sequence[Measure]
+    reader: HeadFinder
+    seed: int
+
+    def screen(self, untraced: Sequence[Film], scored: Sequence[Film]) -> Screening:
+        """One unit's untraced films, and the points that were left untraced on its other films."""
+        if not self.answers.has_points:
+            return _without("There is no second opinion, as the product gives no points.")
+        films = [film for film in untraced if film.header and film.usable and film.scale]
+        unscaled = sum(film.scale is None for film in untraced if film.header)
+        note = (
+            f"{count(unscaled, 'film')} with no pixel size went unscreened. Give --spacing."
+            if unscaled
+            else None
+        )
+        if self.product.identity.kind != "model":
+            films = list(self.product.answer(self.cohort, films).points)
+        if not films:
+            return _without(
+                note
+                or "There is no second opinion. It needs --images with untraced films, and"
+                " the product's points on them."
+            )
+        chosen = np.random.default_rng(self.seed).permutation(len(films))[:MOST_FILMS]
+        films = [films[row] for row in sorted(chosen)]
+        try:
+            related = self.reader.is_related_to(self.product.identity.card)
+        except CephError as error:
+            return _without(f"There is no second opinion: {error}")
+        heads = self.reader.find(films, self.cohort.reading)
+        lengths = [
+            sella_nasion_mm(s.prediction.points_px, f.spacing_xy_mm)
+            for f, s in heads.items()
+            if s.prediction.looks_lateral
+        ]
+        opinion = SecondOpinion(
+            n_images=len(heads), note=note, median_sella_nasion_mm=finite_median(np.array(lengths))
+        )
+        found = {film: head.prediction for film, head in heads.items()}
+        if not related or self.product.identity.path != REFERENCE_PATH:
+            posed = {replace(film, pose=head.pose): film for film, head in heads.items()}
+            found = {
+                posed[f]: p for f, p in self.product.answer(self.cohort, list(posed)).points.items()
+            }
+        screening = None if related else self._compare(opinion, heads, found, scored)
+        if screening:
+            return screening
+        doubtful = [
+            film.label
+            for film in found
+            if _is_doubtful(
+                film, found[film] if found[film].uncertainty else heads[film].prediction
+            )
+        ]
+        return Screening(
+            opinion.model_copy(
+                update={"available": False, "note": _SAME_MODEL, "doubtful": doubtful}
+            )
+        )
+
+    def _compare(
+        self,
+        opinion: SecondOpinion,
+        heads: Mapping[Film, FoundHead],
+        found: Mapping[Film, Prediction],
+        scored: Sequence[Film],
+    ) -> Screening | None:
+        """None where the product's points are the bundled model's own."""
+        landmarks = self.answers.landmarks.shared_with(self.reader.model.landmarks)
+        scored = [film for film in scored if film.header and film in self.answers.points]
+        given = {f: landmarks.arrange(f.traced.given, self.cohort.landmarks) == 1 for f in scored}
+        tested = np.any([np.zeros(len(landmarks), bool), *given.values()], axis=0)
+        gaps = [film for film in scored if (tested & ~given[film]).any()][:MOST_FILMS]
+        steady_on = scored[:: max(1, len(scored) // _FILMS_FOR_OFFSETS)]
+        heads = {
+            **heads,
+            **self.reader.find(list(dict.fromkeys([*steady_on, *gaps])), self.cohort.reading),
+        }
+        answered = {**found, **self.answers.points}
+        pairs = {
+            f: _both_mm(f, answered[f], head, landmarks)
+            for f, head in heads.items()
+            if f in answered
+        }
+        screened = [film for film in (*found, *gaps) if film in pairs]
+        offsets = {film: theirs - ours for film, (theirs, ours, _) in pairs.items()}
+        if (
+            finite_median(np.array([np.hypot(*offsets[film].T) for film in screened]))
+            < _SAME_MODEL_MM
+        ):
+            return None
+        # From the traced films, so that a product which does worse on the others cannot hide it.
+        basis = [offsets[film] for film in steady_on if film in offsets]
+        basis += [offsets[film] for film in screened] * (len(basis) < _LEAST_FOR_OFFSETS)
+        steady = np.zeros((len(landmarks), 2))
+        if len(basis) >= _LEAST_FOR_OFFSETS:
+            steady = np.nan_to_num(np.apply_along_axis(finite_median, 0, np.array(basis)))
+        open_points = {
+            f.label: (*pairs[f][:2], pairs[f][2] & ~given.get(f, np.False_)) for f in screened
+        }
+        for film in (film for film in found if film in pairs and film.traced.tracers):
+            theirs, ours, counts = open_points[film.label]
+            traced, placed = (
+                landmarks.arrange(p, names)
+                for p, names in (
+                    (film.traced.mean_px, self.cohort.landmarks),
+                    (found[film].points_px, found[film].landmarks),
+                )
+            )
+            right = radial_errors_mm(placed, traced, film.spacing_xy_mm) <= _CLEARED_MM
+            open_points[film.label] = theirs, ours, counts & ~right
+        disputes, errors = disputes_among(open_points, steady, landmarks, self.measures)
+        return Screening(
+            opinion.model_copy(update={"n_images": len(screened), "disputed": disputes}), errors
+        )
+
+
+def disputes_among(
+    films: Mapping[str, tuple[Floats, Floats, Array]],
+    steady_mm: Floats,
+    landmarks: LandmarkSet,
+    measures: Sequence[Measure],
+) -> tuple[list[Dispute], dict[str, float]]:
+    """From the product's points, the bundled model's, and which of those count, on each film.
+
+    The largest come first. With them goes the sum of how far they move each measurement.
+    """
+    disputes, errors = [], defaultdict[str, float](float)
+    for label, (theirs, ours, counts) in films.items():
+        distances = np.linalg.norm(theirs - ours - steady_mm, axis=-1)
+        disputed = (distances > DISPUTED_MM) & counts
+        disputes += [
+            Dispute(image=label, landmark=landmarks[row], distance_mm=round(distances[row], 2))
+            for row in np.flatnonzero(disputed).tolist()
+        ]
+        both = np.stack([theirs, np.where(disputed[:, None], ours + steady_mm, theirs)])
+        for measure in measures if disputed.any() else ():
+            errors[measure.name] += float(np.nan_to_num(np.ptp(measure.formula(both, landmarks))))
+    return sorted(disputes, key=lambda dispute: -dispute.distance_mm), errors
+
+
+def _without(why: str) -> Screening:
+    return Screening(SecondOpinion(available=False, note=why))
+
+
+def _both_mm(
+    film: Film, found: Prediction, head: FoundHead, landmarks: LandmarkSet
+) -> tuple[Floats, Floats, Array]:
+    """The product's points and the bundled model's, upright; and where the latter is confident."""
+    seen, pose = head.prediction, head.pose
+    theirs, ours = (
+        facing_right_mm(
+            landmarks.arrange(p.points_px, p.landmarks),
+            film.spacing_xy_mm,
+            pose.faces_left,
+            pose.quarter_turns,
+        )
+        for p in (found, seen)
+    )
+    assert seen.check_by_eye is not None
+    sure = landmarks.arrange(seen.check_by_eye, seen.landmarks) == 0
+    return theirs, ours, sure & (seen.looks_lateral)
+
+
+def _is_doubtful(film: Film, found: Prediction) -> bool:
+    if found.radius_px is None or found.check_by_eye is None:
+        return False
+    wide = found.check_by_eye & (found.radius_px * film.spacing_xy_mm[0] > _DOUBTFUL_RADIUS_MM)
+    return not found.looks_lateral or bool(wide[: len(LANDMARKS)].any())

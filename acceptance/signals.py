@@ -1,0 +1,40 @@
+"""What a result keeps of each unit, so that later films can be compared with it untraced."""
+
+import datetime
+
+from pydantic import BaseModel
+
+from models.common.fields import Number, Pair, Text
+
+Tags = dict[Text, Text]
+"""How a film was made: its unit, software version, pixel size and so on."""
+
+
+class Observation(BaseModel):
+    """One film, as the product and the bundled model saw it."""
+
+    digest: str | None = None
+    """Of its pixels. None in an anonymised result, as is the date."""
+    date: datetime.date | None = None
+    pose: tuple[int, bool] = (0, False)
+    """The quarter turns that stand it upright, and whether it then faces left."""
+    head_mm: Number = None
+    """The root mean square distance of the bundled model's 19 points from their centre."""
+    doubt: Number = None
+    """The bundled model's. Above 1, the film does not look like a lateral cephalogram."""
+    points_px: dict[Text, Pair] | None = None
+    """The product's, where it answered."""
+    offsets_mm: dict[Text, Pair] = {}
+    """The product's point less the bundled model's: towards the face, and downward."""
+    unsure: list[Text] = []
+    """The landmarks that the bundled model is unsure of. They are never disputed."""
+
+
+class Signals(BaseModel):
+    tags: dict[Text, dict[Text, int]]
+    """For each tag, the number of the unit's films with each value."""
+    spacings_xy_mm: dict[Text, Pair]
+    """The pixel size that was used, by the one in the tags."""
+    bundled_model: str | None
+    """The SHA-256 of the file that made `films`."""
+    films: list[Observation]

@@ -1,1 +1,0 @@
-"""Figures from arrays of points: metrics, intervals and summaries."""

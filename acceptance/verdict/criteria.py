@@ -1,0 +1,163 @@
+"""The limits that a device is judged by."""
+
+import difflib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import (
+    Field,
+    PositiveFloat,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic import Strict as Exactly
+
+from acceptance.analyses.definitions import Analysis, Measure, measures_of, standard_analyses
+from acceptance.analyses.measurements import SKELETAL_ANGLES
+from models.card import Strict, explain
+from models.common.errors import InputError
+from models.common.files import read_toml
+from models.landmarks import KEY_LANDMARKS, LANDMARKS, known_name, nearest_name
+
+Limit = Annotated[PositiveFloat, Exactly()]
+Percent = Annotated[float, Field(ge=0, le=100), Exactly()]
+
+_LANDMARKS_MM = dict.fromkeys(KEY_LANDMARKS, 2.0)
+_SDR_PERCENT = {"4.0": 90.0}
+CRITERIA_VERSION, ANGLE_LIMIT, GROSS_PERCENT = 2, 2.0, 10.0
+PROVENANCE = (
+    "The paper supplies only the 2 mm threshold and the four landmarks A, B, N and Me. The other "
+    "limits are this project's defaults, which a file of criteria changes."
+)
+
+
+class Criteria(Strict):
+    """The limits for each unit. Whatever is not named keeps its default, inside a table too."""
+
+    criteria_version: Literal[1, 2] = 2
+    """1 drops the limits on angles, gross errors and further landmarks, and `tracers_basis`."""
+    min_patients: Annotated[int, Field(ge=2), Exactly()] = 10
+    """Needed for a pass or a fail."""
+    mre_mm: Limit = 2.0
+    """On the mean distance from the traced points, over the 19 landmarks."""
+    gd_percent: Annotated[float, Exactly()] | None = None
+    """On how much larger the MRE is than on the model's own data."""
+    other_landmarks_mm: Limit = 4.0
+    """On the mean error of each of the 19 that is not in `landmarks_mm`."""
+    max_unscored_percent: Percent = 5.0
+    """Of the traced images, and of any one landmark's traced points."""
+    device_sella_nasion_mm: tuple[Limit, Limit] = (52.0, 85.0)
+    """The plausible range of a unit's median Sella-Nasion length."""
+    image_sella_nasion_mm: tuple[Limit, Limit] = (45.0, 95.0)
+    """The same for a single image."""
+    sdr_percent: dict[str, Percent] = _SDR_PERCENT
+    """The least share of points within each distance in mm."""
+    landmarks_mm: dict[str, Limit] = _LANDMARKS_MM
+    """On a landmark's mean error, met by the upper end of its interval."""
+    measurements: dict[str, Limit] = Field(default_factory=dict)
+    """Limits on the mean absolute error, in each measurement's own unit."""
+    may_be_absent: tuple[str, ...] = ()
+    """Landmarks and measurements with a limit that a product need not offer."""
+    gross_mm: Limit = 6.0
+    """A point this far from every tracer's is a gross error."""
+    gross_percent: Percent | None = None
+    """On the share of patients with a gross error at any one landmark."""
+    tracers_basis: Annotated[bool, Exactly()] = False
+    """A close case is met where the product is as near to two tracers as they are to each other."""
+    looks: Annotated[tuple[Annotated[int, Field(ge=2), Exactly()], ...], Field(max_length=10)] = ()
+    """The numbers of patients at which a unit will be judged, fixed beforehand. None means one."""
+    retest_months: Annotated[int, Field(ge=1, le=120), Exactly()] = 12
+    """Sets the retest date in the report."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _defaults_of_its_version(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or given.get("criteria_version") == 1:
+            return given
+        given = {"gross_percent": GROSS_PERCENT, "tracers_basis": True, "measurements": {}} | given
+        if isinstance(given["measurements"], dict):
+            given["measurements"] = (
+                dict.fromkeys(SKELETAL_ANGLES, ANGLE_LIMIT) | given["measurements"]
+            )
+        return given
+
+    @field_validator("looks")
+    @classmethod
+    def _rising(cls, looks: tuple[int, ...]) -> tuple[int, ...]:
+        if list(looks) != sorted(set(looks)):
+            raise ValueError("give each number of patients once, the smallest first")
+        return looks
+
+    def limit_mm(self, landmark: str) -> float | None:
+        """None, in version 1, for a landmark beyond the 19 that is not named."""
+        other = (
+            self.other_landmarks_mm if landmark in LANDMARKS or self.criteria_version > 1 else None
+        )
+        return self.landmarks_mm.get(landmark, other)
+
+    @field_validator("device_sella_nasion_mm", "image_sella_nasion_mm")
+    @classmethod
+    def _ordered(cls, bounds: tuple[float, float]) -> tuple[float, float]:
+        if bounds[0] >= bounds[1]:
+            raise ValueError("give the lower bound first")
+        return bounds
+
+    @field_validator("sdr_percent")
+    @classmethod
+    def _thresholds(cls, limits: dict[str, float]) -> dict[str, float]:
+        if not all(0 < float(threshold) < 1000 for threshold in limits):
+            raise ValueError('keys are distances in mm, in quotes, such as "2.0"')
+        return _SDR_PERCENT | {str(float(threshold)): rate for threshold, rate in limits.items()}
+
+    @field_validator("landmarks_mm")
+    @classmethod
+    def _landmarks(cls, limits: dict[str, float]) -> dict[str, float]:
+        named: dict[str, float] = {}
+        for name, limit in limits.items():
+            if (symbol := _symbol(name)) in named:
+                raise ValueError(f"{symbol} is given twice")
+            named[symbol] = limit
+        return _LANDMARKS_MM | named
+
+    @field_validator("may_be_absent")
+    @classmethod
+    def _absent(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(name if name in SKELETAL_ANGLES else _symbol(name) for name in names)
+
+    @field_validator("measurements")
+    @classmethod
+    def _measurements(cls, limits: dict[str, float], info: ValidationInfo) -> dict[str, float]:
+        # In version 2 a name may be from the clinic's own analysis, which is read later.
+        if info.data.get("criteria_version") == 1:
+            measures_named(limits, ())
+        return limits
+
+
+def measures_named(names: Iterable[str], chosen: Sequence[Analysis]) -> list[Measure]:
+    """Raises ValueError for a name that no analysis has."""
+    known = measures_of([*chosen, *standard_analyses()])
+    for name in names:
+        if name not in known:
+            (nearest,) = difflib.get_close_matches(name[:60], known, 1, 0)
+            raise ValueError(f"'{name}' is no measurement; the nearest is '{nearest}'")
+    return [known[name] for name in names]
+
+
+def _symbol(name: str) -> str:
+    if not (symbol := known_name(name)):
+        raise ValueError(f"'{name}' is no landmark; the nearest is {nearest_name(name)}")
+    return symbol
+
+
+def read_criteria(path: Path) -> Criteria:
+    remedy = f"Correct it. The keys are {', '.join(Criteria.model_fields)}; see docs/verdict.md."
+    content = read_toml(path, remedy)
+    if isinstance(version := content.get("criteria_version"), int) and version > CRITERIA_VERSION:
+        raise InputError(path, "was written for a later release", "Upgrade ceph-accept.")
+    try:
+        return Criteria.model_validate(content)
+    except ValidationError as error:
+        raise InputError(path, f"is not valid criteria ({explain(error)})", remedy) from error

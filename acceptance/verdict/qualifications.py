@@ -1,0 +1,96 @@
+"""What must stand beside a verdict, because without it the verdict would promise too much."""
+
+from collections.abc import Iterator
+
+from acceptance.analyses.measurements import SKELETAL_ANGLES
+from acceptance.audits.findings import Code, Finding
+from acceptance.scoring.summary import Summary
+from acceptance.verdict.criteria import GROSS_PERCENT, Criteria
+from models.common.text import joined, with_unit
+from models.landmarks import LANDMARKS
+
+
+def qualifications(summary: Summary, criteria: Criteria) -> list[str]:
+    looser = ", ".join(_loosened(summary, criteria))
+    return [
+        *_partial(summary),
+        *[f"Loosened limits: {looser}."] * bool(looser),
+        *_off(summary, criteria),
+    ]
+
+
+def _off(summary: Summary, criteria: Criteria) -> Iterator[str]:
+    off = (
+        []
+        if summary.measurements_only
+        else [n for n in SKELETAL_ANGLES if n not in criteria.measurements]
+    )
+    off += ["gross errors"] * (criteria.gross_percent is None and not summary.measurements_only)
+    if off:
+        yield f"Version 1 criteria: the newer limits on {joined(off)} are off."
+
+
+def _partial(summary: Summary) -> Iterator[str]:
+    if summary.measurements_only:
+        yield "Covers the measurements alone: the landmarks were not tested."
+    if not summary.partial:
+        return
+    marks = summary.landmarks[: len(LANDMARKS)]
+    absent = {
+        "The product does not offer": [m.name for m in marks if not m.offered],
+        "Not traced:": [m.name for m in marks if m.offered and not m.n_traced],
+    }
+    yield " ".join(
+        [
+            f"Partial: covers {summary.n_landmarks} of 19 landmarks.",
+            *(f"{why} {', '.join(names)}." for why, names in absent.items() if names),
+        ]
+    )
+
+
+def _loosened(summary: Summary, criteria: Criteria) -> Iterator[str]:
+    usual = Criteria()
+    # Each row: the name, the limit, its default, its unit, and the sign of a loosening.
+    rows = [
+        ("MRE", criteria.mre_mm, usual.mre_mm, "mm", 1),
+        *(
+            (name, mm, usual.limit_mm(name) or mm, "mm", 1)
+            for name, mm in criteria.landmarks_mm.items()
+        ),
+        ("other landmarks", criteria.other_landmarks_mm, usual.other_landmarks_mm, "mm", 1),
+        ("SDR at 4 mm", criteria.sdr_percent["4.0"], usual.sdr_percent["4.0"], "%", -1),
+        *(
+            (name, criteria.measurements.get(name, limit), limit, "°", 1)
+            for name, limit in usual.measurements.items()
+        ),
+        *(
+            (m.name, criteria.measurements.get(m.name, 0), m.default_limit, m.unit, 1)
+            for m in summary.measurements
+            if m.name not in usual.measurements
+        ),
+        ("a gross error", criteria.gross_mm, usual.gross_mm, "mm", 1),
+        ("gross errors", criteria.gross_percent or 0, GROSS_PERCENT, "%", 1),
+        ("least patients", criteria.min_patients, usual.min_patients, "", -1),
+        ("unscored", criteria.max_unscored_percent, usual.max_unscored_percent, "%", 1),
+    ]
+    for name, limit, default, unit, sign in rows:
+        if sign * limit > sign * default:
+            yield f"{name} {with_unit(limit, unit)} (default {default:g})"
+    for whose in ("device", "image"):
+        (low, high), usually = (getattr(c, f"{whose}_sella_nasion_mm") for c in (criteria, usual))
+        if low < usually[0] or high > usually[1]:
+            yield (
+                f"{whose}'s Sella-Nasion {low:g} to {high:g} mm (default {usually[0]:g} to"
+                f" {usually[1]:g})"
+            )
+    if criteria.may_be_absent:
+        yield f"{' and '.join(criteria.may_be_absent)} may be absent"
+
+
+def query_criteria(criteria: Criteria) -> Iterator[Finding]:
+    for mm, rate in criteria.sdr_percent.items():
+        if 0 < rate <= 1:
+            yield Code.CRITERIA_QUERIED.found(
+                f"The limit on SDR at {float(mm):g} mm is {rate:g} %, which nearly any product"
+                f" meets. It is a percentage: did you mean {100 * rate:g}?"
+            )

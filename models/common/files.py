@@ -1,0 +1,125 @@
+"""Reading a user's files, writing files whole or not at all, and fingerprinting them."""
+
+import errno
+import hashlib
+import os
+import shutil
+import tomllib
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from models.common.errors import InputError
+
+MAX_FILE_BYTES = 200 * 10**6
+STAGING_PREFIX = ".partial-"
+_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        check_size(path, path.stat().st_size)
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+    except OSError as error:
+        raise InputError(
+            path,
+            f"cannot be read ({error.strerror})",
+            "Check the path, and close the file if open.",
+        ) from error
+    check_size(path, len(data))
+    return data
+
+
+def check_size(path: Path, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise InputError(
+            path,
+            f"holds {size / 1e6:.0f} MB, past the limit of {MAX_FILE_BYTES // 10**6} MB",
+            "Check that it is the file that you meant.",
+        )
+
+
+def decode_text(data: bytes, path: Path, encoding: str | None = None) -> str:
+    """In `encoding` if given, and otherwise in UTF-8, UTF-16, UTF-32 or Windows-1252."""
+    from charset_normalizer import from_bytes
+
+    text = from_bytes(data, cp_isolation=[encoding] if encoding else _USUAL_ENCODINGS).best()
+    if text is None:
+        raise InputError(
+            path,
+            f"is not text in {encoding or 'UTF-8, UTF-16, UTF-32 or Windows-1252'}",
+            "Save it again as UTF-8 or .xlsx, or give --encoding.",
+        )
+    return str(text)
+
+
+def read_toml(path: Path, remedy: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(decode_text(read_bytes(path), path))
+    except ValueError as error:
+        raise InputError(path, f"is not valid TOML ({error})", remedy) from error
+    except RecursionError:
+        raise InputError(path, "is nested too deeply", remedy) from None
+
+
+@contextmanager
+def staging_folder(parent: Path) -> Iterator[Path]:
+    """A temporary folder inside `parent`, from which a rename into place is atomic."""
+    # Not mkdtemp: on Windows its owner-only permissions stay with the files that are moved out.
+    folder = parent / f"{STAGING_PREFIX}{uuid.uuid4().hex[:8]}"
+    try:
+        folder.mkdir(parents=True)
+    except OSError as error:
+        raise unwritable(parent, error) from error
+    try:
+        yield folder
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise unwritable(parent, error) from error
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def unwritable(folder: Path, error: OSError) -> InputError:
+    shown = next(p for p in (folder, *folder.parents) if STAGING_PREFIX not in str(p))
+    remedy = "Choose another --out, one that you can write to and that has room."
+    return InputError(shown, f"cannot be written to ({error.strerror})", remedy)
+
+
+def flush_to_disk(path: Path) -> None:
+    """A file, or all in a folder. Without it, a power cut can leave an empty file in place."""
+    for file in filter(Path.is_file, (path, *path.rglob("*"))):
+        with file.open("r+b") as opened:
+            os.fsync(opened.fileno())
+
+
+@contextmanager
+def atomic_path(target: Path) -> Iterator[Path]:
+    """Yield a path to write, file or folder; it becomes `target` only if the block succeeds."""
+    with staging_folder(target.parent) as folder:
+        staged = folder / target.name
+        yield staged
+        flush_to_disk(staged)
+        if staged.is_dir() and target.is_dir():
+            os.replace(target, folder / f"{target.name}.old")
+        os.replace(staged, target)
+
+
+def write_text(target: Path, text: str) -> None:
+    with atomic_path(target) as staged:
+        staged.write_text(text, encoding="utf-8", newline="")
+
+
+def sha256_of(path: Path) -> str:
+    """SHA-256 of a file, or of a folder's relative file names and contents in sorted order."""
+    if path.is_file():
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    digest = hashlib.sha256()
+    for name in sorted(p.relative_to(path).as_posix() for p in path.rglob("*") if p.is_file()):
+        digest.update(os.fsencode(name) + sha256_of(path / name).encode())
+    return digest.hexdigest()

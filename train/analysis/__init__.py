@@ -1,1 +1,0 @@
-"""From outcomes to the tables, figures and statistics of the study."""

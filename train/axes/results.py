@@ -1,0 +1,112 @@
+"""Finished runs, scored in every way that the tables need."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+from pandas import DataFrame, Series
+
+from acceptance.analyses.measurements import SKELETAL_ANGLES
+from acceptance.report.document import Table
+from acceptance.scoring import metrics
+from acceptance.scoring.intervals import mean_intervals
+from train.axes.statistics import NOT_RUN, mean_sd
+from train.runs.outcome import Outcome
+from train.runs.scores import Score
+from train.runs.spec import Plan, RunSpec
+
+OTHER_SET = {"aariz": "isbi", "isbi": "aariz"}
+LETTERS = {"aariz": "A", "isbi": "I", "joint": "Joint"}
+USUAL = "usual_size_mre_mm"
+"""The figure that is the MRE with each head rescaled to the usual Sella-Nasion length."""
+EXTRA_HEADINGS = [
+    "95 % interval",
+    "Mean shape",
+    "At usual S-N",
+    *(f"{name} error °" for name in SKELETAL_ANGLES),
+]
+EXTRAS_NOTE = (
+    "MRE in mm, as mean ± SD over seeds. Its interval resamples images 10,000 times. Mean shape "
+    "is the MRE of the mean training shape scaled to each image, which never looks at it. At "
+    "usual S-N rescales each image to a Sella-Nasion length of 71 mm. Angle errors are mean "
+    "absolute errors."
+)
+
+
+def extra_cells(scores: Sequence[Score]) -> list[str]:
+    """The cells under EXTRA_HEADINGS, from each seed's score on the same images."""
+    if not scores:
+        return [NOT_RUN] * len(EXTRA_HEADINGS)
+    errors = np.mean([score.errors_mm for score in scores], axis=0)
+    (interval,) = mean_intervals([errors], np.arange(len(errors)))
+    figures = DataFrame(score.figures for score in scores)
+    shown = [
+        "mean_shape_mre_mm",
+        USUAL,
+        *(f"{name}_error_degrees" for name in SKELETAL_ANGLES),
+    ]
+    return [
+        "{:.2f} to {:.2f}".format(*interval) if interval else "-",
+        *(mean_sd(figures[figure].tolist()) for figure in shown),
+    ]
+
+
+class Results:
+    def __init__(self, plan: Plan, outcomes: Mapping[RunSpec, Outcome]) -> None:
+        self.plan, self.outcomes = plan, outcomes
+        self._scores = {
+            (spec, test): Score.of(scored.errors)
+            for spec, outcome in outcomes.items()
+            for test, scored in outcome.tests.items()
+            if scored.errors
+        }
+        self.table = DataFrame([self._row(*key) for key in self._scores])
+        """A row for each run and test set, with the columns of runs.csv."""
+        self._row_of = {key: row for row, key in enumerate(self._scores)}
+
+    def _row(self, spec: RunSpec, test: str) -> dict[str, object]:
+        outcome, score = self.outcomes[spec], self._scores[spec, test]
+        return {
+            "model": spec.model_name,
+            "trained_on": spec.trained_on,
+            "held_out": spec.held_out_device or "",
+            "seed": spec.seed,
+            "epochs": spec.epochs,
+            "learning_rate": spec.learning_rate,
+            "n_training": outcome.n_training_images,
+            "n_dropped_duplicates": outcome.n_dropped_duplicates,
+            "scored_on": test,
+            "n_images": len(score.devices),
+            **score.figures,
+            "n_also_in_training": outcome.tests[test].n_also_in_training,
+        }
+
+    def scores(self, runs: Iterable[RunSpec], test: str) -> list[Score]:
+        """One for each of the runs that finished and was scored on `test`."""
+        return [self._scores[spec, test] for spec in runs if (spec, test) in self._scores]
+
+    def _by_seed(self, runs: Iterable[RunSpec], test: str, figure: str) -> "Series[float]":
+        rows = [self._row_of[spec, test] for spec in runs if (spec, test) in self._row_of]
+        return self.table.iloc[rows].set_index("seed")[figure] if rows else Series(dtype=float)
+
+    def values(self, runs: Iterable[RunSpec], test: str, figure: str = "mre_mm") -> list[float]:
+        return self._by_seed(runs, test, figure).tolist()
+
+    def drops(
+        self, runs: Sequence[RunSpec], own: str, other: str, figure: str = "mre_mm"
+    ) -> list[float]:
+        """GD within each seed."""
+        cross, in_domain = (self._by_seed(runs, test, figure) for test in (other, own))
+        return cross.combine(in_domain, metrics.gd_percent).dropna().tolist()
+
+    def extras(self, runs: Sequence[RunSpec], test: str) -> list[str]:
+        return extra_cells(self.scores(runs, test))
+
+    def every_run(self) -> Table:
+        rounded = self.table.round(3).assign(learning_rate=self.table["learning_rate"])
+        cells = rounded.map(lambda value: value if isinstance(value, str) else f"{value:g}")
+        note = (
+            "`n_also_in_training` counts test images whose pixels are in the training set under"
+            " another name. The protocol keeps them; --drop-duplicates takes them out of"
+            " training."
+        )
+        return Table(list(cells.columns), cells.to_numpy().tolist(), note=note, name="runs")

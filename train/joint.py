@@ -1,0 +1,67 @@
+"""Balanced training on both sets, against training on one (the paper's Table 5)."""
+
+from collections.abc import Sequence
+
+from acceptance.report.document import Block, Heading, Table
+from acceptance.scoring import paper
+from train.axes import figures
+from train.axes.command import Axis, run_axes
+from train.axes.results import LETTERS, OTHER_SET, USUAL, Results
+from train.axes.statistics import mean_sd, published
+from train.matrix import mre_table
+from train.runs.spec import Plan, RunSpec
+
+
+def runs(plan: Plan) -> list[RunSpec]:
+    plan.data.require(*OTHER_SET)
+    return [
+        run
+        for source in ("joint", *OTHER_SET)
+        for name in plan.chosen()
+        for run in plan.runs(name, source)
+    ]
+
+
+def blocks(results: Results) -> list[Block]:
+    plan = results.plan
+    groups = [(name, dataset) for name in plan.chosen() for dataset in OTHER_SET]
+    labels = [
+        f"{plan.runs(name, 'joint')[0].model_name} on {LETTERS[dataset]}"
+        for name, dataset in groups
+    ]
+    series: dict[str, list[list[float]]] = {}
+    columns, usual = [], {}
+    for title, joint in (("single set", False), ("joint", True)):
+        keys = [(name, "joint" if joint else dataset, dataset) for name, dataset in groups]
+        cells = [(plan.runs(name, source), plan.test_of(dataset)) for name, source, dataset in keys]
+        ours = [results.values(*cell) for cell in cells]
+        usual[f"{title.capitalize()} at usual S-N"] = [
+            mean_sd(results.values(*cell, USUAL)) for cell in cells
+        ]
+        theirs = [paper.MRE_MM[name][source, dataset] for name, source, dataset in keys]
+        series |= {title.capitalize(): ours, f"Paper {title}": [[mean] for mean, _ in theirs]}
+        columns += [list(map(mean_sd, ours)), list(map(published, theirs))]
+    return [
+        Heading("Joint training (Table 5)"),
+        Table(
+            ["Model", *series, *usual],
+            [list(row) for row in zip(labels, *columns, *usual.values(), strict=True)],
+            note="MRE in mm.",
+            name="table5-joint",
+        ),
+        mre_table(results, ["joint"], "table5-joint-details"),
+        figures.bars(
+            "single-against-joint", "Single-set against joint training", "MRE, mm", labels, series
+        ),
+    ]
+
+
+AXIS = Axis("joint", runs, blocks)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    return run_axes(AXIS.name, __doc__, [AXIS], argv)
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,43 +1,76 @@
-"""The clinic's job from end to end, for a caller that has only paths."""
+"""The whole way from paths to a result.
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import fields, replace
+files -> `Inputs` -> cohort -> answers -> figures -> verdict -> `Result`
+
+Read `judge_products`, then `assess` for one product, then `judge_unit` for one X-ray unit.
+"""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import InstanceOf
 
-from acceptance.adaptation.applying import Adaptation, read_adaptation
-from acceptance.adaptation.learning import learn
-from acceptance.analyses.definitions import Analysis, Measure, choose_analyses
-from acceptance.assess import assess, assess_adapted, measures_for
-from acceptance.audits.findings import Code
-from acceptance.cohort.building import build_cohort, read_gt
+from acceptance.adaptation.applying import AdaptedProduct
+from acceptance.adaptation.learning import gain_of, learn
+from acceptance.adaptation.offsets import Adaptation
+from acceptance.audits.calibration import audit_untraced_scale
+from acceptance.audits.findings import Code, Finding
+from acceptance.audits.measurements import audit_names
+from acceptance.audits.sample import Sample, settle_sample
+from acceptance.audits.suite import (
+    audit_inputs,
+    audit_unit,
+    audit_unknown_unit,
+    without_unfair_measurements,
+)
+from acceptance.cohort.building import build_cohort
 from acceptance.cohort.decoding import Progress
-from acceptance.cohort.films import Cohort
+from acceptance.cohort.films import Cohort, Film
 from acceptance.cohort.heads import HeadFinder
-from acceptance.cohort.matching import read_points
-from acceptance.comparison.baseline import since_baseline
-from acceptance.comparison.products import between_products
-from acceptance.images.pool import WORKERS
-from acceptance.products.base import Product
+from acceptance.cohort.inventory import inventory_of
+from acceptance.cohort.units import Unit
+from acceptance.comparison.baseline import result_named, since_baseline
+from acceptance.comparison.products import between_products, by_product_name
+from acceptance.inputs import Inputs, product_files, read_inputs
+from acceptance.monitoring.observing import signals_of
+from acceptance.products.base import Answers, Kind, Product
 from acceptance.products.exported import ExportedPoints
 from acceptance.products.measured import ExportedMeasurements, OwnFramePoints
-from acceptance.products.model import ModelProduct, require_images
-from acceptance.result import Comparison, Result, read_result
-from acceptance.settings import Settings, listed
-from acceptance.tracings.frames import Frame, Side
-from acceptance.tracings.measured import read_measurements
-from acceptance.verdict.criteria import Criteria, read_criteria
-from acceptance.verdict.decision import worst_of
-from models.card import read_card
-from models.common.errors import ArgumentError, CephError, InputError
+from acceptance.products.model import ModelProduct
+from acceptance.record import (
+    finetune_command,
+    note_adaptation,
+    record_of,
+    scored_films,
+    skipped_films,
+)
+from acceptance.result import Comparison, Result, UnitResult
+from acceptance.scoring import paper
+from acceptance.scoring.metrics import mre
+from acceptance.scoring.references import (
+    InDomainReference,
+    in_domain_reference,
+    paper_figures,
+    paper_unit,
+)
+from acceptance.scoring.scorer import Scorer
+from acceptance.second_opinion.screening import Screener
+from acceptance.settings import Settings, changed, listed
+from acceptance.verdict.advice import next_steps
+from acceptance.verdict.criteria import measures_for
+from acceptance.verdict.decision import judge, judge_run, unscored_films_reason, worst_of
+from acceptance.verdict.evidence import gather_evidence
+from acceptance.verdict.qualifications import qualifications, query_criteria
+from acceptance.verdict.scope import headline
+from models.common.errors import CephError, InputError
 from models.common.fields import Positive, checked
-from models.common.text import printable
-from models.model import load_model
 
 Paths = str | Path | Sequence[str | Path]
+WORST_FILMS = 3
+"""How many of a unit's worst films the result names."""
 
 
 def evaluate(
@@ -56,9 +89,9 @@ def evaluate(
     """Judge one model, or one file of exported points or measurements, on each unit.
 
     Nothing is written. With none of the three, the bundled model is judged. `gt` is one tracing
-    file or one for each tracer; with none, the images are surveyed.
+    file or one for each tracer; with none, the films are surveyed.
     Points are in stored pixels unless a `Frame` says otherwise.
-    `in_domain_mre` is the maker's own figure in mm. `progress` is called with the images done and
+    `in_domain_mre` is the maker's own figure in mm. `progress` is called with the films done and
     their total. Any field of `Settings` may be given as a keyword, and goes before `settings`.
     Raises `CephError`, with the file, the cause and the remedy, where it cannot run.
     """
@@ -93,156 +126,24 @@ def compare(
     settings: Settings | None = None,
     **changes: Any,
 ) -> Comparison:
-    """Judge several models and exported files on the same images, with paired differences in mm.
+    """Judge several models and exported files on the same films, with paired differences in mm.
 
     `model_cards` and `in_domain_mres` (mm) go with the models in order, and then the predictions;
     "-" stands for no card. The rest is as for `evaluate`.
     """
-    settings = _changed(checked("settings", settings, InstanceOf[Settings] | None), changes)
+    settings = changed(checked("settings", settings, InstanceOf[Settings] | None), changes)
     checked("progress", progress, Callable[..., Any] | None)
-    folder = Path(images) if checked("images", images, str | Path | None) and images else None
-    criteria = settings.criteria or Criteria()
-    criteria = criteria if isinstance(criteria, Criteria) else read_criteria(Path(criteria))
-    earlier = read_result(settings.baseline) if settings.baseline else None
-    analyses = choose_analyses(settings.analysis)
-    products = _products(
-        _paths("models", models),
-        _paths("predictions", predictions),
-        _paths("measurements", measurements),
-        _paths("model_cards", model_cards),
-        checked("in_domain_mre", listed(in_domain_mres), tuple[Positive, ...]),
-        settings,
-        analyses,
-        list(measures_for(criteria, analyses).values()),
-    )
-    adaptation = _adaptation(settings.adaptation, products)
-    cohorts = _cohorts(folder, _paths("gt", gt), products, settings, progress)
-    options: dict[str, Any] = {
-        "analyses": analyses,
-        "head_finder": HeadFinder(progress) if settings.second_opinion else None,
-        "seed": settings.seed,
-        "site": settings.site,
-        "synthetic": settings.synthetic,
+    checked("images", images, str | Path | None)
+    paths: dict[Kind, Sequence[str | Path]] = {
+        "model": _paths("models", models),
+        "predictions": _paths("predictions", predictions),
+        "measurements": _paths("measurements", measurements),
     }
-    judged = [
-        (
-            _assess_adapted(cohort, p, *adaptation, criteria, **options)
-            if adaptation
-            else assess(cohort, p, criteria, **options)
-        )
-        for p, cohort in zip(products, cohorts, strict=True)
-    ]
-    namesakes = Counter(result.record.product or result.record.subject.name for result in judged)
-    results = {}
-    for number, result in enumerate(judged, 1):
-        name = result.record.product or result.record.subject.name
-        label = f"{name} ({number})" if namesakes[name] > 1 else name
-        record = result.record.model_copy(update={"notes": list(map(printable, settings.note))})
-        baseline = since_baseline(_result_for(label, earlier), result) if earlier else None
-        results[label] = result.model_copy(update={"baseline": baseline, "record": record})
-    return Comparison(
-        verdict=worst_of(result.verdict for result in judged),
-        results=results,
-        differences=between_products(results, settings.seed),
-    )
-
-
-def adapt(
-    model: str | Path | None = None,
-    images: str | Path | None = None,
-    gt: Paths = (),
-    *,
-    predictions: str | Path | None = None,
-    model_card: str | Path | None = None,
-    progress: Progress | None = None,
-    settings: Settings | None = None,
-) -> Adaptation:
-    """Learn the clinic's definitions of the landmarks for one product, from about ten tracings."""
-    settings = settings or Settings()
-    (product,) = _products(
-        listed(model), listed(predictions), (), listed(model_card), (), settings, (), ()
-    )
-    cohort = _cohort(
-        Path(images) if images else None, _paths("gt", gt), [product], settings, progress
-    )
-    return learn(cohort, product, assess(cohort, product, Criteria()))
-
-
-def _assess_adapted(
-    cohort: Cohort,
-    product: Product,
-    adaptation: Adaptation,
-    path: Path,
-    criteria: Criteria,
-    **options: Any,
-) -> Result:
-    confirmed = adaptation.is_confirmed_for(product, cohort, path)
-    result = assess_adapted(cohort, product, adaptation, path, criteria, **options)
-    if not confirmed:
-        result.findings.append(
-            Code.ADAPTATION_UNCONFIRMED.found(
-                "None of the films that the adaptation was learned from is recognised here. Check"
-                " that it was made for this product and version, and on other patients."
-            )
-        )
-    if cohort.reading.anonymize and result.record.adaptation:
-        # After the tracings and the product, so that no two files share an alias.
-        result.record.adaptation.name = f"file-{len(cohort.files) + 2:04}"
-    return result
-
-
-def _cohorts(
-    folder: Path | None,
-    gt: Sequence[str | Path],
-    products: Sequence[Product],
-    settings: Settings,
-    progress: Progress | None,
-) -> list[Cohort]:
-    """One for each product: the same one, unless a product's file had to fill in details."""
-    cohort = _cohort(folder, gt, products, settings, progress)
-    if len(products) > 1 and any(film.from_product for film in (*cohort.films, *cohort.untraced)):
-        return [_cohort(folder, gt, [product], settings, progress) for product in products]
-    return [cohort] * len(products)
-
-
-def _cohort(
-    folder: Path | None,
-    gt: Sequence[str | Path],
-    products: Sequence[Product],
-    settings: Settings,
-    progress: Progress | None,
-) -> Cohort:
-    if viewers := [product for product in products if isinstance(product, ModelProduct)]:
-        require_images(folder)
-    if not gt and not folder:
-        raise CephError("There is nothing to score against. Give --gt, or --images for a survey.")
-    measured = [p for p in products if isinstance(p, ExportedMeasurements | OwnFramePoints)]
-    reading = replace(
-        settings.reading(), angles_suffice=bool(gt) and len(measured) == len(products)
-    )
-    return build_cohort(
-        folder,
-        read_gt([Path(path) for path in gt], reading),
-        reading,
-        exported=[
-            p.file for p in (*(p for p in products if isinstance(p, ExportedPoints)), *measured)
-        ],
-        viewers=viewers,
-        progress=progress,
-    )
-
-
-def _adaptation(
-    given: str | Path | None, products: Sequence[Product]
-) -> tuple[Adaptation, Path] | None:
-    if not given:
-        return None
-    if len(products) > 1 or not isinstance(products[0], ModelProduct | ExportedPoints):
-        remedy = "Judge one model, or one file of points on the images."
-        raise InputError(given, "moves the points of one product", remedy)
-    adaptation = read_adaptation(Path(given))
-    adaptation.check_made_for(products[0].identity, Path(given))
-    return adaptation, Path(given)
+    claims = checked("in_domain_mre", listed(in_domain_mres), tuple[Positive, ...])
+    files = product_files(paths, _paths("model_cards", model_cards), claims, settings.product)
+    tracings = [Path(path) for path in _paths("gt", gt)]
+    inputs = read_inputs(files, Path(images) if images else None, tracings, settings)
+    return judge_products(inputs, progress)
 
 
 def _paths(name: str, given: Paths) -> Sequence[str | Path]:
@@ -250,65 +151,203 @@ def _paths(name: str, given: Paths) -> Sequence[str | Path]:
     return paths
 
 
-def _changed(settings: Settings | None, changes: dict[str, Any]) -> Settings:
-    known = [field.name for field in fields(Settings)]
-    if unknown := changes.keys() - known:
-        raise ArgumentError(min(unknown), "is not a setting", f"Those are {', '.join(known)}.")
-    return replace(settings or Settings(), **changes)
+def judge_products(inputs: Inputs, progress: Progress | None = None) -> Comparison:
+    """Judge each product, and compare it with the others and with the baseline."""
+    adapted = _adapted(inputs)
+    finder = HeadFinder(progress) if inputs.settings.second_opinion else None
+    results = []
+    for product, cohort in zip(inputs.products, _cohorts(inputs, progress), strict=True):
+        result = assess(inputs, cohort, product, finder)
+        if adapted:
+            result = _assess_adapted(inputs, cohort, adapted, finder, result)
+        results.append(result)
+    named = by_product_name(results)
+    for name, result in named.items():
+        if inputs.baseline:
+            result.baseline = since_baseline(result_named(name, inputs.baseline), result)
+    return Comparison(
+        verdict=worst_of(result.verdict for result in results),
+        results=named,
+        differences=between_products(named, inputs.settings.seed),
+    )
 
 
-def _products(
-    models: Sequence[str | Path],
-    predictions: Sequence[str | Path],
-    tables: Sequence[str | Path],
-    cards: Sequence[str | Path],
-    claimed_mm: Sequence[float],
-    settings: Settings,
-    analyses: Sequence[Analysis],
-    measures: Sequence[Measure],
-) -> list[Product]:
-    models = models or ([] if predictions or tables else ["reference"])
-    paths, reading = [*models, *predictions, *tables], settings.reading()
-    if (
-        len(cards) > len(paths)
-        or len(claimed_mm) not in (0, 1, len(paths))
-        or len(settings.product) not in (0, len(paths))
-    ):
-        raise CephError(
-            "Give --model-card, --in-domain-mre and --product once for each"
-            " product, in the same order."
+def adapt(inputs: Inputs, progress: Progress | None = None) -> Adaptation:
+    """Learn the clinic's definitions of the landmarks for one product, from about ten tracings."""
+    (product,), (cohort,) = inputs.products, _cohorts(inputs, progress)
+    findings = assess(inputs, cohort, product).findings
+    return learn(cohort, product, settle_sample(cohort, product, inputs.criteria), findings)
+
+
+def _cohorts(inputs: Inputs, progress: Progress | None) -> list[Cohort]:
+    """One for each product: the same one, unless a product's file had to fill in details."""
+
+    def cohort_for(products: Sequence[Product]) -> Cohort:
+        no_points = all(isinstance(p, ExportedMeasurements | OwnFramePoints) for p in products)
+        exports = ExportedPoints | ExportedMeasurements | OwnFramePoints
+        return build_cohort(
+            inputs.images,
+            inputs.tracings,
+            replace(inputs.settings.reading(), angles_suffice=no_points and bool(inputs.tracings)),
+            exported=[product.file for product in products if isinstance(product, exports)],
+            disputed=inputs.disputed,
+            copies=inputs.copies,
+            viewers=[product for product in products if isinstance(product, ModelProduct)],
+            progress=progress,
         )
-    products: list[Product] = []
-    for index, path in enumerate(paths):
-        card = Path(cards[index]) if index < len(cards) and cards[index] != "-" else None
-        figure = claimed_mm[index % len(claimed_mm)] if claimed_mm else None
-        name, frame = (
-            settings.product[index] if settings.product else None,
-            settings.predictions_frame,
-        )
-        if index < len(models):
-            model = load_model(path, card, settings.provider, callers=WORKERS)
-            products.append(ModelProduct(model, figure, name))
-        elif index >= len(paths) - len(tables):
-            table = read_measurements(Path(path), analyses, reading.encoding)
-            products.append(ExportedMeasurements(table, settings.magnification, name))
-        else:
-            file = read_points(Path(path), Side.PREDICTIONS, reading)
-            products.append(
-                ExportedPoints(file, frame, read_card(card) if card else None, figure, name)
-                if isinstance(frame, Frame)
-                else OwnFramePoints(file, measures, settings.magnification, name)
-            )
-    return products
+
+    shared = cohort_for(inputs.products)
+    filled_in = any(film.from_product for film in (*shared.films, *shared.untraced))
+    if filled_in and len(inputs.products) > 1:
+        return [cohort_for([product]) for product in inputs.products]
+    return [shared] * len(inputs.products)
 
 
-def _result_for(label: str, earlier: Result | Comparison) -> Result:
-    if isinstance(earlier, Result):
-        return earlier
-    if label not in earlier.results:
-        raise InputError(
-            "--baseline",
-            f"compares {', '.join(earlier.results)}, and none of them is {label}",
-            "Give the result.json in one product's folder.",
-        )
-    return earlier.results[label]
+@dataclass(frozen=True)
+class Assessment:
+    """One product on one cohort: what each of its units is judged with."""
+
+    inputs: Inputs
+    sample: Sample
+    scorer: Scorer
+    product: Product
+    finder: HeadFinder | None
+    """None where no second opinion is taken."""
+    findings: Sequence[Finding]
+    """Those made before any unit was judged."""
+
+
+def assess(
+    inputs: Inputs,
+    cohort: Cohort,
+    product: Product,
+    finder: HeadFinder | None = None,
+    *,
+    learned_from: Collection[Film] = (),
+    known: Sequence[Finding] = (),
+) -> Result:
+    """Judge one product on each unit. The same arguments give the same result, but for its date.
+
+    The films that an adaptation was `learned_from` are left out, and the findings already `known`
+    count as if they had been made here.
+    """
+    criteria, identity = inputs.criteria, product.identity
+    in_domain = in_domain_reference(identity.claimed_mre_mm, identity.card)
+    sample = settle_sample(cohort, product, criteria, learned_from)
+    scorer = _scorer(inputs, cohort, sample.answers, in_domain)
+    names = list(audit_names(sample.answers, scorer.scores(sample.scored), inputs.analyses))
+    scorer, unfair = without_unfair_measurements(scorer, sample.scored, criteria)
+    scores = scorer.scores(sample.scored)
+    overall = scorer.summary(scores, list(sample.unscored))
+    queries = list(query_criteria(criteria))
+    general = [*known, *unfair, *queries, *names, *audit_inputs(cohort, sample, scores.landmarks)]
+    general += audit_unknown_unit(sample, unscored_films_reason(overall, criteria))
+
+    assessment = Assessment(inputs, sample, scorer, product, finder, general)
+    judged = [judge_unit(assessment, unit) for unit in cohort.units]
+    findings = [*general, *(f for _, found in judged for f in found if f not in known)]
+    verdict, reasons = judge_run({unit.name: unit.verdict for unit, _ in judged}, general)
+    return Result(
+        verdict=verdict,
+        reasons=reasons,
+        qualifications=[*qualifications(overall, criteria), *(query.message for query in queries)],
+        overall=overall,
+        devices=[unit for unit, _ in judged],
+        findings=sorted(findings, key=lambda f: (not f.blocks_pass, f.image is not None)),
+        skipped=skipped_films(cohort, sample),
+        in_domain=in_domain,
+        paper=paper_figures(identity.card),
+        human_reference_mm=paper.HUMAN_MEAN_MM,
+        record=record_of(inputs, cohort, identity),
+        images=scored_films(cohort, sample.scored, scores),
+    )
+
+
+def _scorer(
+    inputs: Inputs, cohort: Cohort, answers: Answers, in_domain: InDomainReference | None
+) -> Scorer:
+    asked = measures_for(inputs.criteria, inputs.analyses)
+    return Scorer(
+        cohort,
+        answers,
+        measures=[*asked.values(), *(m for m in answers.measures if m.name not in asked)],
+        thresholds_mm=[float(mm) for mm in inputs.criteria.sdr_percent],
+        gross_mm=inputs.criteria.gross_mm,
+        in_domain_mm=in_domain.mre_mm if in_domain else None,
+        seed=inputs.settings.seed,
+    )
+
+
+def judge_unit(assessment: Assessment, unit: Unit) -> tuple[UnitResult, list[Finding]]:
+    """One unit's part of the result, and the findings that its figures give."""
+    inputs, scorer, product = assessment.inputs, assessment.scorer, assessment.product
+    cohort, criteria, finder = scorer.cohort, inputs.criteria, assessment.finder
+    scored, unscored = assessment.sample.of_unit(unit)
+    untraced = cohort.untraced_by_unit[unit]
+
+    scores = scorer.scores(scored)
+    summary = scorer.summary(scores, unscored)
+    audit = audit_unit(scorer, unit, scored, criteria, is_model=product.identity.kind == "model")
+    found, screening = list(audit.findings), None
+    if finder and not audit.misread:
+        screening = Screener(scorer, product, finder).screen(untraced, scored)
+        if not scored:
+            found += audit_untraced_scale(unit, screening.opinion.median_sella_nasion_mm, criteria)
+    findings = [
+        *found,
+        *(f for f in assessment.findings if f.blocks_pass and f.device == unit.name),
+    ]
+
+    evidence = gather_evidence(scorer, scored, unscored, summary, criteria.looks, audit, screening)
+    judgement = judge(evidence, findings, criteria)
+    fine_tuning = finetune_command(cohort, product.identity) if inputs.offer_fine_tuning else None
+    worst_first = np.argsort([-mre(row) for row in scores.core_errors_mm], kind="stable")
+    watched = product if scores.has_points else None
+    result = UnitResult(
+        **dict(summary),
+        name=unit.name,
+        key=unit.key,
+        verdict=judgement.verdict,
+        headline=headline(judgement.scope),
+        qualifications=qualifications(summary, criteria),
+        reasons=judgement.reasons,
+        next_steps=next_steps(judgement, summary, findings, criteria, fine_tuning),
+        scope=list(judgement.scope),
+        checks=judgement.checks,
+        second_opinion=screening.opinion if screening else None,
+        adaptation_gain=None if audit.misread else gain_of(scores),
+        inventory=inventory_of(cohort, unit, scorer.seed),
+        calibration=audit.scale.calibration,
+        paper=paper_unit(unit.name),
+        worst_images=[scored[row].label for row in worst_first[:WORST_FILMS] if scores.has_points],
+        signals=signals_of(cohort, scored, [*untraced, *unscored], watched, finder),
+    )
+    return result, found
+
+
+def _adapted(inputs: Inputs) -> AdaptedProduct | None:
+    if not (inputs.adaptation and (path := inputs.settings.adaptation)):
+        return None
+    product, *others = inputs.products
+    if others or not isinstance(product, ModelProduct | ExportedPoints):
+        remedy = "Judge one model, or one file of points on the films."
+        raise InputError(path, "moves the points of one product", remedy)
+    inputs.adaptation.check_made_for(product.identity, Path(path))
+    return AdaptedProduct(product, inputs.adaptation, Path(path))
+
+
+def _assess_adapted(
+    inputs: Inputs,
+    cohort: Cohort,
+    product: AdaptedProduct,
+    finder: HeadFinder | None,
+    plain: Result,
+) -> Result:
+    """The result with the adaptation, which also gives the `plain` verdict without it."""
+    learned_from, unconfirmed = product.recognise(cohort)
+    # Offsets would hide that a tracing follows the product's own points.
+    copied = [finding for finding in plain.findings if finding.code == Code.CIRCULAR_TRUTH]
+    result = assess(inputs, cohort, product, finder, learned_from=learned_from, known=copied)
+    result.findings += unconfirmed
+    note_adaptation(result, plain, cohort, product.path)
+    return result

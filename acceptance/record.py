@@ -1,4 +1,4 @@
-"""The record of what was tested and how, and the command that would fine-tune it."""
+"""The parts of a result that record what was tested, how, and on which films."""
 
 import platform
 from calendar import monthrange
@@ -8,14 +8,22 @@ from pathlib import Path
 
 import numpy as np
 
-from acceptance.analyses.definitions import Analysis
+from acceptance.audits.sample import Sample
 from acceptance.cohort.films import Cohort, Film
+from acceptance.inputs import Inputs
 from acceptance.products.base import Identity
-from acceptance.result import InputFile, Record, ScoredFilm, ScoredPoint
+from acceptance.result import (
+    InputFile,
+    Record,
+    Result,
+    ScoredFilm,
+    ScoredPoint,
+    Skipped,
+    UnitResult,
+)
 from acceptance.scoring.metrics import mre
 from acceptance.scoring.paper import Pair
 from acceptance.scoring.scores import Scores
-from acceptance.verdict.criteria import Criteria
 from models.architectures import ARCHITECTURES
 from models.card import library_versions
 from models.common.arrays import Floats
@@ -26,15 +34,10 @@ from models.model import REFERENCE_PATH
 _LIBRARIES = ("numpy", "scipy", "pydicom", "imagecodecs", "pillow", "onnxruntime")
 
 
-def record_of(
-    cohort: Cohort,
-    product: Identity,
-    criteria: Criteria,
-    analyses: Sequence[Analysis],
-    seed: int,
-    site: str | None,
-    synthetic: bool,
-) -> Record:
+def record_of(inputs: Inputs, cohort: Cohort, product: Identity) -> Record:
+    """The product, files, criteria, flags and library versions of this test."""
+    criteria, settings = inputs.criteria, inputs.settings
+
     def described(path: Path) -> InputFile:
         name = path.name if path == REFERENCE_PATH else cohort.file_label(path)
         return InputFile(name=name, sha256=sha256_of(path))
@@ -50,9 +53,10 @@ def record_of(
         date=now,
         retest_by=date(year, month + 1, min(now.day, monthrange(year, month + 1)[1])),
         product=product.name,
-        analyses=[analysis.name for analysis in analyses],
-        site=site,
-        synthetic=synthetic,
+        analyses=[analysis.name for analysis in inputs.analyses],
+        site=settings.site,
+        synthetic=settings.synthetic,
+        notes=list(settings.note),
         subject=described(product.path),
         subject_kind=product.kind,
         card=card,
@@ -62,13 +66,13 @@ def record_of(
         flags=[*reading.flags(), *product.flags, *rulers],
         anonymized=reading.anonymize,
         ignore_window=reading.ignore_window,
-        seed=seed,
+        seed=settings.seed,
         versions={**library_versions(*_LIBRARIES), "python": platform.python_version()},
     )
 
 
 def finetune_command(cohort: Cohort, product: Identity) -> str | None:
-    """None for what `ceph-finetune` cannot open: another maker's model, or bare points."""
+    """The command that would fine-tune the product, if it is one of our own models."""
     card = product.card
     ours = card and card.architecture in ARCHITECTURES and "ceph-accept" in card.library_versions
     if not ours or product.kind != "model":
@@ -80,7 +84,7 @@ def finetune_command(cohort: Cohort, product: Identity) -> str | None:
 
     words = [
         "ceph-finetune",
-        *[given("--model", product.path, "MODEL")] * (product.path != REFERENCE_PATH),
+        *([] if product.path == REFERENCE_PATH else [given("--model", product.path, "MODEL")]),
         given("--images", cohort.images, "DIR"),
         *(given("--gt", file.path, "FILE") for file in cohort.files),
         *cohort.reading.flags(),
@@ -90,6 +94,8 @@ def finetune_command(cohort: Cohort, product: Identity) -> str | None:
 
 
 def scored_films(cohort: Cohort, films: Sequence[Film], scores: Scores) -> list[ScoredFilm]:
+    """Each scored film's points, errors and measurements, as the result holds them."""
+
     def pairs(points: Floats) -> list[Pair | None]:
         return [None if np.isnan(x) else (x, y) for x, y in points.round(4).tolist()]
 
@@ -134,3 +140,32 @@ def scored_films(cohort: Cohort, films: Sequence[Film], scores: Scores) -> list[
             )
         )
     return images
+
+
+def skipped_films(cohort: Cohort, sample: Sample) -> list[Skipped]:
+    """Every film that was not scored, with the reason. Sound untraced films need none."""
+    return [
+        Skipped(
+            image=f.label, reason=why, device=f.unit_name, counts_as_unscored=f in sample.unscored
+        )
+        for f in (*cohort.films, *cohort.passed_over)
+        if (why := sample.left_out.get(f) or sample.unscored.get(f) or f.unscored)
+    ]
+
+
+def note_adaptation(result: Result, plain: Result, cohort: Cohort, path: Path) -> None:
+    """Name the adaptation in `result`, and put the `plain` verdicts beside the adapted ones."""
+    units = list(zip(result.devices, plain.devices, strict=True))
+    pairs: list[tuple[Result | UnitResult, Result | UnitResult]] = [(result, plain), *units]
+    for adapted, unadapted in pairs:
+        note = (
+            "This is the product with an adaptation. Its own points, which it goes on showing,"
+            f" get: {unadapted.verdict}."
+        )
+        adapted.qualifications.insert(0, note)
+        adapted.unadapted_verdict = unadapted.verdict
+    for unit, plain_unit in units:
+        unit.unadapted_mre_mm, unit.adaptation_gain = plain_unit.mre_mm, None
+    # Its code comes after those of the tracings and the product, so that no two files share one.
+    name = f"file-{len(cohort.files) + 2:04}" if cohort.reading.anonymize else path.name
+    result.record.adaptation = InputFile(name=name, sha256=sha256_of(path))

@@ -4,13 +4,12 @@ None stands for a figure that could not be measured.
 """
 
 import datetime
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
-from acceptance.adaptation.applying import Gain
+from acceptance.adaptation.offsets import Gain
 from acceptance.audits.calibration import Calibration
 from acceptance.audits.findings import Finding
 from acceptance.cohort.inventory import Inventory
@@ -20,14 +19,13 @@ from acceptance.scoring.references import InDomainReference, PaperFigure, PaperU
 from acceptance.scoring.summary import Summary
 from acceptance.second_opinion.disputes import SecondOpinion
 from acceptance.signals import Signals
+from acceptance.stored import read_json, validated
 from acceptance.verdict.checks import Check
 from acceptance.verdict.criteria import Criteria
 from acceptance.verdict.decision import Verdict
 from acceptance.verdict.scope import ScopeItem
-from models.card import ModelCard, explain
-from models.common.errors import InputError
+from models.card import ModelCard
 from models.common.fields import Number, Pair, Text, checked
-from models.common.files import read_bytes
 from models.landmarks import LANDMARKS
 
 if TYPE_CHECKING:
@@ -38,7 +36,7 @@ _NOWHERE = None, None
 
 
 class Skipped(BaseModel):
-    """An image that was not scored, and why."""
+    """A film that was not scored, and why."""
 
     image: Text
     reason: Text
@@ -78,7 +76,7 @@ class UnitResult(Summary):
 
 
 class ScoredPoint(BaseModel):
-    """One landmark on one image. Points are (x, y) in stored pixels; None where there is none."""
+    """One landmark on one film. Points are (x, y) in stored pixels; None where there is none."""
 
     traced_px: Pair | None
     predicted_px: Pair | None
@@ -87,6 +85,7 @@ class ScoredPoint(BaseModel):
 
     @property
     def status(self) -> Literal["untraced", "scored", "omitted"]:
+        """Whether the point was not traced, was scored, or was left out by the product."""
         return "untraced" if not self.traced_px else "scored" if self.predicted_px else "omitted"
 
 
@@ -96,7 +95,7 @@ class ScoredFilm(BaseModel):
     image: Text
     device: Text
     digest: str | None = None
-    """Of its pixels. None with no image file, and in an anonymised result."""
+    """Of its pixels. None with no film file, and in an anonymised result."""
     date: datetime.date | None = None
     """When it was taken. None with no such tag, and in an anonymised result."""
     spacing_xy_mm: Pair
@@ -129,6 +128,8 @@ class ScoredFilm(BaseModel):
 
 
 class InputFile(BaseModel):
+    """A file that was read, with its SHA-256."""
+
     name: Text
     sha256: str
 
@@ -167,7 +168,7 @@ class Record(BaseModel):
 
 
 class Movement(BaseModel):
-    """The steady change in a product's answer for one landmark or measurement, in `unit`."""
+    """The systematic change in a product's answer for one landmark or measurement, in `unit`."""
 
     name: Text
     kind: Literal["landmark", "measurement"]
@@ -235,7 +236,7 @@ class Result(BaseModel):
     findings: list[Finding]
     """What was noticed about the inputs."""
     skipped: list[Skipped]
-    """The images that were not scored."""
+    """The films that were not scored."""
     in_domain: InDomainReference | None
     """The MRE that GD is taken against."""
     paper: list[PaperFigure]
@@ -247,7 +248,7 @@ class Result(BaseModel):
     record: Record
     """What was tested, and how."""
     images: list[ScoredFilm]
-    """Every scored image with its points."""
+    """Every scored film with its points."""
 
     @property
     def is_survey(self) -> bool:
@@ -255,7 +256,7 @@ class Result(BaseModel):
         return not self.record.tracings
 
     def to_frame(self, rows: Literal["points", "devices", "scope"] = "points") -> "DataFrame":
-        """A pandas table: a row for each image and landmark, each unit, or each item of the scope.
+        """A pandas table: a row for each film and landmark, each unit, or each item of the scope.
 
         The columns are those of errors.csv or devices.csv, or the keys of `scope`.
         """
@@ -338,12 +339,7 @@ def read_result(path: str | Path) -> Result | Comparison:
     """Open a result.json or a comparison.json of this release or an earlier one."""
     path = Path(checked("path", path, str | Path))
     remedy = "Give a result.json or comparison.json that ceph-accept wrote."
-    try:
-        content = json.loads(read_bytes(path))
-        if isinstance(content, dict) and content.get("schema_version", 0) > SCHEMA_VERSION:
-            raise InputError(path, "was written by a later release", "Upgrade ceph-accept.")
-        return (Comparison if "results" in content else Result).model_validate(content)
-    except ValidationError as error:
-        raise InputError(path, f"is not a result ({explain(error)})", remedy) from error
-    except (ValueError, TypeError, RecursionError) as error:
-        raise InputError(path, f"is not a result ({error})", remedy) from error
+    content, version = read_json(path, "a result", remedy), ("schema_version", SCHEMA_VERSION)
+    if isinstance(content, dict) and "results" in content:
+        return validated(content, Comparison, version, path, "a comparison", remedy)
+    return validated(content, Result, version, path, "a result", remedy)

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -18,14 +18,10 @@ from models.common.fields import Pair, Positive, check_fields
 
 
 def listed(given: Any) -> Any:
-    """One value where several may be given."""
-    return (
-        ()
-        if given is None
-        else (given,)
-        if isinstance(given, str | Path | Ruler | float | int)
-        else given
-    )
+    """A sequence, from an argument that may be one value, several or None."""
+    if given is None:
+        return ()
+    return (given,) if isinstance(given, str | Path | Ruler | float | int) else given
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +44,7 @@ class Settings:
     ignore_window: bool = False
     """Show a model the pixels' whole range, not the window in the tags."""
     any_view: bool = False
-    """Do not pass over images that are tagged as panoramic or frontal."""
+    """Do not pass over films that are tagged as panoramic or frontal."""
     anonymize: bool = False
     """Replace file names with codes, and leave out radiographs, digests and dates."""
     criteria: InstanceOf[Criteria] | str | Path | None = None
@@ -69,7 +65,7 @@ class Settings:
     """A CSV file `name,landmark`: what the files' own names or numbers mean."""
 
     image_names: str | Path | None = None
-    """A CSV file `name,image`: the image that each renamed copy was made from."""
+    """A CSV file `name,image`: the film that each renamed copy was made from."""
     gt_disputed: Annotated[Sequence[str | Path], BeforeValidator(listed)] = ()
     """Tracings of disputed films. They settle the disputes, and stay out of the sample."""
     note: Annotated[Sequence[str], BeforeValidator(listed)] = ()
@@ -81,7 +77,7 @@ class Settings:
     adaptation: str | Path | None = None
     """A file from ceph-adapt, to apply to the product's points."""
     magnification: Annotated[Positive, Field(ge=0.5, le=2)] | None = None
-    """That of the lengths of a product with no points on the images: 1 for life size."""
+    """That of the lengths of a product with no points on the films: 1 for life size."""
     second_opinion: bool = True
     """Set the bundled model against the product on the untraced films."""
 
@@ -106,10 +102,16 @@ class Settings:
             any_view=self.any_view,
             anonymize=self.anonymize,
             encoding=self.encoding and _codec(self.encoding),
-            image_names=Path(self.image_names) if self.image_names else None,
-            gt_disputed=tuple(map(Path, self.gt_disputed)),
             landmark_names=Path(self.landmark_names) if self.landmark_names else None,
         )
+
+
+def changed(settings: Settings | None, changes: dict[str, Any]) -> Settings:
+    """`settings`, or the defaults, with some fields changed. An unknown field is an error."""
+    known = [field.name for field in fields(Settings)]
+    if unknown := changes.keys() - known:
+        raise ArgumentError(min(unknown), "is not a setting", f"Those are {', '.join(known)}.")
+    return replace(settings or Settings(), **changes)
 
 
 def _ruler(text: str) -> Ruler:

@@ -31,6 +31,8 @@ class Observation(BaseModel):
 
 
 class Signals(BaseModel):
+    """One unit as it was at acceptance."""
+
     tags: dict[Text, dict[Text, int]]
     """For each tag, the number of the unit's films with each value."""
     spacings_xy_mm: dict[Text, Pair]

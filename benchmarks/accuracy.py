@@ -8,8 +8,8 @@ import sys
 import numpy as np
 from public import Films, public_films
 
-from acceptance.adaptation.applying import head_frames
 from acceptance.adaptation.learning import systematic_offsets
+from acceptance.adaptation.offsets import head_frames
 from acceptance.cohort.shape import as_complex
 
 DRAWS, LEARNED_FROM = 200, 10

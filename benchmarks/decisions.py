@@ -13,12 +13,11 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
-from public import Films, Points, cohort_of, public_films
+from public import Films, Points, assessed, cohort_of, public_films
 
 from acceptance import Criteria
 from acceptance.analyses.definitions import standard_analyses
 from acceptance.analyses.measurements import SKELETAL_ANGLES, measure
-from acceptance.assess import assess
 from acceptance.scoring.intervals import TAIL
 from acceptance.scoring.scores import scores_of
 from acceptance.scoring.summarising import summarise
@@ -42,7 +41,7 @@ def figures(found: np.ndarray, *tracings: np.ndarray, looks: int = 1) -> Summary
 
 def decided(films: Films, n: int, seed: int) -> Counter:
     rows = np.random.default_rng(seed).permutation(len(films.found))[:n]
-    result = assess(
+    result = assessed(
         cohort_of(films.senior[rows], films.junior[rows]), Points(films.found[rows]), DEFAULT
     )
     statuses = [
@@ -60,7 +59,7 @@ def decided(films: Films, n: int, seed: int) -> Counter:
 
 def not_blind(films: Films, n: int, seed: int) -> Counter:
     rows = np.random.default_rng(seed).permutation(len(films.found))[:n]
-    result = assess(cohort_of(films.mean[rows]), Points(films.found[rows]), DEFAULT)
+    result = assessed(cohort_of(films.mean[rows]), Points(films.found[rows]), DEFAULT)
     return Counter({"% not blind": 100 * any(f.code == "circular_truth" for f in result.findings)})
 
 
@@ -116,8 +115,8 @@ def heavy_tailed(films: Films, share: float, mm: float, one_point: bool, seed: i
     found[:, [INDEX["UIT"]] if one_point else slice(None)] += slips[:, None]
     summary = figures(found[:20], traced[:20])
     pairs = {str(n): (found[n], second[n], sure[n]) for n in range(20, len(found))}
-    steady = np.median((found - second)[:20], 0)
-    disputes, errors = disputes_among(pairs, steady, LANDMARKS, MEASURES)
+    systematic = np.median((found - second)[:20], 0)
+    disputes, errors = disputes_among(pairs, systematic, LANDMARKS, MEASURES)
     screening = Screening(SecondOpinion(n_images=len(pairs), disputed=disputes), errors)
     return Counter(
         {

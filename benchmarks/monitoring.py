@@ -42,7 +42,7 @@ def drawn(
     return [
         Observation(
             head_mm=np.sqrt(ours[n, :19].var(0).sum()),
-            doubt=films.doubt[row],
+            doubt=films.uncertainty[row],
             points_px=named(ALL_LANDMARKS, theirs[n]),
             offsets_mm=named(ALL_LANDMARKS, theirs[n] - ours[n]),
             unsure=np.array(ALL_LANDMARKS)[films.unsure[row]].tolist(),

@@ -13,8 +13,13 @@ from acceptance.cohort.units import Unit
 from acceptance.images.header import Scale
 from acceptance.images.pool import WORKERS, DecoderPool
 from acceptance.images.worker import Request
-from acceptance.products.base import Answers, Identity
+from acceptance.inputs import Inputs
+from acceptance.pipeline import assess
+from acceptance.products.base import Answers, Identity, Product
+from acceptance.result import Result
 from acceptance.scale.head_size import USUAL_SELLA_NASION_MM, sella_nasion_mm
+from acceptance.settings import Settings
+from acceptance.verdict.criteria import Criteria
 from models.common.files import sha256_of
 from models.landmarks import ALL_LANDMARKS, LANDMARKS
 from models.model import Prediction, load_model, model_path
@@ -34,7 +39,7 @@ class Films:
     found: np.ndarray
     radius: np.ndarray
     unsure: np.ndarray
-    doubt: np.ndarray
+    uncertainty: np.ndarray
     devices: np.ndarray
 
     @property
@@ -60,10 +65,10 @@ def public_films(folder: str, split: str, model: str = "reference") -> Films:
             cache,
             *(
                 [getattr(p, name) for p in found]
-                for name in ("points_px", "radius_px", "check_by_eye", "doubt")
+                for name in ("points_px", "radius_px", "check_by_eye", "uncertainty")
             ),
         )
-    points, radius, unsure, doubt = np.load(cache).values()
+    points, radius, unsure, uncertainty = np.load(cache).values()
     senior, junior = (
         np.array([c.points_px(tracer, 29) for c in cases]) for tracer in ("senior", "junior")
     )
@@ -72,7 +77,7 @@ def public_films(folder: str, split: str, model: str = "reference") -> Films:
         mm = USUAL_SELLA_NASION_MM / sella_nasion_mm((senior + junior) / 2, np.ones(2))
     scaled = (values * mm[:, None, None] for values in (senior, junior, points))
     devices = np.array([case.device for case in cases])
-    return Films(*scaled, radius * mm[:, None], unsure, doubt, devices)
+    return Films(*scaled, radius * mm[:, None], unsure, uncertainty, devices)
 
 
 def cohort_of(*tracings_mm: np.ndarray) -> Cohort:
@@ -87,13 +92,19 @@ def cohort_of(*tracings_mm: np.ndarray) -> Cohort:
             str(n),
             str(n),
             unit=unit,
-            spacing=spacing,
+            scale=spacing,
             patient=n,
             traced=Traced(np.ones(19, bool), np.array(points)[:, :19], tracers),
         )
         for n, points in enumerate(zip(*tracings_mm, strict=True))
     )
     return Cohort(Reading(), None, (), LANDMARKS, films, (), (), (), NameIndex())
+
+
+def assessed(cohort: Cohort, product: Product, criteria: Criteria) -> Result:
+    """The result that a clinic would get, with no second opinion."""
+    inputs = Inputs(images=None, tracings=(), products=(), settings=Settings(), criteria=criteria)
+    return assess(inputs, cohort, product)
 
 
 class Points:

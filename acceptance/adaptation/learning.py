@@ -2,16 +2,18 @@
 
 import math
 import secrets
+from collections.abc import Sequence
 
 import numpy as np
 
-from acceptance.adaptation.applying import Adaptation, Gain, head_frames, lesson_of
-from acceptance.audits.findings import MISREADINGS, Code
+from acceptance.adaptation.applying import fingerprint_of
+from acceptance.adaptation.offsets import Adaptation, Gain, head_frames
+from acceptance.audits.findings import MISREADINGS, Code, Finding
 from acceptance.audits.independence import identities, patient_digest
+from acceptance.audits.sample import Sample
 from acceptance.cohort.films import Cohort
 from acceptance.cohort.shape import as_complex
 from acceptance.products.base import Product
-from acceptance.result import Result
 from acceptance.scoring.scores import Scores, scores_of
 from models.card import Training
 from models.common.arrays import Array, Floats, finite_mean
@@ -34,7 +36,7 @@ def _learned(scores: Scores) -> tuple[Array, Floats]:
 
 
 def gain_of(scores: Scores) -> Gain | None:
-    """What an adaptation would do for these films; None with too few to tell."""
+    """What an adaptation would do for these films; None with too few patients to tell."""
     if (n_patients := len(set(scores.patients.tolist()))) < LEAST_PATIENTS or not scores.has_points:
         return None
     after_mm = finite_mean(_learned(scores)[1][:, : len(LANDMARKS)])
@@ -43,21 +45,19 @@ def gain_of(scores: Scores) -> Gain | None:
     )
 
 
-def learn(cohort: Cohort, product: Product, result: Result) -> Adaptation:
-    """From the films that `result`, the product's own on this cohort, has scored."""
-    for finding in result.findings:
+def learn(
+    cohort: Cohort, product: Product, sample: Sample, findings: Sequence[Finding]
+) -> Adaptation:
+    """Learn from the sample's scored films, unless the `findings` show them to be unsound."""
+    for finding in findings:
         if finding.code in MISREADINGS or finding.code == Code.CIRCULAR_TRUTH:
             raise InputError("--gt", "cannot be learned from", finding.message)
-    scored = {image.image for image in result.images}
-    films = [film for film in cohort.films if film.label in scored]
-    answers = product.answer(cohort, films)
+    films, answers = sample.scored, sample.answers
     scores = scores_of(cohort, films, answers, ())
     if not (gain := gain_of(scores)):
-        reasons = [f"{s.image} {s.reason}" for s in result.skipped if s.counts_as_unscored][:1]
-        cause = (
-            f"gives {count(result.overall.n_patients, 'usable patient')}, and {LEAST_PATIENTS} are"
-            " needed"
-        )
+        reasons = [f"{film.label} {why}" for film, why in sample.unscored.items()][:1]
+        patients = count(len({film.patient for film in films}), "usable patient")
+        cause = f"gives {patients}, and {LEAST_PATIENTS} are needed"
         raise InputError("--gt", cause, " ".join(["Trace about ten.", *reasons]))
     offsets, errors_mm = _learned(scores)
     salt, identity = secrets.token_hex(16), product.identity
@@ -80,7 +80,7 @@ def learn(cohort: Cohort, product: Product, result: Result) -> Adaptation:
             ),
             patient_salt=salt,
         ),
-        lessons=tuple(lesson_of(film, answers.points[film]) for film in films),
+        lessons=tuple(fingerprint_of(film, answers.points[film]) for film in films),
     )
 
 
@@ -93,7 +93,7 @@ def _radius_factor(errors_mm: Floats, radius_mm: Floats) -> float | None:
 
 
 def systematic_offsets(offsets: Array, patients: Array) -> tuple[Array, Array]:
-    """The offset of each landmark; and for each image, that learned without its patient.
+    """The offset of each landmark; and for each film, that learned without its patient.
 
     A mean is shrunk by max(0, 1 - its variance / its square), so that noise is not learned.
     """

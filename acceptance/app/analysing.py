@@ -1,15 +1,14 @@
 """One film's analysis, with points that can be corrected. They are never a tracing."""
 
-import json
-import sqlite3
 from dataclasses import replace
 
 import numpy as np
 
 from acceptance.analyses.definitions import Analysis, measures_of
 from acceptance.app.films import begin_work_on
-from acceptance.app.project import ConflictError, Project
-from acceptance.app.tracing import Points, check_points
+from acceptance.app.remedies import reworded
+from acceptance.app.storage.films import StoredFilm
+from acceptance.app.storage.project import Project
 from acceptance.cohort.building import build_cohort
 from acceptance.cohort.decoding import prepared_films
 from acceptance.cohort.films import Cohort
@@ -24,16 +23,15 @@ from models.common.errors import CephError
 from models.landmarks import ALL_LANDMARKS
 from models.model import Prediction, load_model
 
-SEEN = "It was opened under Analyse before every tracer had locked it, so it is not blind."
+
+def _cohort(project: Project, film: StoredFilm) -> Cohort:
+    return build_cohort(
+        project.images / film.path, (), Settings(spacing=film.stated_xy_mm).reading()
+    )
 
 
-def _cohort(project: Project, film: sqlite3.Row) -> Cohort:
-    spacing = (film["spacing_x"], film["spacing_y"]) if film["spacing_given"] else None
-    return build_cohort(project.images / film["path"], (), Settings(spacing=spacing).reading())
-
-
-def begin(project: Project, film: sqlite3.Row) -> None:
-    """Places the points. The film is then no longer blind for anyone."""
+def begin(project: Project, film: StoredFilm) -> None:
+    """Let the bundled model place the film's points. The film is then blind for nobody."""
     begin_work_on(project, film)
     (placed,) = place_landmarks(load_model(), _cohort(project, film), (), ALL_LANDMARKS)
     if not isinstance(placed, Placed):
@@ -42,7 +40,7 @@ def begin(project: Project, film: sqlite3.Row) -> None:
         raise CephError("This does not look like a lateral cephalogram, so no points are placed.")
     found, tracers = placed.prediction, len(project.get("plan", {}).get("tracers", "-"))
     assert found.radius_px is not None and found.check_by_eye is not None
-    inside = found.points_px.clip(0, (film["width"] - 1, film["height"] - 1)).round(2)
+    inside = found.points_px.clip(0, (film.width - 1, film.height - 1)).round(2)
     points = dict(zip(ALL_LANDMARKS, inside.tolist(), strict=True))
     details = {
         "points": points,
@@ -50,43 +48,18 @@ def begin(project: Project, film: sqlite3.Row) -> None:
         "check": found.check_by_eye.tolist(),
         "pose": placed.film.pose,
     }
-    with project.changing() as db:
-        db.execute(
-            "INSERT OR IGNORE INTO analyses VALUES (?, 0, ?, ?)",
-            (film["id"], json.dumps(points), json.dumps(details)),
-        )
-        db.execute(
-            "UPDATE films SET unblinded = 1, set_aside = coalesce(set_aside, iif((SELECT"
-            " count(locked) FROM tracings WHERE film = id) < ?, ?, NULL)) WHERE id = ?",
-            (tracers, SEEN, film["id"]),
-        )
-
-
-def stored(project: Project, film: sqlite3.Row) -> sqlite3.Row | None:
-    return project.row("SELECT * FROM analyses WHERE film = ?", film["id"])
-
-
-def correct(project: Project, film: sqlite3.Row, revision: int, points: Points) -> int:
-    check_points(film, points)
-    change = (
-        "UPDATE analyses SET points = ?, revision = revision + 1 WHERE film = ? AND revision = ?"
-    )
-    if not project.run(change, json.dumps(points), film["id"], revision):
-        raise ConflictError(
-            "It was changed in another tab or window. Reload this page to see that."
-        )
-    return revision + 1
+    project.analyses.begin(film, details, tracers)
 
 
 def analysed(
-    project: Project, film: sqlite3.Row, analysis: Analysis, *, picture: bool = False
+    project: Project, film: StoredFilm, analysis: Analysis, *, picture: bool = False
 ) -> tuple[Placed, list[str]]:
     """The film as it now stands, and which points were corrected."""
-    if not (row := stored(project, film)):
+    if not (stored := project.analyses.get(film)):
         raise CephError("This film has not been analysed.")
     begin_work_on(project, film)
-    points, found = json.loads(row["points"]), json.loads(row["found"])
-    moved = np.array([points.get(name) != found["points"][name] for name in ALL_LANDMARKS])
+    points, found = stored.points, stored.found
+    moved = np.array([points.get(name) != found["points"].get(name) for name in ALL_LANDMARKS])
     now = np.array([points.get(name) or (np.nan, np.nan) for name in ALL_LANDMARKS])
     prediction = Prediction(
         now, np.array(found["radius"]), np.array(found["check"]) & ~moved, 0.0, ALL_LANDMARKS
@@ -99,9 +72,9 @@ def analysed(
     return placed, np.array(ALL_LANDMARKS)[moved].tolist()
 
 
-def film_pdf(project: Project, film: sqlite3.Row, analysis: Analysis) -> bytes:
+def film_pdf(project: Project, film: StoredFilm, analysis: Analysis) -> bytes:
+    """One page with the film, its corrected points and the analysis's measurements."""
     placed, corrected = analysed(project, film, analysis, picture=True)
     blocks = film_sheet(placed, analysis, RADIUS_CAVEAT, corrected)
-    return render_pdf(
-        Document("Cephalometric analysis", blocks, "Points placed by the bundled model")
-    )
+    document = Document("Cephalometric analysis", blocks, "Points placed by the bundled model")
+    return render_pdf(reworded(document))

@@ -1,6 +1,5 @@
 """De-identified copies of films, to run through a vendor's program."""
 
-import sqlite3
 import zipfile
 from io import BytesIO
 from pathlib import Path
@@ -11,7 +10,8 @@ from pydicom import Dataset, FileMetaDataset, uid
 
 from acceptance.app.films import begin_work_on
 from acceptance.app.plan import plan_of, samples
-from acceptance.app.project import Project
+from acceptance.app.storage.films import StoredFilm
+from acceptance.app.storage.project import Project
 from acceptance.cohort.decoding import Progress
 from acceptance.images.dicom.dataset import open_dataset
 from acceptance.images.header import damaged
@@ -27,15 +27,21 @@ _KEPT = {
     "NominalScannedPixelSpacing", "EstimatedRadiographicMagnificationFactor", "ConversionType",
     "DistanceSourceToDetector", "DistanceSourceToPatient",
 }  # fmt: skip
+_EMPTIED = (
+    "PatientBirthDate", "PatientSex", "StudyDate", "StudyTime", "StudyID", "AccessionNumber",
+    "ReferringPhysicianName",
+)  # fmt: skip
 _FREE_TEXT = ("LO", "LT", "SH", "ST", "UT", "UC", "UR", "UI", "PN", "UN")
 
 
-def code_of(film: sqlite3.Row) -> str:
-    return f"film-{film['id']:05}"
+def code_of(film: StoredFilm) -> str:
+    """The name of the film's de-identified copy, without a suffix."""
+    return f"film-{film.id:05}"
 
 
-def uid_of(film: sqlite3.Row, kind: str = "SOPInstanceUID") -> str:
-    return str(uid.generate_uid(entropy_srcs=[film["draw"], kind]))
+def uid_of(film: StoredFilm, kind: str = "SOPInstanceUID") -> str:
+    """One of the copy's UIDs, which is the same each time that the copy is made."""
+    return str(uid.generate_uid(entropy_srcs=[film.draw, kind]))
 
 
 def export_copies(project: Project, further: int, progress: Progress) -> None:
@@ -46,11 +52,11 @@ def export_copies(project: Project, further: int, progress: Progress) -> None:
     with atomic_path(project.folder / ZIP_NAME) as staged, zipfile.ZipFile(staged, "w") as archive:
         for done, film in enumerate(films, 1):
             begin_work_on(project, film)
-            archive.writestr(*_copy(project.images / film["path"], film))
+            archive.writestr(*_copy(project.images / film.path, film))
             progress(done, len(films))
 
 
-def _copy(path: Path, film: sqlite3.Row) -> tuple[str, bytes]:
+def _copy(path: Path, film: StoredFilm) -> tuple[str, bytes]:
     header, buffer = read_header(path), BytesIO()
     try:
         if header and header.is_dicom:
@@ -61,13 +67,8 @@ def _copy(path: Path, film: sqlite3.Row) -> tuple[str, bytes]:
             )
             return f"{code_of(film)}.dcm", buffer.getvalue()
         with Image.open(path) as image:
-            pixels = image.convert(
-                image.mode
-                if image.mode in ("L", "I;16")
-                else "I;16"
-                if image.mode.startswith("I")
-                else "RGB"
-            )
+            deep = image.mode.startswith("I")
+            pixels = image.convert("I;16" if deep else "L" if image.mode == "L" else "RGB")
             pixels.info.clear()
             pixels.save(buffer, "PNG", compress_level=1)
     except Exception as error:  # a damaged file can make a parser raise anything
@@ -75,29 +76,19 @@ def _copy(path: Path, film: sqlite3.Row) -> tuple[str, bytes]:
     return f"{code_of(film)}.png", buffer.getvalue()
 
 
-def _de_identified(source: Dataset, film: sqlite3.Row) -> Dataset:
+def _de_identified(source: Dataset, film: StoredFilm) -> Dataset:
     """Only what is listed is kept, since any other tag may hold a name."""
     copy = _of_pixels(source)
     copy.update({element.tag: element for element in source if element.keyword in _KEPT})
-    if film["spacing_given"]:  # or the product's millimetres would be on another scale than ours
+    if film.stated_xy_mm:  # Or the product's millimetres would be on another scale than ours.
         for keyword in ("NominalScannedPixelSpacing", "EstimatedRadiographicMagnificationFactor"):
             copy.pop(keyword, None)
-        sizes = [f"{film[name]:.8g}" for name in ("spacing_y", "spacing_x")]
+        sizes = [f"{mm:.8g}" for mm in film.stated_xy_mm[::-1]]
         copy.PixelSpacing = copy.ImagerPixelSpacing = sizes
     copy.PatientName = copy.PatientID = code_of(film)
-    copy.PatientIdentityRemoved, copy.DeidentificationMethod = (
-        "YES",
-        "Only the pixels and their geometry are kept",
-    )
-    for keyword in (
-        "PatientBirthDate",
-        "PatientSex",
-        "StudyDate",
-        "StudyTime",
-        "StudyID",
-        "AccessionNumber",
-        "ReferringPhysicianName",
-    ):
+    copy.PatientIdentityRemoved = "YES"
+    copy.DeidentificationMethod = "Only the pixels and their geometry are kept"
+    for keyword in _EMPTIED:
         setattr(copy, keyword, "")
     for keyword in ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID"):
         setattr(copy, keyword, uid_of(film, keyword))

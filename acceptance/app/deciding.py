@@ -1,19 +1,21 @@
-"""A look at the results: judging, adapting and signing."""
+"""Seeing the results: judging, adapting and signing."""
 
-import json
-import sqlite3
 from dataclasses import replace
 from datetime import date
 from functools import lru_cache
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any
 
-from acceptance.app.inputs import digest_of_inputs, tracings_csv, write_inputs
+from acceptance.app.inputs import command_for, inputs_of, tracings_of
 from acceptance.app.plan import Plan, plan_of, samples
-from acceptance.app.products import products_of
-from acceptance.app.project import Project
+from acceptance.app.remedies import reworded
+from acceptance.app.storage.decisions import Decision
+from acceptance.app.storage.project import Project
 from acceptance.cohort.decoding import Progress
-from acceptance.pipeline import adapt, compare
+from acceptance.inputs import Inputs
+from acceptance.pipeline import adapt, judge_products
+from acceptance.products.exported import ExportedPoints
+from acceptance.products.model import ModelProduct
 from acceptance.report.content import report_document
 from acceptance.report.document import SignOff
 from acceptance.report.pdf import render_pdf
@@ -29,95 +31,53 @@ _RESULT = "comparison.json"
 def decide(project: Project, progress: Progress, adapting: str | None = None) -> None:
     """Judge every product; or the one named by `adapting`, adapted from the first ten tracings."""
     plan = plan_of(project)
-    if not (products := [p for p in products_of(project) if adapting in (None, p["name"])]):
+    if not (products := [p for p in project.products.all() if adapting in (None, p.name)]):
         raise CephError("Add a product first.")
-    number = 1 + len(project.rows("SELECT 1 FROM decisions"))
+    number, digest = 1 + len(project.decisions.all()), project.digest_of_inputs()
     folder = project.folder / f"look-{number}"
-    digest, inputs = digest_of_inputs(project), write_inputs(project, plan, products, folder)
+    inputs, seen = inputs_of(project, plan, products, folder)
     if adapting:
-        # From every unit in turn, so that each gives up about as many patients.
-        ranked = [
-            (n, film)
-            for sample in samples(project, plan)
-            for n, film in enumerate(sample.films[: sample.n_done])
-        ]
-        taught = [film for _, film in sorted(ranked, key=lambda pair: pair[0])[:ADAPTED_FROM]]
-        write_text(folder / "adapted-from.csv", tracings_csv(project, taught))
-        model, card, points = (
-            next(iter(paths), None) for paths in (inputs.models, inputs.cards, inputs.predictions)
-        )
-        if not (model or points) or inputs.settings.predictions_frame == "own":
-            raise CephError("Only points on the films can be adapted.")
-        plain = replace(inputs.settings, ruler=(), gt_disputed=())
-        learned = adapt(
-            model,
-            inputs.images,
-            folder / "adapted-from.csv",
-            predictions=points,
-            model_card=card,
-            progress=progress,
-            settings=plain,
-        )
-        write_text(folder / ADAPTATION, learned.model_dump_json(indent=1))
-        inputs = replace(inputs, settings=replace(inputs.settings, adaptation=folder / ADAPTATION))
-    comparison = compare(
-        inputs.models,
-        inputs.images,
-        inputs.gt,
-        predictions=inputs.predictions,
-        measurements=inputs.measurements,
-        model_cards=inputs.cards,
-        progress=progress,
-        settings=inputs.settings,
-    )
+        inputs = _with_adaptation(project, plan, inputs, folder, progress)
+    comparison = judge_products(inputs, progress)
     progress(1, 1)
     write_text(folder / _RESULT, comparison.model_dump_json())
-    devices = [device for result in comparison.results.values() for device in result.devices]
+    units = [unit for result in comparison.results.values() for unit in result.devices]
     goals = project.get("goals", {})
     for sample in samples(project, plan):
-        more = max((still_to_trace(d, plan) for d in devices if d.name == sample.unit), default=0)
+        more = max((still_to_trace(u, plan) for u in units if u.name == sample.unit), default=0)
         goals[sample.unit] = sample.n_done + more
-    disputed = {
-        dispute.image for d in devices if d.second_opinion for dispute in d.second_opinion.disputed
-    }
-    with project.changing() as db:
-        db.execute(
-            "INSERT INTO decisions (id, folder, command, inputs) VALUES (?, ?, ?, ?)",
-            (number, folder.name, inputs.command(), digest),
-        )
-        db.execute("REPLACE INTO settings VALUES ('goals', ?)", [json.dumps(goals)])
-        db.executemany(
-            "UPDATE films SET unblinded = 1 WHERE id = ?", [[film["id"]] for film in inputs.films]
-        )
-        db.executemany(
-            "UPDATE films SET disputed = 1 WHERE path = ?", [[path] for path in disputed]
-        )
+    disputed = {d.image for u in units if u.second_opinion for d in u.second_opinion.disputed}
+    decision = Decision(number, folder.name, command_for(project, inputs, products), digest, {})
+    project.decisions.add(decision, goals, [film.id for film in seen], disputed)
 
 
-def still_to_trace(device: UnitResult, plan: Plan) -> int:
-    """Up to the next planned look, for a unit that is not decided."""
-    if device.verdict != "inconclusive":
+def _with_adaptation(
+    project: Project, plan: Plan, inputs: Inputs, folder: Path, progress: Progress
+) -> Inputs:
+    if not isinstance(inputs.products[0], ModelProduct | ExportedPoints):
+        raise CephError("Only points on the films can be adapted.")
+    # Films are taken from every unit in turn, so that each gives up about as many patients.
+    turns = zip_longest(*(sample.films[: sample.n_done] for sample in samples(project, plan)))
+    films = [film for turn in turns for film in turn if film][:ADAPTED_FROM]
+    tracings = [tracings_of(project, folder / "adapted-from.csv", films)]
+    settings = replace(inputs.settings, ruler=())
+    learned = adapt(replace(inputs, tracings=tracings, disputed=(), settings=settings), progress)
+    write_text(folder / ADAPTATION, learned.model_dump_json(indent=1))
+    settings = replace(inputs.settings, adaptation=folder / ADAPTATION)
+    return replace(inputs, adaptation=learned, settings=settings)
+
+
+def still_to_trace(unit: UnitResult, plan: Plan) -> int:
+    """The number of patients up to the next interim analysis; 0 for a unit that is decided."""
+    if unit.verdict != "inconclusive":
         return 0
-    return next((n - device.n_patients for n in plan.looks if n > device.n_patients), 0)
+    return next((n - unit.n_patients for n in plan.looks if n > unit.n_patients), 0)
 
 
-def latest(project: Project, look: int | None = None) -> tuple[sqlite3.Row, Comparison] | None:
-    """The last look, or the one with that number."""
-    row = project.row("SELECT * FROM decisions WHERE id = coalesce(?, id) ORDER BY id DESC", look)
-    return (row, _read(project.folder / row["folder"] / _RESULT)) if row else None
-
-
-def is_outdated(project: Project, decision: sqlite3.Row) -> bool:
-    return bool(decision["inputs"] != digest_of_inputs(project))
-
-
-def signed_looks(project: Project) -> list[tuple[int, str, dict[str, Any]]]:
-    """The number, the product and its signatures, from the first to the last."""
-    return [
-        (look, product, signed)
-        for look, signatures in project.rows("SELECT id, signatures FROM decisions ORDER BY id")
-        for product, signed in json.loads(signatures).items()
-    ]
+def latest(project: Project, number: int | None = None) -> tuple[Decision, Comparison] | None:
+    """The last decision, or the one with that number, and its results."""
+    found = [decision for decision in project.decisions.all() if number in (None, decision.id)]
+    return (found[-1], _read(project.folder / found[-1].folder / _RESULT)) if found else None
 
 
 @lru_cache(maxsize=2)
@@ -127,49 +87,37 @@ def _read(path: Path) -> Comparison:
     return comparison
 
 
-def result_of(
-    project: Project, product: str, look: int | None = None
-) -> tuple[sqlite3.Row, Result]:
-    found = latest(project, look)
+def is_outdated(project: Project, decision: Decision) -> bool:
+    """Whether anything that bears on the decision has changed since."""
+    return decision.inputs != project.digest_of_inputs()
+
+
+def result_of(project: Project, product: str, number: int | None = None) -> tuple[Decision, Result]:
+    """One product's result in the last decision, or in the one with that number."""
+    found = latest(project, number)
     if not found or product not in found[1].results:
-        raise CephError("There is no such result in the latest look. Reload the page.")
+        raise CephError("There is no such product among the latest results. Reload the page.")
     return found[0], found[1].results[product]
 
 
 def sign(project: Project, look: int, product: str, choice: str, role: str, name: str) -> None:
+    """Sign the decision numbered `look`, which must be the latest and up to date."""
     decision, _ = result_of(project, product)
-    if decision["id"] != look or choice not in SignOff.choices or role not in SignOff.roles:
-        raise CephError(
-            "There has been a newer look. Reload the page, and read it before you sign."
-        )
+    if decision.id != look or choice not in SignOff.choices or role not in SignOff.roles:
+        raise CephError("There is a newer result. Reload the page, and read it before you sign.")
     if is_outdated(project, decision):
         raise CephError(OUTDATED)
-    with project.changing() as db:
-        signatures = json.loads(
-            db.execute("SELECT signatures FROM decisions WHERE id = ?", [look]).fetchone()[0]
-        )
-        signed = signatures.setdefault(product, {"chosen": choice, "signed": {}})
-        if signed["chosen"] != choice and signed["signed"].keys() - {role}:
-            raise CephError("Someone has signed another decision on this result.")
-        signed["chosen"], signed["signed"][role] = (
-            choice,
-            [name, "Signed in the app by typing the name", str(date.today())],
-        )
-        db.execute(
-            "UPDATE decisions SET signatures = ? WHERE id = ?", (json.dumps(signatures), look)
-        )
+    cells = [name, "Signed in the app by typing the name", str(date.today())]
+    project.decisions.sign(look, product, choice, role, cells)
 
 
-def report_pdf(project: Project, product: str, look: int | None) -> bytes:
-    """A signed one is a record, and is given whatever has changed since."""
-    decision, result = result_of(project, product, look)
-    signed = json.loads(decision["signatures"]).get(product, {})
+def report_pdf(project: Project, product: str, number: int | None) -> bytes:
+    """The report. A signed one is a record, and is given whatever has changed since."""
+    decision, result = result_of(project, product, number)
+    signed = decision.signatures.get(product, {})
     if not signed and is_outdated(project, decision):
         raise CephError(OUTDATED)
-    images = [
-        image.model_copy(update={"path": project.images / image.image}) for image in result.images
-    ]
-    document = report_document(result.model_copy(update={"images": images}))
-    sign_off = SignOff(**signed)
-    blocks = [sign_off if isinstance(block, SignOff) else block for block in document.blocks]
-    return render_pdf(replace(document, blocks=blocks))
+    films = [f.model_copy(update={"path": project.images / f.image}) for f in result.images]
+    document = report_document(result.model_copy(update={"images": films}))
+    blocks = [SignOff(**signed) if isinstance(b, SignOff) else b for b in document.blocks]
+    return render_pdf(reworded(replace(document, blocks=blocks)))

@@ -1,7 +1,5 @@
 """Taking a clinic's existing tracings into a project."""
 
-import json
-import sqlite3
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,11 +7,13 @@ import numpy as np
 
 from acceptance.app.films import begin_work_on, keyed
 from acceptance.app.plan import Plan
-from acceptance.app.project import Project, now
-from acceptance.app.tracing import tracing_of
-from acceptance.cohort.building import build_cohort, read_gt
+from acceptance.app.storage.films import StoredFilm
+from acceptance.app.storage.project import Project
+from acceptance.app.storage.tracings import Points
+from acceptance.cohort.building import build_cohort
 from acceptance.cohort.decoding import Progress
 from acceptance.cohort.films import Film
+from acceptance.cohort.matching import read_gt
 from acceptance.cohort.pairing import Stated, pair, stated_by
 from acceptance.settings import Settings
 from acceptance.tracings.frames import Frame
@@ -26,23 +26,20 @@ def import_tracings(
     project: Project, plan: Plan, path: Path, tracer: str, frame: Frame, progress: Progress
 ) -> None:
     """They count as locked, and their films come first in the sample."""
-    if project.has_decided:
+    if project.decisions.all():
         raise CephError("Tracings cannot be imported once results have been seen.")
     reading, in_mm = Settings(gt_frame=frame).reading(), frame.units == "mm"
     reading = replace(reading, angles_suffice=not in_mm)
-    rows = {
-        row["path"]: row for row in project.rows("SELECT * FROM films WHERE passed_over ISNULL")
-    }
+    rows = {film.path: film for film in project.films.usable()}
     (file,) = read_gt([path], reading)
     paired = pair(file, build_cohort(project.images, (), reading).index).by_image
     stated = {key: stated_by(tracings) for key, tracings in paired.items()}
     sized_here = {
         key for key in paired.keys() & rows.keys()
-        if rows[key]["spacing_given"] and not stated[key].spacing_xy_mm
+        if rows[key].spacing_given and not stated[key].spacing_xy_mm
     }  # fmt: skip
     for key in sized_here:
-        size = rows[key]["spacing_x"], rows[key]["spacing_y"]
-        paired[key][0].describe("spacing_xy_mm", size, "the project")
+        paired[key][0].describe("spacing_xy_mm", rows[key].stated_xy_mm, "the project")
     cohort = build_cohort(project.images, [file], reading, progress=progress)
     if any(len(film.traced.tracers) > 1 for film in cohort.films):
         raise CephError("The file holds several tracers. Import one file for each.")
@@ -50,7 +47,7 @@ def import_tracings(
     for film in cohort.films:
         row = rows.get(film.key)
         why = _why_not(project, film, row, tracer)
-        if row and in_mm and film.key in sized_here and row["tagged_x"]:
+        if row and in_mm and film.key in sized_here and row.tagged_x:
             why = (
                 "has a corrected pixel size, so its millimetres could be at either. Import pixels,"
                 " or give the size that it was traced at in a spacing_mm column."
@@ -60,42 +57,36 @@ def import_tracings(
             continue
         placed = ALL_LANDMARKS.arrange(film.traced.mean_px, cohort.landmarks).tolist()
         points = {
-            n: xy for n, xy in zip(ALL_LANDMARKS, placed, strict=True) if np.isfinite(xy).all()
+            n: (xy[0], xy[1])
+            for n, xy in zip(ALL_LANDMARKS, placed, strict=True)
+            if np.isfinite(xy).all()
         }
         _store(project, row, tracer, dict.fromkeys(plan.landmarks()) | points, stated[film.key])
     taken = count(len(cohort.films) - len(left), "tracing")
     project.set("last_import", [f"Imported {taken} for {tracer}.", *left[:20]])
 
 
-def _why_not(project: Project, film: Film, row: sqlite3.Row | None, tracer: str) -> str | None:
+def _why_not(project: Project, film: Film, row: StoredFilm | None, tracer: str) -> str | None:
     if not film.usable or not row:
         return film.unscored or film.left_out or "is passed over."
-    if film.traced.prompted or row["unblinded"]:
+    if film.traced.prompted or row.unblinded:
         return "was traced from a model's points, or has been seen with them."
     # Only an earlier import is locked at its first revision, and that may be replaced.
-    own = tracing_of(project, row["id"], tracer)
-    if own and not (own["locked"] and own["revision"] == 1):
+    own = project.tracings.get(row, tracer)
+    if own and not (own.locked and own.revision == 1):
         return "has a tracing that you made or changed here."
     return None
 
 
-def _store(project: Project, film: sqlite3.Row, tracer: str, points: object, said: Stated) -> None:
+def _store(project: Project, film: StoredFilm, tracer: str, points: Points, said: Stated) -> None:
     """The file's columns hold as they do for ceph-accept, unless the clinic has said otherwise."""
     begin_work_on(project, film)
-    changes: dict[str, object] = {"imported": 1}
+    changes: dict[str, object] = {}
     if said.patient:
         changes["patient"] = keyed(project.get("seed"), f"stated {said.patient.casefold()}")
-    if said.device and not film["unit_named"]:
+    if said.device and not film.unit_named:
         changes |= {"unit": said.device, "unit_named": 1}
-    if said.spacing_xy_mm and not film["spacing_given"]:
+    if said.spacing_xy_mm and not film.spacing_given:
         x_mm, y_mm = said.spacing_xy_mm
         changes |= {"spacing_x": x_mm, "spacing_y": y_mm, "spacing_given": 1}
-    with project.changing() as db:
-        db.execute(
-            "REPLACE INTO tracings (film, tracer, revision, points, locked) VALUES (?, ?, 1, ?, ?)",
-            (film["id"], tracer, json.dumps(points), now()),
-        )
-        db.execute(
-            f"UPDATE films SET {' = ?, '.join(changes)} = ? WHERE id = ?",
-            (*changes.values(), film["id"]),
-        )
+    project.tracings.add_imported(film, tracer, points, changes)

@@ -1,242 +1,218 @@
-"""Writing a project out as the files and arguments of ceph-accept, which then does the judging."""
+"""A project as the pipeline's inputs, and as the files and command line that give the same."""
 
-import hashlib
-import json
+import math
 import os
 import shlex
-import sqlite3
 import subprocess
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
+import tomli_w
+
+from acceptance.analyses.definitions import choose_analyses
 from acceptance.app.copies import code_of, uid_of
-from acceptance.app.films import CHANGED, is_unchanged
-from acceptance.app.plan import Plan, samples
-from acceptance.app.products import reading_of
-from acceptance.app.project import Project
-from acceptance.app.units import rulers
-from acceptance.report.spreadsheets import Row, csv_text
+from acceptance.app.films import is_unchanged
+from acceptance.app.plan import Plan, completed
+from acceptance.app.products import meanings_in, reading_of
+from acceptance.app.storage.films import StoredFilm
+from acceptance.app.storage.products import ProductKind, StoredProduct
+from acceptance.app.storage.project import Project
+from acceptance.inputs import Inputs, ProductFile, open_product
+from acceptance.products.base import Kind, Product
+from acceptance.products.measured import ExportedMeasurements
+from acceptance.report.spreadsheets import csv_text
+from acceptance.scoring.paper import Pair
 from acceptance.settings import Settings
 from acceptance.tracings.frames import Side
+from acceptance.tracings.measured import MeasuredFile
+from acceptance.tracings.records import Point, TracingFile
 from models.common.errors import CephError
 from models.common.files import write_text
 from models.common.text import count, some
 
 NAMES = "names.csv"
 _HEADINGS = ("image", "landmark", "x", "y", "rater", "device", "spacing_x_mm", "spacing_y_mm")
+_KINDS: dict[ProductKind, Kind] = {
+    "bundled": "model",
+    "model": "model",
+    "points": "predictions",
+    "measurements": "measurements",
+    "typed": "measurements",
+}
+
+
+def _marks(
+    project: Project, traced: Sequence[StoredFilm], listed: Iterable[StoredFilm]
+) -> Iterator[tuple[StoredFilm, str, str, Pair | None]]:
+    """The film, tracer, landmark and place of each locked point. `listed` films get one blank."""
+    locked = defaultdict(list)
+    for tracing in project.tracings.locked():
+        locked[tracing.film].append(tracing)
+    for film in traced:
+        for tracing in locked[film.id]:
+            for name, at in tracing.points.items():
+                yield film, tracing.tracer, name, at and (round(at[0], 6), round(at[1], 6))
+    yield from ((film, "", "S", None) for film in listed)
 
 
 def tracings_csv(
-    project: Project, traced: Sequence[sqlite3.Row], listed: Iterable[sqlite3.Row] = ()
+    project: Project, traced: Sequence[StoredFilm], listed: Iterable[StoredFilm] = ()
 ) -> str:
     """The locked, blind tracings of `traced`. Those `listed` get only their unit and pixel size."""
-
-    def details(film: sqlite3.Row) -> Row:
-        given = (film["spacing_x"], film["spacing_y"]) if film["spacing_given"] else (None, None)
-        return film["unit"], *given
-
-    locked: dict[int, list[sqlite3.Row]] = {}
-    for tracing in project.rows("SELECT * FROM tracings WHERE locked IS NOT NULL ORDER BY tracer"):
-        locked.setdefault(tracing["film"], []).append(tracing)
-    rows: list[Row] = [
-        (film["path"], name, *(point or (None, None)), tracing["tracer"], *details(film))
-        for film in traced
-        for tracing in locked.get(film["id"], ())
-        for name, point in json.loads(tracing["points"]).items()
+    blank = None, None
+    rows = [
+        (film.path, name, *(at or blank), tracer, film.unit, *(film.stated_xy_mm or blank))
+        for film, tracer, name, at in _marks(project, traced, listed)
     ]
-    return csv_text(
-        [
-            _HEADINGS,
-            *rows,
-            *((film["path"], "S", None, None, "", *details(film)) for film in listed),
-        ]
+    return csv_text([_HEADINGS, *rows])
+
+
+def tracings_of(
+    project: Project, path: Path, traced: Sequence[StoredFilm], listed: Sequence[StoredFilm] = ()
+) -> TracingFile:
+    """The same tracings as values. They are also saved at `path`, for the record."""
+    write_text(path, tracings_csv(project, traced, listed))
+    file = TracingFile(path)
+    for film, tracer, name, at in _marks(project, traced, listed):
+        tracing = file.tracing(film.path, tracer, film.path)
+        tracing.describe("device", film.unit, film.path)
+        tracing.describe("spacing_xy_mm", film.stated_xy_mm, film.path)
+        x, y = at or (math.nan, math.nan)
+        file.add(tracing, name, Point(x, y, film.path))
+    file.settle({})
+    return file
+
+
+def inputs_of(
+    project: Project, plan: Plan, products: Sequence[StoredProduct], folder: Path
+) -> tuple[Inputs, list[StoredFilm]]:
+    """The inputs, and the films whose results they will show. `folder` gets the same as files."""
+    if not (sample := completed(project, plan)):
+        raise CephError("No film has yet been traced and locked by every tracer.")
+    if gone := [film.path for film in sample if not is_unchanged(project.images, film)]:
+        raise CephError(
+            f"{some(gone, 3)}: Its file has changed or gone since work on it began. Restore it, or"
+            " choose its new folder under Films."
+        )
+    films, finished = project.films.usable(), project.tracings.finished(len(plan.tracers))
+    in_sample = set(sample)
+    others = [film for film in films if film not in in_sample]
+    disputed = [film for film in others if film.disputed and film.id in finished]
+    copies = {name: film.path for film in films for name in (code_of(film), uid_of(film))}
+    write_text(folder / "copies.csv", csv_text([("name", "image"), *copies.items()]))
+    write_text(folder / "criteria.toml", tomli_w.dumps(plan.limits()))
+    if names := [(*pair, "predictions") for pair in project.get("names", {}).items()]:
+        write_text(folder / NAMES, csv_text([("name", "landmark", "file"), *names]))
+    reading = reading_of(project)
+    settings = Settings(
+        product=[product.name for product in products],
+        site=plan.site or None,
+        analysis=plan.analyses,
+        criteria=folder / "criteria.toml",
+        ruler=[ruler for film, ruler in project.rulers.all().items() if film.spacing_x],
+        gt_disputed=[folder / "disputed.csv"] if disputed else (),
+        image_names=folder / "copies.csv",
+        landmark_names=folder / NAMES if names else None,
+        predictions_frame="own" if reading.units == "own" else reading.frame(),
+        magnification=reading.magnification,
+        synthetic=project.get("demo", False),
+        note=list(_notes(project, plan)),
+    )
+    inputs = Inputs(
+        images=project.images,
+        tracings=[tracings_of(project, folder / "tracings.csv", sample, others)],
+        products=[_opened(project, plan, product, settings, folder) for product in products],
+        settings=settings,
+        criteria=plan.criteria(),
+        analyses=choose_analyses(plan.analyses),
+        disputed=[tracings_of(project, Path(path), disputed) for path in settings.gt_disputed],
+        copies=copies,
+        offer_fine_tuning=False,
+    )
+    return inputs, sample + disputed
+
+
+def _opened(
+    project: Project, plan: Plan, product: StoredProduct, settings: Settings, folder: Path
+) -> Product:
+    if product.kind == "typed":
+        table = _typed(project, plan, product, folder / f"typed-{product.id}.csv")
+        return ExportedMeasurements(table, settings.magnification, product.name)
+    path = project.folder / product.file if product.file else "reference"
+    card = project.folder / product.card if product.card and product.kind == "model" else None
+    file = ProductFile(_KINDS[product.kind], path, card, name=product.name)
+    analyses = choose_analyses(plan.analyses)
+    return open_product(file, settings, plan.criteria(), analyses, meanings_in(project))
+
+
+def _typed(project: Project, plan: Plan, product: StoredProduct, path: Path) -> MeasuredFile:
+    typed, measures = project.products.typed(product.id), {m.name: m for m in plan.measures()}
+    values = {
+        film.path: {name: value for name, value in typed[film.id].items() if name in measures}
+        for film in project.films.usable()
+        if film.id in typed
+    }
+    cells = [(film, n, v, measures[n].unit) for film in values for n, v in values[film].items()]
+    if not cells:
+        raise CephError(f"No value has been typed in for {product.name}. Do that under Product.")
+    write_text(path, csv_text([("image", "measurement", "value", "unit"), *cells]))
+    rows = TracingFile(path, predictions=True)
+    for film, given in values.items():
+        rows.tracing(film, "", film).values = given
+    return MeasuredFile(
+        rows, values, list({cell[1]: measures[cell[1]] for cell in cells}.values()), {}
     )
 
 
-def completed(project: Project, plan: Plan) -> list[sqlite3.Row]:
-    """The sample so far. A film waits for the earlier ones, or the sample would be a choice."""
-    return [film for sample in samples(project, plan) for film in sample.films[: sample.n_done]]
+def command_for(project: Project, inputs: Inputs, products: Sequence[StoredProduct]) -> str:
+    """The command line that gives the same result, from the files that `inputs_of` saved."""
+    settings, frame = inputs.settings, inputs.settings.predictions_frame
+    cards = [p.card and project.folder / p.card for p in products if _KINDS[p.kind] == "model"]
+    flags = [
+        ("images", inputs.images),
+        *(("gt", file.path) for file in inputs.tracings),
+        *((p.identity.kind, p.identity.path) for p in inputs.products),
+        *(("model-card", card or "-") for card in cards if any(cards)),
+        *(("product", name) for name in settings.product),
+        *(("analysis", name) for name in settings.analysis),
+        *(("ruler", ruler) for ruler in settings.ruler),
+        *(("gt-disputed", path) for path in settings.gt_disputed),
+        ("criteria", settings.criteria),
+        ("image-names", settings.image_names),
+        ("landmark-names", settings.landmark_names),
+        ("adaptation", settings.adaptation),
+        ("magnification", settings.magnification),
+    ]
+    if isinstance(frame, str):
+        return command_line("ceph-accept", [*flags, ("predictions-frame", frame)])
+    return " ".join([command_line("ceph-accept", flags), *Side.PREDICTIONS.flags(frame)])
 
 
-def digest_of_inputs(project: Project) -> str:
-    """Of all that can be changed after a look, and bears on its result."""
-    sources = (
-        "id, spacing_x, spacing_y FROM films WHERE id IN (SELECT film FROM tracings)",
-        "film, tracer, points, amended FROM tracings WHERE locked NOTNULL",
-        "* FROM settings WHERE name IN ('reading', 'names')",
-        *(f"* FROM {table}" for table in ("rulers", "products", "typed")),
-    )
-    rows = [sorted(repr(tuple(row)) for row in project.rows(f"SELECT {s}")) for s in sources]
-    return hashlib.sha256(ascii(rows).encode()).hexdigest()
-
-
-@dataclass(frozen=True)
-class Inputs:
-    """The arguments of `acceptance.compare`."""
-
-    films: list[sqlite3.Row]
-    images: Path
-    gt: Path
-    models: list[str]
-    cards: list[str]
-    predictions: list[str]
-    measurements: list[str]
-    settings: Settings
-
-    def command(self) -> str:
-        settings, frame = self.settings, self.settings.predictions_frame
-        valued: dict[str, Sequence[Any]] = {
-            "--images": [self.images],
-            "--gt": [self.gt],
-            "--model": self.models,
-            "--model-card": self.cards,
-            "--predictions": self.predictions,
-            "--measurements": self.measurements,
-            "--product": settings.product,
-            "--analysis": settings.analysis,
-            "--criteria": [settings.criteria],
-            "--ruler": settings.ruler,
-            "--gt-disputed": settings.gt_disputed,
-            "--image-names": [settings.image_names],
-            "--landmark-names": [settings.landmark_names],
-            "--adaptation": [settings.adaptation],
-            "--magnification": [settings.magnification],
-            "--predictions-frame": ["own"] * (frame == "own"),
-        }
-        words = [
-            "ceph-accept",
-            *(
-                f"{option}={value}"
-                for option, values in valued.items()
-                for value in values
-                if value
-            ),
-        ]
-        words += [] if isinstance(frame, str) else " ".join(Side.PREDICTIONS.flags(frame)).split()
-        return command_line(words)
-
-
-def command_line(words: Sequence[str]) -> str:
+def command_line(program: str, flags: Iterable[tuple[str, object]]) -> str:
+    """A command for this system's shell. Flags with no value are left out."""
+    words = [program, *(f"--{flag}={value}" for flag, value in flags if value)]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
-def write_inputs(
-    project: Project, plan: Plan, products: Sequence[sqlite3.Row], folder: Path
-) -> Inputs:
-    def written(name: str, text: str) -> Path:
-        write_text(folder / name, text)
-        return folder / name
-
-    if not (films := completed(project, plan)):
-        raise CephError("No film has yet been traced and locked by every tracer.")
-    if changed := [film["path"] for film in films if not is_unchanged(project.images, film)]:
-        raise CephError(
-            f"{some(changed, 3)}: {CHANGED} Restore it, or choose its new folder under Films."
-        )
-    in_sample, everything = (
-        {film["id"] for film in films},
-        project.rows("SELECT * FROM films WHERE passed_over IS NULL"),
-    )
-    others = [film for film in everything if film["id"] not in in_sample]
-    settled = {
-        row[0]
-        for row in project.rows(
-            "SELECT film FROM tracings GROUP BY film HAVING count(locked) >= ?", len(plan.tracers)
-        )
-    }
-    disputed = [f for f in others if f["disputed"] and f["id"] in settled]
-    copies = [(name, film["path"]) for film in everything for name in (code_of(film), uid_of(film))]
-    names = [(name, landmark, "predictions") for name, landmark in project.get("names", {}).items()]
-    reading = reading_of(project)
-
-    def files(*kinds: str, column: str = "file", default: str = "") -> list[str]:
-        return [
-            (
-                str(written(f"typed-{p['id']}.csv", _typed_csv(project, plan, p["id"])))
-                if p["kind"] == "typed"
-                else str(project.folder / p[column])
-                if p[column]
-                else default
-            )
-            for p in products
-            if p["kind"] in kinds
-        ]
-
-    return Inputs(
-        films + disputed,
-        project.images,
-        written("tracings.csv", tracings_csv(project, films, others)),
-        files("bundled", "model", default="reference"),
-        files("bundled", "model", column="card", default="-") * any(p["card"] for p in products),
-        files("points"),
-        files("measurements", "typed"),
-        Settings(
-            product=[product["name"] for product in products],
-            site=plan.site or None,
-            analysis=plan.analyses,
-            criteria=written("criteria.toml", _toml(plan.limits())),
-            ruler=[ruler for film, ruler in rulers(project) if film["spacing_x"]],
-            gt_disputed=(
-                [written("disputed.csv", tracings_csv(project, disputed))] if disputed else ()
-            ),
-            image_names=written("copies.csv", csv_text([("name", "image"), *copies])),
-            landmark_names=(
-                written(NAMES, csv_text([("name", "landmark", "file"), *names])) if names else None
-            ),
-            predictions_frame="own" if reading.units == "own" else reading.frame(),
-            magnification=reading.magnification,
-            synthetic=project.get("demo", False),
-            note=list(_notes(project, plan)),
-        ),
-    )
-
-
-def _typed_csv(project: Project, plan: Plan, product: int) -> str:
-    units = {measure.name: measure.unit for measure in plan.measures()}
-    rows = project.rows(
-        "SELECT path, measurement, value FROM typed JOIN films ON id = film WHERE product = ?",
-        product,
-    )
-    return csv_text(
-        [
-            ("image", "measurement", "value", "unit"),
-            *((*row, units.get(row[1], "")) for row in rows),
-        ]
-    )
-
-
-def _toml(values: dict[str, Any]) -> str:
-    def spelled(value: object) -> str:
-        if isinstance(value, dict):
-            return "{ " + ", ".join(f"{key} = {part}" for key, part in value.items()) + " }"
-        return json.dumps(value)
-
-    return "".join(f"{key} = {spelled(value)}\n" for key, value in values.items())
-
-
 def _notes(project: Project, plan: Plan) -> Iterator[str]:
+    films = {film.id: film for film in project.films.usable()}
     yield (
         f"Traced blind by {', '.join(plan.tracers)}, in a random order drawn with seed"
         f" {project.get('seed')}."
     )
-    if imported := len(project.rows("SELECT 1 FROM films WHERE imported")):
+    if imported := sum(film.imported for film in films.values()):
         yield (
             f"The tracings of {count(imported, 'film')} were imported: the clinic chose those, and"
             " states that they were blind."
         )
-    for path, reason in project.rows(
-        "SELECT path, set_aside FROM films WHERE set_aside IS NOT NULL"
-    ):
-        yield f"Skipped {path}: {reason}"
-    for path, tracer, when in project.rows(
-        "SELECT path, tracer, amended_at FROM tracings JOIN films ON id = film WHERE amended IS NOT"
-        " NULL"
-    ):
-        yield (
-            f"{tracer} changed the tracing of {path} after unblinding, at {when}. The blind one is"
-            " used."
-        )
-    if earlier := len(project.rows("SELECT 1 FROM decisions")):
+    for film in project.films.set_aside():
+        yield f"Skipped {film.path}: {film.set_aside}"
+    for tracing in project.tracings.locked():
+        if tracing.amended is not None:
+            yield (
+                f"{tracing.tracer} changed the tracing of {films[tracing.film].path} after"
+                f" unblinding, at {tracing.amended_at}. The blind one is used."
+            )
+    if earlier := len(project.decisions.all()):
         yield f"Results had been seen {count(earlier, 'time')} before in this project."

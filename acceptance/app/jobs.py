@@ -16,6 +16,8 @@ class _CancelledError(Exception):
 
 @dataclass(frozen=True)
 class Job:
+    """The state of the running or the last piece of work, as the page shows it."""
+
     title: str = ""
     running: bool = False
     done: int = 0
@@ -25,6 +27,7 @@ class Job:
 
 
 def in_words(error: Exception) -> str:
+    """An error as a page shows it."""
     if isinstance(error, CephError | OSError):
         return printable(in_app_words(str(error)))
     return printable(
@@ -33,17 +36,26 @@ def in_words(error: Exception) -> str:
 
 
 class Jobs:
+    """Runs one piece of work at a time."""
+
     def __init__(self) -> None:
         self.current, self._turn, self._stop = Job(), threading.Lock(), threading.Event()
 
     def start(self, title: str, work: Callable[[Progress], object]) -> None:
-        if not self._turn.acquire(blocking=False):
-            raise CephError(f"Wait until this has ended, or cancel it: {self.current.title}.")
-        self._stop.clear()
-        self.current = Job(title, running=True)
+        """Begin `work`, unless other work is running."""
+        with self._turn:
+            self.require_idle()
+            self._stop.clear()
+            self.current = Job(title, running=True)
         threading.Thread(target=self._run, args=[work], daemon=True).start()
 
+    def require_idle(self) -> None:
+        """Raise an error that names the running work, if there is any."""
+        if self.current.running:
+            raise CephError(f"Wait until this has ended, or cancel it: {self.current.title}.")
+
     def cancel(self) -> None:
+        """Ask the running work to stop, or clear the last one's error."""
         self._stop.set()
         if not self.current.running:
             self.current = Job()
@@ -62,4 +74,3 @@ class Jobs:
         except Exception as error:  # whatever it is, the page must say so
             failure = in_words(error)
         self.current = Job(self.current.title, error=failure)
-        self._turn.release()

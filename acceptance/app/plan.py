@@ -1,6 +1,5 @@
 """What will be tested and how, fixed before any result is seen; and the random sample."""
 
-import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -9,7 +8,8 @@ from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, field
 
 from acceptance.analyses.definitions import Measure, choose_analyses, measures_of, standard_analyses
 from acceptance.analyses.measurements import SKELETAL_ANGLES
-from acceptance.app.project import Project
+from acceptance.app.storage.films import StoredFilm
+from acceptance.app.storage.project import Project
 from acceptance.verdict.criteria import Criteria
 from models.common.errors import CephError
 from models.common.fields import Positive, Text
@@ -30,6 +30,8 @@ Name = Annotated[Text, StringConstraints(strip_whitespace=True, min_length=1, ma
 
 
 class Plan(BaseModel):
+    """What the Plan page holds. `looks` are the numbers of patients at the interim analyses."""
+
     site: Text = ""
     product: Name
     tracers: Annotated[list[Name], BeforeValidator(_items), Field(min_length=1, max_length=5)]
@@ -65,12 +67,17 @@ class Plan(BaseModel):
             "measurements": dict.fromkeys(SKELETAL_ANGLES, self.angles_degrees),
         }
 
+    def criteria(self) -> Criteria:
+        """The limits, as the pipeline takes them."""
+        return Criteria.model_validate(self.limits())
+
     def measures(self) -> list[Measure]:
         """The three angles, and those of the analyses."""
         angles = {m.name: m for m in standard_analyses()[0].measures if m.name in SKELETAL_ANGLES}
         return list((angles | measures_of(choose_analyses(self.analyses))).values())
 
     def landmarks(self) -> list[str]:
+        """Those that have to be traced."""
         needed = {*KEY_LANDMARKS, *(n for m in self.measures() for n in m.formula.landmarks)}
         return [
             name for name in ALL_LANDMARKS if name in needed or (self.all_19 and name in LANDMARKS)
@@ -78,52 +85,53 @@ class Plan(BaseModel):
 
 
 def plan_of(project: Project) -> Plan:
+    """The project's plan. It is an error if there is none yet."""
     if not (stored := project.get("plan")):
         raise CephError("Make the plan first.")
     return Plan.model_validate(stored)
 
 
 def save_plan(project: Project, plan: Plan) -> None:
-    if project.has_decided:
+    """Store the plan, unless results have been seen or it drops a tracer who has begun."""
+    if project.decisions.all():
         raise CephError(
             "The plan is fixed once results have been seen. For another, start a new project."
         )
-    criteria = Criteria.model_validate(plan.limits())
+    criteria = plan.criteria()
     if plan.looks[0] < criteria.min_patients:
-        raise CephError(f"The first look needs at least {criteria.min_patients} patients.")
-    if gone := {row[0] for row in project.rows("SELECT tracer FROM tracings")} - set(plan.tracers):
+        raise CephError(
+            f"The first interim analysis needs at least {criteria.min_patients} patients."
+        )
+    if gone := project.tracings.tracers() - set(plan.tracers):
         raise CephError(f"{min(gone)} has begun tracing, and must stay among the tracers.")
     project.set("plan", plan.model_dump())
 
 
 @dataclass(frozen=True)
-class Sample:
+class UnitSample:
     """One unit's films in their random order, one for each patient."""
 
     unit: str
-    films: list[sqlite3.Row]
-    """Each with `lockers`, the number of tracers who have locked it."""
+    films: list[StoredFilm]
     n_done: int
     """How many, from the first, every tracer has locked."""
     goal: int
-    """The number to have traced for the next look."""
+    """The number to have traced for the next interim analysis."""
 
 
-def samples(project: Project, plan: Plan) -> Iterator[Sample]:
-    by_unit: dict[str, dict[str, sqlite3.Row]] = {}
-    for film in project.rows(
-        "SELECT films.*, (SELECT count(locked) FROM tracings WHERE film = id) AS lockers FROM films"
-        " WHERE passed_over IS NULL AND set_aside IS NULL"
-        " ORDER BY lower(unit), imported DESC, batch, draw"
-    ):
-        by_unit.setdefault(film["unit"], {}).setdefault(film["patient"], film)
-    goals = project.get("goals", {})
+def samples(project: Project, plan: Plan) -> Iterator[UnitSample]:
+    """Each unit's sample, and how far its tracing has come."""
+    by_unit: dict[str, dict[str, StoredFilm]] = {}
+    for film in project.films.in_random_order():
+        by_unit.setdefault(film.unit, {}).setdefault(film.patient, film)
+    goals, finished = project.get("goals", {}), project.tracings.finished(len(plan.tracers))
     for unit, by_patient in by_unit.items():
         films = list(by_patient.values())
-        done = next(
-            (n for n, f in enumerate(films) if f["lockers"] < len(plan.tracers)), len(films)
-        )
-        imported = sum(film["imported"] for film in films)
-        yield Sample(
-            unit, films, done, min(max(goals.get(unit, plan.looks[0]), imported), len(films))
-        )
+        n_done = next((n for n, film in enumerate(films) if film.id not in finished), len(films))
+        goal = max(goals.get(unit, plan.looks[0]), sum(film.imported for film in films))
+        yield UnitSample(unit, films, n_done, min(goal, len(films)))
+
+
+def completed(project: Project, plan: Plan) -> list[StoredFilm]:
+    """The sample so far. Films count in their random order, so a tracer cannot skip hard ones."""
+    return [film for sample in samples(project, plan) for film in sample.films[: sample.n_done]]

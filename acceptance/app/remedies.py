@@ -5,7 +5,8 @@ command line, so it calls each setting by its own words and links to the page th
 """
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass, replace
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -69,10 +70,19 @@ def in_app_words(message: str) -> str:
     "Give the pixel size, or add the tracings' units (mm)."
     """
 
-    def reworded(match: re.Match[str]) -> str:
+    def words_for(match: re.Match[str]) -> str:
         flag, value = match[1], match[2].strip()
         if flag not in SETTINGS:
             return match[0]
         return f"{SETTINGS[flag].words} ({value})" if value else SETTINGS[flag].words
 
-    return _FLAG.sub(reworded, _ONLY_IN_A_TERMINAL.sub("", message))
+    return _FLAG.sub(words_for, _ONLY_IN_A_TERMINAL.sub("", message))
+
+
+def reworded(part: Any) -> Any:
+    """A document, or a part of one, with all of its text in the app's words."""
+    if is_dataclass(part) and not isinstance(part, type):
+        return replace(part, **{name: reworded(value) for name, value in vars(part).items()})
+    if isinstance(part, list | tuple):
+        return [reworded(item) for item in part]
+    return in_app_words(part) if isinstance(part, str) else part

@@ -11,9 +11,10 @@ from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse
 from pydantic import ValidationError
 
 from acceptance.app.jobs import Jobs, in_words
-from acceptance.app.project import ConflictError, Project
-from acceptance.app.routes import analyse, decide, films, monitor, plan, product, trace
+from acceptance.app.routes import analyse, decide, films, monitor, plan, product, scale, trace
 from acceptance.app.routes.context import Context, page
+from acceptance.app.storage.project import Project
+from acceptance.app.storage.table import ConflictError
 from acceptance.images.pool import DecoderPool
 from models.common.errors import CephError
 
@@ -33,6 +34,8 @@ _HEADERS = {
 
 
 def create_app(project: Project, jobs: Jobs, key: str, port: int) -> FastAPI:
+    """The app for one project. It answers only a browser on this computer that has `key`."""
+
     @asynccontextmanager
     async def with_decoders(app: FastAPI) -> AsyncIterator[None]:
         with DecoderPool() as pool:
@@ -61,6 +64,9 @@ def create_app(project: Project, jobs: Jobs, key: str, port: int) -> FastAPI:
             length.isdigit() and int(length) <= _MOST_JSON_BYTES
         ):
             return JSONResponse({"error": "That is too much to send at once."}, 413, _HEADERS)
+        # Noted before the page reads the project. Were the job to end in between, the page would
+        # hold neither its result nor a sign that it is running, and would never be refreshed.
+        request.state.job = jobs.current
         try:
             response = await answer(request)
         except Exception as error:  # whatever it is, the page must say so
@@ -78,23 +84,22 @@ def create_app(project: Project, jobs: Jobs, key: str, port: int) -> FastAPI:
         return FileResponse(_STATIC[name], media_type=_TYPES.get(_STATIC[name].suffix))
 
     app.add_exception_handler(RequestValidationError, _failure)
-    for routes in (films, plan, trace, product, decide, analyse, monitor):
+    for routes in (films, plan, scale, trace, product, decide, analyse, monitor):
         app.include_router(routes.router)
     return app
 
 
 def _failure(request: Request, error: Exception) -> Response:
-    text, status = (
-        in_words(error),
-        409 if isinstance(error, ConflictError) else 400 if isinstance(error, CephError) else 500,
-    )
+    text, status = in_words(error), 500
+    if isinstance(error, CephError):
+        status = 409 if isinstance(error, ConflictError) else 400
     if isinstance(error, RequestValidationError | ValidationError):
         problem, status = error.errors()[0], 400
         field = next((part for part in reversed(problem["loc"]) if isinstance(part, str)), "entry")
-        text = (
-            f"{field.replace('_', ' ').capitalize()}:"
-            f" {problem['msg'].removeprefix('Value error, ')}."
-        )
+        cause = problem["msg"].removeprefix("Value error, ")
+        text = f"{field.replace('_', ' ').capitalize()}: {cause}."
     if "text/html" in request.headers.get("accept", ""):
-        return page(request, "problem", status=status, problem=text)
+        begun = request.app.state.context.project.steps_begun()
+        missing = "plan" if "films" in begun and "plan" not in begun else "films"
+        return page(request, "problem", status=status, problem=text, missing=missing)
     return JSONResponse({"error": text}, status)

@@ -6,7 +6,9 @@ import numpy as np
 
 from acceptance.audits.findings import Code, Finding
 from acceptance.products.base import Answers
-from acceptance.scoring.summary import Summary
+from acceptance.scoring.intervals import rate_interval
+from acceptance.scoring.scores import Scores
+from models.common.arrays import finite_mean
 from models.common.text import count
 from models.landmarks import LANDMARKS
 
@@ -14,16 +16,17 @@ _PROMISED_COVERAGE_PERCENT = 90.0
 
 
 def audit_answers(answers: Answers) -> Iterator[Finding]:
+    """Count the points that the product left out, and name films that it did not recognise."""
     if answers.n_untraced:
         message = (
-            f"{count(answers.n_untraced, 'image')} with predictions but no tracing, not scored."
+            f"{count(answers.n_untraced, 'film')} with predictions but no tracing, not scored."
         )
         yield Code.UNTRACED_PREDICTIONS.found(message)
     omitted, offered = 0, np.array([name not in answers.never_offered for name in LANDMARKS])
     for film, prediction in answers.points.items():
         points = prediction.points_px[: len(LANDMARKS)]
         omitted += int((np.isnan(points[:, 0]) & film.traced.given[: len(points)] & offered).sum())
-        if prediction.uncertainty is not None and prediction.uncertainty > 1:
+        if not prediction.looks_lateral:
             message = (
                 "The model does not take this for a lateral cephalogram. It is scored all the same."
             )
@@ -35,11 +38,13 @@ def audit_answers(answers: Answers) -> Iterator[Finding]:
         )
 
 
-def audit_radius(unit: str, summary: Summary) -> Iterator[Finding]:
-    coverage = summary.radius_coverage_ci_percent
+def audit_radius(unit: str, scores: Scores) -> Iterator[Finding]:
+    """Whether the model's own 90 % radius clearly holds fewer of the traced points than that."""
+    coverage = rate_interval(scores.within_radius, scores.patients)
     if coverage and coverage[1] < _PROMISED_COVERAGE_PERCENT:
+        percent = 100 * finite_mean(scores.within_radius)
         yield Code.RADIUS_UNDERCOVERS.found(
-            f"The model's 90 % radius holds only {summary.radius_coverage_percent:.0f} % of the"
+            f"The model's 90 % radius holds only {percent:.0f} % of the"
             " traced points, so here it is surer than it should be.",
             unit,
         )

@@ -43,7 +43,10 @@ def audit_blindness(
     *,
     exact: bool,
 ) -> list[Finding]:
-    """`exact` is for made-up films, whose true points a model can come closer to than a person."""
+    """Whether the unit's tracings follow the product's answers.
+
+    `exact` is for made-up films, whose true points a model can come closer to than a person.
+    """
     causes = [_prompted(films), _coincident(scores)]
     if not scores.has_points:
         causes += [_values_copied(scores), _shape_copied(films, own_points_mm)]
@@ -57,7 +60,7 @@ def audit_blindness(
 
 
 def audit_tracers(unit: str, scores: Scores) -> list[Finding]:
-    """Two tracers set a standard only if neither saw the other's points."""
+    """Whether two tracers follow each other. They set a standard only if neither does."""
     for first, second in combinations(scores.tracers_mm, 2):
         distances = np.linalg.norm(first - second, axis=-1)
         same = 100 * finite_mean(
@@ -75,7 +78,7 @@ def audit_tracers(unit: str, scores: Scores) -> list[Finding]:
 
 def _prompted(films: Sequence[Film]) -> str | None:
     if number := sum(film.traced.prompted for film in films):
-        return f"its file says that on {count(number, 'image')} it started from a model's points"
+        return f"its file says that on {count(number, 'film')} it started from a model's points"
     return None
 
 
@@ -129,12 +132,13 @@ def _values_copied(scores: Scores) -> str | None:
             )
             both = np.isfinite(found - traced)
             if measure.unit == "°" and both.sum() >= _LEAST_FILMS:
-                steady = (found - traced)[both].std() < _CLOSEST_DEGREES
-                close += [measure.name] * bool(steady or _is_rounding(found, traced))
+                systematic = (found - traced)[both].std() < _CLOSEST_DEGREES
+                if systematic or _is_rounding(found, traced):
+                    close.append(measure.name)
         if len(close) > 1:
             return (
-                f"it gives the product's own values of {some(close)}, but for rounding or a steady"
-                " offset"
+                f"it gives the product's own values of {some(close)}, but for rounding or a"
+                " systematic offset"
             )
     return None
 
@@ -153,7 +157,7 @@ def _shape_copied(films: Sequence[Film], own_points_mm: Mapping[Film, Floats]) -
         if film in own_points_mm
     ]
     if (copied := sum(mm < _COPIED_FILM_MM for mm in residuals)) >= max(2, len(films) / 2):
-        return f"on {count(copied, 'image')} it has the very shape of the product's points"
+        return f"on {count(copied, 'film')} it has the very shape of the product's points"
     return None
 
 
@@ -173,14 +177,16 @@ def _offsets_mm(films: Sequence[Film], scores: Scores) -> Iterator[Floats]:
 
 
 def too_close(offsets_mm: Floats, names: Sequence[str]) -> str | None:
-    """What is too close in one tracer's offsets (film, landmark, 2), steady ones aside."""
+    """Say what is too close in offsets (film, landmark, 2) in mm, once their means are removed."""
     placed = np.asarray(np.isfinite(offsets_mm).all(-1))
     if not (enough := np.flatnonzero(placed.sum(0) >= _LEAST_FILMS).tolist()):
         return None
     columns = {names[column]: offsets_mm[placed[:, column], column] for column in enough}
     scatter = {name: _scatter(offsets) for name, offsets in columns.items()}
     if len(columns) > 3 and (overall := np.mean(list(scatter.values()))) < _CLOSEST_OVERALL_MM:
-        return f"apart from a steady offset, it is only {overall:.2f} mm from the product's points"
+        return (
+            f"apart from a systematic offset, it is only {overall:.2f} mm from the product's points"
+        )
     excess = {
         name: max(0.0, _surprise(name, offsets, scatter[name]) - _USUAL_SURPRISE)
         for name, offsets in columns.items()
@@ -191,7 +197,7 @@ def too_close(offsets_mm: Floats, names: Sequence[str]) -> str | None:
     full = offsets_mm[placed.sum(1) >= 10]
     copied = sum(_scatter(film[np.isfinite(film).all(-1)]) < _COPIED_FILM_MM for film in full)
     if copied >= max(2, len(offsets_mm) / 20):
-        return f"on {count(copied, 'image')} it follows the product's points throughout"
+        return f"on {count(copied, 'film')} it follows the product's points throughout"
     return None
 
 

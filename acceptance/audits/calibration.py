@@ -25,13 +25,15 @@ RulerCheck = Literal["unverified", "verified", "wrong"]
 
 
 class HeadSizes(Protocol):
-    """Plausible Sella-Nasion lengths: for a unit's median, and for one image."""
+    """Plausible Sella-Nasion lengths: for a unit's median, and for one film."""
 
     @property
-    def device_sella_nasion_mm(self) -> Pair: ...
+    def device_sella_nasion_mm(self) -> Pair:
+        """The least and the greatest median of a unit."""
 
     @property
-    def image_sella_nasion_mm(self) -> Pair: ...
+    def image_sella_nasion_mm(self) -> Pair:
+        """The least and the greatest length on one film."""
 
 
 class Calibration(BaseModel):
@@ -47,11 +49,14 @@ class Calibration(BaseModel):
 
     @property
     def in_doubt(self) -> bool:
+        """Whether the heads or a ruler speak against the scale."""
         return self.suspect or self.scale == "wrong"
 
 
 @dataclass(frozen=True)
 class ScaleAudit:
+    """What is known of one unit's scale."""
+
     calibration: Calibration
     findings: list[Finding]
     other_scales: list[Floats]
@@ -72,16 +77,16 @@ def audit_scale(
     median = float(np.median(known)) if len(known) else math.nan
     odd = list(_odd_heads(films, lengths, plausible.image_sella_nasion_mm))
     cause = _why_suspect(median, len(odd), len(known), plausible)
-    if scale == "verified" and (doubt := _on_a_copy(unit, films, heads_suspect=bool(cause))):
-        scale, findings = "unverified", [doubt]
+    if scale == "verified" and (copied := _on_a_copy(unit, films, heads_suspect=bool(cause))):
+        scale, findings = "unverified", [copied]
     if scale != "verified" and (number := sum("spacing_xy_mm" in f.from_product for f in films)):
         message = (
-            f"On {count(number, 'image')}, the pixel size is known only from the product's file."
+            f"On {count(number, 'film')}, the pixel size is known only from the product's file."
         )
         findings.append(Code.SPACING_FROM_PRODUCT.found(message, unit.name))
     other_scales = [np.full(len(films), 1 / (1 + ruler_error / 100))] if scale == "wrong" else []
     if len(known) < len(films) / 2 and scale != "verified":
-        message = "Sella and Nasion are traced on too few images to check the pixel size."
+        message = "Sella and Nasion are traced on too few films to check the pixel size."
         findings.append(Code.CALIBRATION_UNCHECKED.found(message, unit.name))
     usual_mm = math.nan
     if cause:
@@ -125,7 +130,7 @@ def _by_ruler(
         for film in films
     ):
         message = (
-            f"The ruler was measured at another pixel size than {count(uncovered, 'scored image')},"
+            f"The ruler was measured at another pixel size than {count(uncovered, 'scored film')},"
             " so it cannot vouch for them."
         )
         return "unverified", error, [Code.SCALE_UNVERIFIED.found(message, unit.name)]
@@ -142,7 +147,7 @@ def _on_a_copy(unit: Unit, films: Sequence[Film], *, heads_suspect: bool) -> Fin
     ):
         return Code.TRACED_ON_A_COPY.found(
             f"The tracings are {sizes.min():.2f} to {sizes.max():.2f} times the size of the heads"
-            " in the images, so they seem to be made on a resized copy, for which the ruler cannot"
+            " in the films, so they seem to be made on a resized copy, for which the ruler cannot"
             " vouch.",
             unit.name,
         )
@@ -158,7 +163,7 @@ def _on_a_copy(unit: Unit, films: Sequence[Film], *, heads_suspect: bool) -> Fin
 def audit_untraced_scale(
     unit: Unit, median_mm: float | None, plausible: HeadSizes
 ) -> list[Finding]:
-    """`median_mm` is the Sella-Nasion length by the bundled model's points."""
+    """Check an untraced unit's scale by the bundled model's median Sella-Nasion."""
     low, high = plausible.device_sella_nasion_mm
     if median_mm is None or low <= median_mm <= high:
         return []
@@ -207,7 +212,6 @@ def _why_suspect(median_mm: float, n_odd: int, n_known: int, plausible: HeadSize
     if n_odd > MAX_FLAGGED_SHARE * n_known:
         low, high = plausible.image_sella_nasion_mm
         return (
-            f"Sella-Nasion is outside {low:g} to {high:g} mm on {n_odd} of"
-            f" {count(n_known, 'image')}"
+            f"Sella-Nasion is outside {low:g} to {high:g} mm on {n_odd} of {count(n_known, 'film')}"
         )
     return None

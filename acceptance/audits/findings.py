@@ -1,19 +1,22 @@
 """The one table of finding codes. docs/findings.md explains each; a code is never renamed."""
 
 from enum import StrEnum, auto
+from typing import NamedTuple
 
 from pydantic import BaseModel
 
 from models.common.fields import Text
 
-_FIX_CALIBRATION = (
-    "Fix the calibration: measure the ruler in an image, then correct the pixel size on the unit "
-    "or give the measured one, and run again."
-)
+
+class Remedy(NamedTuple):
+    """What to do about a finding: in words, and as the flag of the setting to change, if any."""
+
+    text: str
+    setting: str | None = None
 
 
 class Finding(BaseModel):
-    """Something about the inputs that bears on the verdict, for one image, one unit or the run."""
+    """Something about the inputs that bears on the verdict, for one film, one unit or the run."""
 
     code: str
     message: Text
@@ -21,8 +24,15 @@ class Finding(BaseModel):
     image: Text | None = None
     blocks_pass: bool = False
 
+    @property
+    def remedy(self) -> Remedy:
+        """What to do about a finding that rules out a pass."""
+        return _BLOCKING[self.code]
+
 
 class Code(StrEnum):
+    """What a finding is about. Its value is the `code` in result.json."""
+
     # The scale
     CALIBRATION_SUSPECT = auto()
     CALIBRATION_UNCHECKED = auto()
@@ -101,29 +111,51 @@ class Code(StrEnum):
         *,
         mild: bool = False,
     ) -> Finding:
-        """A finding about a single image, or a `mild` one, never rules out a pass."""
+        """A finding with this code. One about a single film, or a `mild` one, allows a pass."""
         blocks = self in _BLOCKING and image is None and not mild
         return Finding(
             code=self.value, message=message, device=device, image=image, blocks_pass=blocks
         )
 
 
-_BLOCKING: dict[str, str] = {
-    Code.CALIBRATION_SUSPECT: _FIX_CALIBRATION,
-    Code.SCALE_WRONG: _FIX_CALIBRATION,
-    Code.CALIBRATION_UNCHECKED: "Trace Sella and Nasion on every image, or give --ruler.",
-    Code.SCALE_UNVERIFIED: "Give --ruler once for each pixel size in use on this unit.",
-    Code.CIRCULAR_TRUTH: "Trace again blind, without seeing the program's points.",
-    Code.SPACING_FROM_PRODUCT: "Verify the pixel size with --ruler, or give your own.",
-    Code.TRACED_ON_A_COPY: "Say what the points were made on, with --gt-scale, and run again.",
-    Code.PREDICTIONS_FRAME_SUSPECT: "State the frame as named above, and run again.",
-    Code.LABELS_SUSPECT: (
-        "Check the matching above, give it with --landmark-names, and run again."
+_FIX_SCALE = Remedy(
+    "Fix the calibration: measure the ruler in a film, then correct the pixel size on the unit or"
+    " give the measured one, and run again.",
+    "--ruler",
+)
+_BLOCKING: dict[str, Remedy] = {
+    Code.CALIBRATION_SUSPECT: _FIX_SCALE,
+    Code.SCALE_WRONG: _FIX_SCALE,
+    Code.CALIBRATION_UNCHECKED: Remedy(
+        "Trace Sella and Nasion on every film, or give --ruler.", "--ruler"
     ),
-    Code.PAIRING_SUSPECT: "Check which image each row belongs to, in both files, and run again.",
-    Code.TRACERS_DISAGREE: "Correct the tracing that is at fault, or leave it out, and run again.",
-    Code.NO_TRACINGS: "Trace 20 to 30 of this unit's cephalograms, each of a different patient.",
-    Code.DEVICE_UNKNOWN: "Put right the skipped images, and run again.",
+    Code.SCALE_UNVERIFIED: Remedy(
+        "Give --ruler once for each pixel size in use on this unit.", "--ruler"
+    ),
+    Code.SPACING_FROM_PRODUCT: Remedy(
+        "Verify the pixel size with --ruler, or give your own.", "--ruler"
+    ),
+    Code.CIRCULAR_TRUTH: Remedy("Trace again blind, without seeing the product's points."),
+    Code.TRACED_ON_A_COPY: Remedy(
+        "Say what the points were made on, with --gt-scale, and run again."
+    ),
+    Code.PREDICTIONS_FRAME_SUSPECT: Remedy(
+        "State the frame as named above, and run again.", "--predictions-frame"
+    ),
+    Code.LABELS_SUSPECT: Remedy(
+        "Check the matching above, give it with --landmark-names, and run again.",
+        "--landmark-names",
+    ),
+    Code.PAIRING_SUSPECT: Remedy(
+        "Check which film each row belongs to, in both files, and run again."
+    ),
+    Code.TRACERS_DISAGREE: Remedy(
+        "Correct the tracing that is at fault, or leave it out, and run again."
+    ),
+    Code.NO_TRACINGS: Remedy(
+        "Trace 20 to 30 of this unit's cephalograms, each of a different patient."
+    ),
+    Code.DEVICE_UNKNOWN: Remedy("Put right the skipped films, and run again."),
 }
 """A code rules out a pass by having a remedy here, so none can do so without one."""
 
@@ -135,8 +167,3 @@ MISREADINGS = {
     Code.TRACED_ON_A_COPY,
 }
 """The errors come from how the files were read, so they rule out a fail as well."""
-
-
-def remedy_for(finding: Finding) -> str:
-    """What to do about a finding that rules out a pass."""
-    return _BLOCKING[finding.code]

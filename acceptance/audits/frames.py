@@ -18,14 +18,14 @@ GROSS_MM = 4.0
 _SHARE_LEFT, NEARLY_ALL, _MOST_FILMS = 1 / 3, 0.85, 24
 # Whatever is fitted also flatters a poor product, so it has to leave a good one.
 _AFTER_SCALING_MM, _AFTER_ALIGNING_MM = 3.0, 2.5
-_STEADY_MM, _FROM_FILM_TO_FILM_MM = 12.0, 6.0
+_SYSTEMATIC_MM, _FROM_FILM_TO_FILM_MM = 12.0, 6.0
 """A product may miss the whole head by less than this; more is taken for another origin."""
 _LEAST_STRETCH, _LEAST_TO_STRETCH = 1.05, 5
-_EXPORT_AGAIN = "Export them in millimetres, or in the image's pixels."
+_EXPORT_AGAIN = "Export them in millimetres, or in the film's pixels."
 
 
 def mends(before_mm: Floats, after_mm: Floats) -> bool:
-    """Whether errors, one for each film, lose most of their size on nearly all."""
+    """Whether a change removes most of the error on nearly every film."""
     known = np.isfinite(before_mm)
     return bool(known.any() and np.mean((after_mm < _SHARE_LEFT * before_mm)[known]) >= NEARLY_ALL)
 
@@ -52,7 +52,10 @@ class _Sample:
 def audit_frame(
     unit: str, films: Sequence[Film], scores: Scores, stated: Frame | None
 ) -> list[Finding]:
-    """`stated` is the frame that the points were read in; None where no option changes it."""
+    """Whether the product's points fit the tracings once they are read in another frame.
+
+    `stated` is the frame that they were read in, or None where no flag changes it.
+    """
     rows = np.flatnonzero(np.isfinite(scores.errors_mm).sum(1) > 2).tolist()
     rows = rows[:: max(1, len(rows) // _MOST_FILMS)]
     if not finite_mean(scores.errors_mm[rows]) > GROSS_MM:
@@ -78,7 +81,7 @@ def audit_frame(
     elif own:
         cause = f"are in a frame of their own, {own}"
         remedy = (
-            "Export them in the image's pixels, or add --predictions-frame own to judge"
+            "Export them in the film's pixels, or add --predictions-frame own to judge"
             " the measurements alone."
         )
         remedy = remedy if stated else f"Check how the points are read. {_OTHER_SIDE}"
@@ -88,7 +91,7 @@ def audit_frame(
     return [Code.PREDICTIONS_FRAME_SUSPECT.found(message, unit)]
 
 
-_OTHER_SIDE = "The tracings may have been made on a cropped or resized copy of the images."
+_OTHER_SIDE = "The tracings may have been made on a cropped or resized copy of the films."
 
 
 def _readings(sample: _Sample, stated: Frame) -> Iterator[tuple[Frame, Floats]]:
@@ -124,7 +127,7 @@ def _scaled(sample: _Sample, layout: Frame, in_mm: bool) -> Iterator[Frame]:
         both = np.isfinite(given + traced).all(-1)
         wanted = layout.to_pixels(film.size_wh, (1, 1)).inverse().apply(traced[both]) + 0.5
         found = given[both] + 0.5
-        # Distances from the corner give the scale best, but need the image's size if it is flipped.
+        # Distances from the corner give the scale best, but need the film's size if it is flipped.
         if not film.size_wh and layout.axes != Frame().axes:
             wanted, found = wanted - wanted.mean(0), found - found.mean(0)
         ratio = (found * wanted).sum(0) / np.maximum((wanted**2).sum(0), 1e-9)
@@ -147,8 +150,8 @@ def _remedy(stated: Frame, other: Frame, has_options: bool, *, sized: bool) -> s
     ]
     changes = Side.PREDICTIONS.changes(stated, other)
     if has_options:
-        steps = [f"add {changes}{images}" * bool(changes), *(f"leave out {o}" for o in dropped)]
-        remedy = ", and ".join(filter(None, steps))
+        steps = [f"add {changes}{images}"] if changes else []
+        remedy = ", and ".join([*steps, *(f"leave out {flag}" for flag in dropped)])
         remedy = f"{remedy[:1].upper()}{remedy[1:]}."
     else:
         remedy = "For a model, check `output` in its card."
@@ -168,7 +171,7 @@ def _remedy(stated: Frame, other: Frame, has_options: bool, *, sized: bool) -> s
 
 def _own_frame(sample: _Sample, names: Sequence[str], before_mm: Floats) -> str | None:
     varying = finite_mean(sample.errors_mm(sample.found_px, free=(True, True)))
-    if finite_mean(before_mm) < _STEADY_MM and varying < _FROM_FILM_TO_FILM_MM:
+    if finite_mean(before_mm) < _SYSTEMATIC_MM and varying < _FROM_FILM_TO_FILM_MM:
         return None
     spacing = np.array([[film.spacing_xy_mm] for film in sample.films])
     after = np.array(list(map(distance_after_alignment, sample.given, sample.traced_px * spacing)))
@@ -176,7 +179,7 @@ def _own_frame(sample: _Sample, names: Sequence[str], before_mm: Floats) -> str 
     if len(at_origin) == 1 and mends(before_mm, after):
         return f"whose origin is {full_name(names[at_origin[0]])}"
     if finite_mean(after) < _AFTER_ALIGNING_MM and mends(before_mm, after):
-        return "with another origin than the image's corner"
+        return "with another origin than the film's corner"
     return None
 
 
@@ -208,9 +211,9 @@ def _resized(sample: _Sample, before_mm: Floats, least_mm: float) -> tuple[str, 
         unmended = stretched and least_mm > GROSS_MM
         return ("seem to be of a cropped and stretched copy", _EXPORT_AGAIN) if unmended else None
     if most <= 1.5:
-        return "seem to be fractions of the image", _add("--predictions-units normalised")
+        return "seem to be fractions of the film", _add("--predictions-units normalised")
     if stretched and most <= 100:
-        return "seem to be percentages of the image", _add("--predictions-units percent")
+        return "seem to be percentages of the film", _add("--predictions-units percent")
     if stretched:
         return "seem to be of a stretched copy", _add("--predictions-size W H, the copy's size")
     return None
@@ -223,7 +226,7 @@ def _add(flag: str) -> str:
 def audit_own_frame(
     unit: str, films: Sequence[Film], own_points_mm: Mapping[Film, Floats]
 ) -> list[Finding]:
-    """Angles survive any frame but one whose axes have different scales."""
+    """Whether points in a product's own frame are stretched, which would bend every angle."""
     films = [film for film in films if film in own_points_mm][:_MOST_FILMS]
     given = np.array([own_points_mm[film] for film in films])
     traced = np.array([f.traced.mean_px[: len(LANDMARKS)] * f.spacing_xy_mm for f in films])

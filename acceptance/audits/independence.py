@@ -12,7 +12,7 @@ from models.card import Training
 def patient_digest(patient_id: str, salt: str, birth_date: str = "") -> str:
     """Salted, slow, and cut to 20 bits, so that many pairs of ID and birth date share each one.
 
-    A chance match only leaves an image out of a test, which is the safe side.
+    A chance match only leaves a film out of a test, which is the safe side.
     """
     secret = f"{patient_id.casefold()} {birth_date}".encode("utf-8", "replace")
     return hashlib.scrypt(secret, salt=salt.encode(), n=2**13, r=8, p=1, dklen=3).hex()[:5]
@@ -35,7 +35,7 @@ def seen_in_training(films: Sequence[Film], training: Training) -> dict[Film, tu
             for name, born in identities(film)
             if {digest(name, born), digest(name, "")} & patients
         }
-    image = Code.TRAINING_IMAGE, "is one of the model's training images, and is left out."
+    image = Code.TRAINING_IMAGE, "is one of the model's training films, and is left out."
     patient = (
         Code.TRAINING_PATIENT,
         "is of a patient that the model was trained on, and is left out.",

@@ -17,6 +17,7 @@ _MOST_NAMES = 40
 
 
 def audit_file(file: PointsFile, scored: LandmarkSet, cohort: Cohort) -> Iterator[Finding]:
+    """Name what in one file of points was not scored, or was matched by a guess."""
     label = cohort.file_label(file.path)
     # Sheet titles, headings and stray labels are often a patient's name.
     hidden = cohort.reading.anonymize
@@ -44,30 +45,32 @@ def audit_file(file: PointsFile, scored: LandmarkSet, cohort: Cohort) -> Iterato
         yield Code.INPUT_NOT_USED.found(f"{label}: Not used: {listed}.")
     if file.n_matched_loosely:
         yield Code.MATCHED_LOOSELY.found(
-            f"{label}: {count(file.n_matched_loosely, 'image')} matched only by stem, under another"
+            f"{label}: {count(file.n_matched_loosely, 'film')} matched only by stem, under another"
             " extension, folder or upload's name. Check that each is the picture that was traced,"
             " at the same size."
         )
 
 
 def audit_films(cohort: Cohort) -> Iterator[Finding]:
+    """Say what was assumed about the films, and which were left aside."""
+
     def listed(names: list[str]) -> str:
         return "" if cohort.reading.anonymize else f": {some(names)}"
 
     if cohort.one_patient_id:
         yield Code.ONE_PATIENT_ID.found(
-            "Every image has the same patient ID, as an anonymiser leaves it, so each image counts "
+            "Every film has the same patient ID, as an anonymiser leaves it, so each film counts "
             "as a patient. If some share one, say which in a `patient` column."
         )
     if names := [film.key for film in cohort.untraced]:
-        message = f"{count(len(names), 'image')} with no tracing, not scored{listed(names)}."
+        message = f"{count(len(names), 'film')} with no tracing, not scored{listed(names)}."
         yield Code.UNTRACED_IMAGES.found(message)
     if names := list(cohort.strays):
         message = f"{count(len(names), 'file')} of no image format, ignored{listed(names)}."
         yield Code.FILES_IGNORED.found(message)
     if any(film.unit_name == UNNAMED for film in cohort.films):
         yield Code.DEVICE_UNNAMED.found(
-            f"Images that name no device are judged together as '{UNNAMED}'. If they come from "
+            f"Films that name no unit are judged together as '{UNNAMED}'. If they come from "
             "several units, add a `device` column."
         )
     yield from _counted(cohort, Code.SPACING_OVERRIDDEN, _overridden)
@@ -81,7 +84,7 @@ def audit_films(cohort: Cohort) -> Iterator[Finding]:
         }
         if unit and len(stations - {""}) > 1:
             yield Code.STATIONS_MERGED.found(
-                f"The images come from {len(stations - {''})} stations, judged as one unit. If they"
+                f"The films come from {len(stations - {''})} stations, judged as one unit. If they"
                 f" are several, add --group-by StationName.",
                 unit.name,
             )
@@ -89,6 +92,7 @@ def audit_films(cohort: Cohort) -> Iterator[Finding]:
 
 
 def audit_untraced_units(cohort: Cohort) -> Iterator[Finding]:
+    """Name the units that have films and no tracing."""
     traced = {film.unit for film in cohort.films}
     for unit, films in by_unit(cohort.untraced).items():
         if unit and unit not in traced:
@@ -100,7 +104,7 @@ def _counted(cohort: Cohort, code: Code, remark: Callable[[Film], str | None]) -
     """One finding for each unit and remark, with the number of films."""
     for (unit, text), number in Counter((f.unit_name, remark(f)) for f in cohort.films).items():
         if text:
-            yield code.found(f"On {count(number, 'image')}, {text}", unit)
+            yield code.found(f"On {count(number, 'film')}, {text}", unit)
 
 
 def _overridden(film: Film) -> str | None:
@@ -111,7 +115,7 @@ def _overridden(film: Film) -> str | None:
 
 
 def _from_product(film: Film) -> str | None:
-    words = {"device": "the device", "patient": "the patient", "spacing_xy_mm": "the pixel size"}
+    words = {"device": "the unit", "patient": "the patient", "spacing_xy_mm": "the pixel size"}
     given = " and ".join(text for key, text in words.items() if key in film.from_product)
     return given and f"nothing but the product's file gives {given}."
 
@@ -129,7 +133,7 @@ def _raw(film: Film) -> str | None:
     if film.header and film.header.for_processing:
         return (
             "the file is FOR PROCESSING: the detector's raw values, which a product may never be"
-            " shown. Test on the FOR PRESENTATION images."
+            " shown. Test on the FOR PRESENTATION films."
         )
     return None
 

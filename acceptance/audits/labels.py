@@ -23,6 +23,7 @@ _SAME_POINT_MM, _NEIGHBOUR_MM, _FAR_MM = 2.0, 10.0, 1e4
 def audit_labels(
     unit: str, cohort: Cohort, films: Sequence[Film], answers: Answers
 ) -> Iterator[Finding]:
+    """Whether other pairings of the two sides' names would remove most of the error."""
     films = [film for film in films if film in answers.points]
     if not (films := films[:: max(1, len(films) // _MOST_FILMS)]):
         return
@@ -76,7 +77,7 @@ def audit_labels(
 def audit_numbering(
     unit: str, cohort: Cohort, films: Sequence[Film], answers: Answers
 ) -> Iterator[Finding]:
-    """With no points on the images to compare, each side's labels must at least make a head."""
+    """With no points on the films to compare, each side's labels must at least make a head."""
     films = films[:_MOST_FILMS]
     traced = [film.traced.mean_px[: len(LANDMARKS)] * film.spacing_xy_mm for film in films]
     own = [answers.own_points_mm[film] for film in films if film in answers.own_points_mm]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from acceptance.analyses.definitions import Analysis, measures_of
 from acceptance.audits.calibration import RULER_TOLERANCE_PERCENT
 from acceptance.audits.findings import Code, Finding
 from acceptance.cohort.films import Film
@@ -27,8 +28,11 @@ _CONVENTIONS = {
 """The factor and the term that would turn the product's value into ours."""
 
 
-def audit_names(answers: Answers, scores: Scores, asked: Sequence[str]) -> Iterator[Finding]:
-    """`asked` are the measurements that the user chose, or the product's file names."""
+def audit_names(
+    answers: Answers, scores: Scores, analyses: Sequence[Analysis]
+) -> Iterator[Finding]:
+    """Name the headings with several meanings, and the wanted measurements that have no value."""
+    asked = {*measures_of(analyses), *(measure.name for measure in answers.measures)}
     for heading, meanings in answers.ambiguous.items():
         choices = " or ".join(f"{m.label} ({m.analysis}, {m.unit})" for m in meanings)
         yield Code.MEASUREMENT_AMBIGUOUS.found(

@@ -1,4 +1,4 @@
-"""Whether the product's rows belong to other images than the ones that they name."""
+"""Whether the product's rows belong to other films than the ones that they name."""
 
 from collections.abc import Sequence
 
@@ -18,13 +18,14 @@ _NO_BETTER_THAN_CHANCE, _FAR, _MOST_FILMS = 0.75, 1e4, 300
 
 
 def audit_pairing(unit: str, films: Sequence[Film], scores: Scores) -> list[Finding]:
+    """Whether the tracings agree with the product's rows for other films than their own."""
     moved = _by_points(scores) if scores.has_points else _by_angles(scores)
     if not moved:
         return []
     pairs = some([f"{films[row].label} with {films[other].label}" for row, other in moved], 3)
     message = (
-        f"On {count(len(moved), 'image')}, the tracing agrees with the product's row for another"
-        f" image and not with its own: {pairs}."
+        f"On {count(len(moved), 'film')}, the tracing agrees with the product's row for another"
+        f" film and not with its own: {pairs}."
     )
     return [Code.PAIRING_SUSPECT.found(message, unit)]
 

@@ -1,4 +1,4 @@
-"""Tracings that cannot belong to their image, look odd, lack points or repeat another."""
+"""Tracings that cannot belong to their film, look odd, lack points or repeat another."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -19,6 +19,7 @@ _MOST_OVERALL_MM, _MOST_AT_A_KEY_MM, _MOST_ELSEWHERE_MM = 4.0, 6.0, 10.0
 
 
 def audit_tracings(cohort: Cohort) -> Iterator[Finding]:
+    """Remark on each odd tracing, and count the untraced points and repeated tracings."""
     for film in cohort.films:
         for code, message in _remarks(film):
             yield code.found(message, film.unit_name, film.label)
@@ -37,7 +38,7 @@ def audit_tracings(cohort: Cohort) -> Iterator[Finding]:
         yield Code.IDENTICAL_TRACINGS.found(
             f"{count(repeats, 'tracing')} counted as the same patient as another: the two agree"
             " point for point, or nearly so with the very same answers from the product. If an"
-            " image is listed twice, delete one."
+            " film is listed twice, delete one."
         )
 
 
@@ -58,7 +59,7 @@ def audit_agreement(unit: str, films: Sequence[Film], scores: Scores) -> list[Fi
         if far:
             message = (
                 f"Two tracers are {some(far, 3)}, so their mean is no standard. Check that both"
-                " used the same images, frame and names."
+                " used the same films, frame and names."
             )
             return [Code.TRACERS_DISAGREE.found(message, unit)]
     return []

@@ -1,1 +1,1 @@
-"""A clinic's films with their tracings, device, patient, scale and frame, settled once."""
+"""A clinic's films with their tracings, unit, patient, scale and frame, settled once."""

@@ -7,34 +7,27 @@ from pathlib import Path
 from acceptance.cohort.confirming import with_poses_confirmed, with_traced_sizes
 from acceptance.cohort.decoding import Progress, Viewer, with_digests
 from acceptance.cohort.describing import GIVE_SCALE, describe, other_view, why_unscored
-from acceptance.cohort.films import Cohort, Film, PointsFile
-from acceptance.cohort.matching import read_points
+from acceptance.cohort.films import Cohort, Film
 from acceptance.cohort.names import NameIndex
-from acceptance.cohort.pairing import Stated, has_points, pair, stated_by, with_gaps_filled
+from acceptance.cohort.pairing import (
+    Paired,
+    Stated,
+    Tracings,
+    pair,
+    pair_files,
+)
 from acceptance.cohort.patients import share_anonymous_id, with_patients
-from acceptance.cohort.placing import check_stated_units, with_tracings
+from acceptance.cohort.placing import with_tracings
 from acceptance.cohort.reading import Reading
 from acceptance.cohort.units import Unit, assign_units, device_tags
 from acceptance.images.folder import Folder, scan
 from acceptance.scale.by_hand import Ruler
-from acceptance.tracings.frames import Side
-from acceptance.tracings.naming import read_rows
-from acceptance.tracings.records import MOST_TRACERS, Tracing, TracingFile
+from acceptance.tracings.records import TracingFile
 from models.common.errors import InputError
-from models.common.text import some
 from models.landmarks import LandmarkSet
 
-Tracings = dict[str, list[Tracing]]
-"""By the key of their film."""
-
-
-def read_gt(paths: Sequence[Path], reading: Reading) -> list[TracingFile]:
-    if len({path.resolve() for path in paths}) < len(paths):
-        raise InputError("--gt", "names one file twice", "Give it once for each tracer.")
-    files = [read_points(path, Side.GT, reading) for path in paths]
-    for file in files:
-        check_stated_units(file, reading.frame, Side.GT)
-    return files
+Films = dict[str, Film]
+"""By key."""
 
 
 def build_cohort(
@@ -43,167 +36,79 @@ def build_cohort(
     reading: Reading,
     *,
     exported: Sequence[TracingFile] = (),
+    disputed: Sequence[TracingFile] = (),
+    copies: Mapping[str, str] | None = None,
     viewers: Sequence[Viewer] = (),
     progress: Progress | None = None,
 ) -> Cohort:
-    """Only traced films are decoded, once every fault that would stop the run has been raised.
+    """Pair the films with their tracings, and settle each one's unit, scale, pose and patient.
 
-    `exported` are products' files, read here only for the columns that describe the images.
+    `exported` are products' files, read here only for the columns that describe the films.
+    Only traced films are decoded, once every fault that would stop the run has been raised.
     """
     folder = scan(images, device_tags(reading.group_by)) if images else None
-    index, files, traced, listed = _pair_tracings(gt, folder, _copies(reading))
-    offered = _pair_exports(exported, index, traced)
-    found = folder or Folder()
-    stated = {
-        key: with_gaps_filled(
-            stated_by(rows), offered.get(key, ()), found.headers.get(key), reading
+    pairing = pair_files(gt, exported, folder, copies or {})
+    stated = pairing.details(folder or Folder(), reading)
+    films, passed_over = _described(folder or Folder(), pairing.traced, stated, reading)
+    units = _units(films, pairing.traced, stated, reading, has_images=bool(folder))
+    films = {key: replace(film, unit=units.get(key)) for key, film in films.items()}
+    landmarks = LandmarkSet(name for file in pairing.files for name in file.landmarks)
+    for key, tracings in pairing.traced.items():
+        size_wh = films[key].size_wh or next((t.size_wh for t in tracings if t.size_wh), None)
+        film = replace(
+            films[key], size_wh=size_wh, unscored=why_unscored(films[key], folder, reading)
         )
-        for key, rows in traced.items()
-    }
-    untraced = _untraced_units(offered, stated, found)
-    untraced |= {key: stated_by(rows) for key, rows in listed.items()}
-    stated |= untraced
-    for key in offered.keys() & found.headers.keys() - traced.keys():
-        own = stated.get(key, Stated())
-        filled = with_gaps_filled(own, offered[key], found.headers[key], reading)
-        stated[key] = replace(
-            own,
-            spacing_xy_mm=filled.spacing_xy_mm,
-            from_product=filled.from_product,
-        )
-    films = {}
-    for number, key in enumerate(
-        dict.fromkeys([*traced, *found.headers, *found.unreadable, *untraced]), 1
-    ):
+        films[key] = with_tracings(film, tracings, reading.frame, landmarks)
+    untraced = {key: film for key, film in films.items() if key not in pairing.traced}
+    for file in disputed:
+        untraced |= _with_later_tracings(untraced, pair(file, pairing.index), reading, landmarks)
+    rulers = tuple(_on_its_film(ruler, pairing.index, films) for ruler in reading.rulers)
+
+    traced = with_poses_confirmed([films[key] for key in pairing.traced], reading)
+    traced = with_digests(traced, reading, viewers, progress)
+    traced = with_traced_sizes(traced, {film.unit for _, film in rulers}, reading)
+    one_id = not any(said.patient for said in stated.values()) and share_anonymous_id(traced)
+    return Cohort(
+        reading=reading,
+        images=images,
+        files=tuple(pairing.files),
+        landmarks=landmarks,
+        films=with_patients(traced, pairing.exported, ignore_ids=one_id),
+        untraced=tuple(untraced.values()),
+        passed_over=passed_over,
+        strays=tuple(name for name in (folder or Folder()).strays if name not in pairing.traced),
+        index=pairing.index,
+        rulers=rulers,
+        one_patient_id=one_id,
+    )
+
+
+def _described(
+    folder: Folder, traced: Tracings, stated: Mapping[str, Stated], reading: Reading
+) -> tuple[Films, tuple[Film, ...]]:
+    """The cephalograms, and the untraced files that are damaged or show another view."""
+    films, passed_over = {}, []
+    keys = dict.fromkeys([*traced, *folder.headers, *folder.unreadable, *stated])
+    for number, key in enumerate(keys, 1):
         name = traced[key][0].image if key in traced else key
         label = f"image-{number:04}" if reading.anonymize else name
-        films[key] = describe(
-            key, label, found.headers.get(key), stated.get(key, Stated()), reading
-        )
-    passed_over = {
-        key: replace(film, unscored=reason)
-        for key, film in films.items()
-        if key not in traced
-        and (reason := found.unreadable.get(key) or other_view(film.header, reading, traced=False))
-    }
-    films = {key: film for key, film in films.items() if key not in passed_over}
-    units = _units(films, traced, stated, reading, has_images=bool(folder))
-    landmarks = LandmarkSet(name for file in files for name in file.landmarks)
-    for key, film in films.items():
-        films[key] = film = replace(film, unit=units.get(key))
-        if tracings := traced.get(key):
-            size_wh = film.size_wh or next((t.size_wh for t in tracings if t.size_wh), None)
-            film = replace(film, size_wh=size_wh, unscored=why_unscored(film, folder, reading))
-            films[key] = with_tracings(film, tracings, reading.frame, landmarks)
-    for file in read_gt(reading.gt_disputed, reading):
-        for key, tracings in pair(file, index).by_image.items():
-            if (
-                key in films
-                and key not in traced
-                and films[key].scale
-                and not films[key].traced.tracers
-            ):
-                settled = with_tracings(films[key], tracings, reading.frame, landmarks)
-                films[key] = replace(films[key], traced=settled.traced)
-    rulers = tuple(_on_its_film(ruler, index, films) for ruler in reading.rulers)
-    posed = with_poses_confirmed([films[key] for key in traced], reading)
-    decoded = with_digests(posed, reading, viewers, progress)
-    decoded = with_traced_sizes(decoded, {film.unit for _, film in rulers}, reading)
-    one_id = not any(said.patient for said in stated.values()) and share_anonymous_id(decoded)
-    return Cohort(
-        reading,
-        images,
-        tuple(files),
-        landmarks,
-        with_patients(decoded, offered, ignore_ids=one_id),
-        tuple(film for key, film in films.items() if key not in traced),
-        tuple(passed_over.values()),
-        tuple(name for name in found.strays if name not in traced),
-        index,
-        rulers,
-        one_id,
-    )
+        film = describe(key, label, folder.headers.get(key), stated.get(key, Stated()), reading)
+        reason = folder.unreadable.get(key) or other_view(film.header, reading, traced=False)
+        if reason and key not in traced:
+            passed_over.append(replace(film, unscored=reason))
+        else:
+            films[key] = film
+    return films, tuple(passed_over)
 
 
-def _copies(reading: Reading) -> dict[str, str]:
-    if not reading.image_names:
-        return {}
-    rows = read_rows(reading.image_names, ("name", "image"), reading.encoding)
-    return {row["name"]: row["image"] for _, row in rows}
-
-
-def _pair_tracings(
-    gt: Sequence[TracingFile], folder: Folder | None, copies: Mapping[str, str]
-) -> tuple[NameIndex, list[PointsFile], Tracings, Tracings]:
-    """The films' index, the files, the tracings, and the rows that list an image with no points."""
-    found = folder or Folder()
-    uids = {name: h.sop_instance_uid for name, h in found.headers.items() if h.sop_instance_uid}
-    index, strays = (
-        NameIndex([*found.headers, *found.unreadable], uids, copies),
-        NameIndex(found.strays),
-    )
-    files: list[PointsFile] = []
-    traced: Tracings = {}
-    listed: Tracings = {}
-    for file in gt:
-        paired = pair(file, index, strays)
-        files.append(paired.file)
-        for key, tracings in paired.by_image.items():
-            (traced if has_points(tracings) else listed).setdefault(key, []).extend(tracings)
-        if not folder:
-            index = NameIndex(traced, copies=copies)
-    for key, tracings in traced.items():
-        if len(tracings) > MOST_TRACERS:
-            raise InputError(
-                tracings[-1].source,
-                f"gives '{key}' {len(tracings)} tracers, past the limit of {MOST_TRACERS}",
-                "Check that the `rater` column names the tracer.",
-            )
-    if gt and not traced:
-        raise InputError(gt[0].path, "holds no traced point", "Fill in the x and y columns.")
-    if gt and folder and traced.keys().isdisjoint([*folder.headers, *folder.unreadable]):
-        raise InputError(
-            gt[0].path,
-            f"names none of the images in the folder (it has {some(list(traced), 3)})",
-            "`image` must be a path below the folder, a file name, a stem or a SOPInstanceUID.",
-        )
-    return index, files, traced, {key: rows for key, rows in listed.items() if key not in traced}
-
-
-def _pair_exports(exported: Sequence[TracingFile], index: NameIndex, traced: Tracings) -> Tracings:
-    offered: Tracings = {}
-    for file in exported:
-        by_image = pair(file, index).by_image
-        if not traced and not any(index.find(name).names for name in by_image):
-            cause = f"names none of the images in the folder (it has {some(list(by_image), 3)})"
-            raise InputError(file.path, cause, "Name each by its path below the folder.")
-        if traced and traced.keys().isdisjoint(by_image):
-            raise InputError(
-                file.path,
-                f"names none of the traced images (it has {some(list(by_image), 3)})",
-                "Name the images as the tracings do.",
-            )
-        for key, found in by_image.items():
-            offered.setdefault(key, []).extend(found)
-    return offered
-
-
-def _untraced_units(
-    offered: Tracings, stated: Mapping[str, Stated], folder: Folder
-) -> dict[str, Stated]:
-    """The images of any unit that only a product's file knows of, lest it be forgotten."""
-    devices = {key: rows[0].detail("device") or "" for key, rows in offered.items()}
-    traced = {
-        name.casefold()
-        for key, said in stated.items()
-        for name in (said.device or "", devices.get(key, ""))
-    }
+def _with_later_tracings(
+    untraced: Films, paired: Paired, reading: Reading, landmarks: LandmarkSet
+) -> Films:
+    """The disputed films with their tracings. They stay untraced, as far as the sample goes."""
     return {
-        key: Stated(device=name, from_product=frozenset({"device"}))
-        for key, name in devices.items()
-        if name
-        and name.casefold() not in traced
-        and not (key in folder.headers and any(folder.headers[key].device_tags.values()))
+        key: replace(film, traced=with_tracings(film, rows, reading.frame, landmarks).traced)
+        for key, rows in paired.by_image.items()
+        if (film := untraced.get(key)) and film.scale and not film.traced.tracers
     }
 
 
@@ -242,11 +147,11 @@ def _on_its_film(ruler: Ruler, index: NameIndex, films: Mapping[str, Film]) -> t
     source, found = f"--ruler {ruler}", index.find(ruler.image).names
     film = films.get(found[0]) if len(found) == 1 else None
     if not film or not film.unit:
-        remedy = "Give its path below the folder of images."
+        remedy = "Give its path below the folder of films."
         raise InputError(source, "does not name one cephalogram", remedy)
     if not film.scale:
-        raise InputError(source, "names an image with no pixel size", GIVE_SCALE)
+        raise InputError(source, "names a film with no pixel size", GIVE_SCALE)
     ends = zip((*ruler.start_px, *ruler.end_px), (film.size_wh or ()) * 2, strict=False)
     if not all(-1 <= value <= size for value, size in ends):
-        raise InputError(source, "has a point outside the image", "Give stored pixels.")
+        raise InputError(source, "has a point outside the film", "Give stored pixels.")
     return replace(ruler, image=film.label), film

@@ -43,7 +43,7 @@ def _traced_and_seen(films: Sequence[Film], reading: Reading) -> dict[Film, tupl
 
 
 def with_poses_confirmed(films: Sequence[Film], reading: Reading) -> list[Film]:
-    """A tracing on its side is of a film on its side, or has x and y exchanged."""
+    """Keep a tracing that lies on its side only if the film's head does too."""
     asked = [film for film in films if film.traced.unconfirmed and film.header]
     confirmed = {
         film
@@ -61,7 +61,10 @@ def with_poses_confirmed(films: Sequence[Film], reading: Reading) -> list[Film]:
 def with_traced_sizes(
     films: Sequence[Film], units: Collection[Unit | None], reading: Reading
 ) -> list[Film]:
-    """A ruler on the picture says nothing of points that were made on a smaller copy of it."""
+    """Give some films of `units` the size of their tracing over that of their head.
+
+    A ruler in a film says nothing of points that were made on a smaller copy of it.
+    """
     groups = by_unit(film for film in films if film.usable and film.header and film.unit in units)
     asked = [
         film for group in groups.values() for film in group[:: -(-len(group) // _FILMS_TO_SIZE)]

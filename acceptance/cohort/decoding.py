@@ -14,16 +14,18 @@ from models.preprocessing import Prepared
 
 Made = TypeVar("Made")
 Progress = Callable[[int, int], None]
-"""Called with the images done and their total."""
+"""Called with the films done and their total."""
 
 
 class Viewer(Protocol):
     """Something that will want the films' pixels. Shown them early, it saves a second decoding."""
 
     @property
-    def input(self) -> InputSpec: ...
+    def input(self) -> InputSpec:
+        """The size and form in which it wants each film."""
 
-    def view(self, film: Film, reading: Reading, image: Prepared) -> object: ...
+    def view(self, film: Film, reading: Reading, image: Prepared) -> object:
+        """Look at one film."""
 
 
 def decode_films(

@@ -13,6 +13,7 @@ GIVE_SCALE = "Give --spacing, or a spacing_mm column."
 
 
 def describe(key: str, label: str, header: Header | None, stated: Stated, reading: Reading) -> Film:
+    """A film as its header and the user's word give it, before any tracing is applied."""
     spacing = header.scale if header else None
     if stated.spacing_xy_mm:
         spacing = Scale(
@@ -62,8 +63,7 @@ def why_unscored(film: Film, folder: Folder | None, reading: Reading) -> str | N
         if film.key in folder.strays:
             return NOT_AN_IMAGE
         absent = (
-            "is traced, but no image in the folder has that name. Correct the name, or add the"
-            " file."
+            "is traced, but no film in the folder has that name. Correct the name, or add the file."
         )
         return folder.unreadable.get(film.key, absent)
     if reason := film.unscored or other_view(header, reading, traced=True):

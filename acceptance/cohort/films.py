@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -28,7 +28,7 @@ FaultKind = Literal[
 
 @dataclass(frozen=True)
 class TracingFault:
-    """Why a set of points cannot belong to its image as stated."""
+    """Why a set of points cannot belong to its film as stated."""
 
     kind: FaultKind
     cause: str
@@ -81,8 +81,10 @@ NOT_TRACED = Traced(np.zeros(0, bool), np.zeros((0, 0, 2)))
 
 @dataclass(frozen=True, eq=False)
 class Film:
+    """One radiograph, with all that has been settled about it."""
+
     key: str
-    """Its path below the folder of images, or else the tracings' name for it."""
+    """Its path below the folder of films, or else the tracings' name for it."""
     label: str
     """What the outputs call it: the tracings' name for it, or a code."""
     header: Header | None = None
@@ -111,10 +113,12 @@ class Film:
 
     @property
     def faces_left(self) -> bool:
+        """Whether the head faces left, once it is upright."""
         return self.pose.faces_left
 
     @property
     def tagged_pose(self) -> Pose | None:
+        """How the head lies by the DICOM tags, if they say."""
         header = self.header
         if header is None or header.faces_left is None:
             return None
@@ -122,10 +126,12 @@ class Film:
 
     @property
     def usable(self) -> bool:
+        """Whether it can be scored, and is no copy of another film."""
         return self.unscored is None and self.duplicate_of is None
 
     @property
     def left_out(self) -> str | None:
+        """Why it is left out at no cost to its unit, if it is."""
         return (
             self.duplicate_of
             and f"has the same pixels as {self.duplicate_of}, and is counted once."
@@ -133,10 +139,12 @@ class Film:
 
     @property
     def unit_name(self) -> str | None:
+        """The name of its X-ray unit, if that is known."""
         return self.unit.name if self.unit else None
 
     @property
     def spacing_xy_mm(self) -> Floats:
+        """Its scale: a pixel's width and height in mm."""
         assert self.scale, "only a film with a pixel size is scored"
         return np.array(self.scale.xy_mm)
 
@@ -168,6 +176,8 @@ class PointsFile:
 
 @dataclass(frozen=True, eq=False)
 class Cohort:
+    """A clinic's films and tracings, paired, with each film's unit, patient, scale and pose."""
+
     reading: Reading
     images: Path | None
     files: tuple[PointsFile, ...]
@@ -185,13 +195,39 @@ class Cohort:
     index: NameIndex
     rulers: tuple[tuple[Ruler, Film], ...] = ()
     one_patient_id: bool = False
-    """Every image has the same ID, an anonymiser's, which was therefore ignored."""
+    """Every film has the same ID, an anonymiser's, which was therefore ignored."""
 
     @property
     def units(self) -> list[Unit]:
         """In order of name, with those that have no tracing."""
         found = {film.unit for film in (*self.films, *self.untraced) if film.unit}
         return sorted(found, key=lambda unit: unit.name.casefold())
+
+    @cached_property
+    def traced_by_unit(self) -> Mapping[Unit | None, list[Film]]:
+        """The traced films of each unit, usable or not."""
+        return by_unit(self.films)
+
+    @cached_property
+    def untraced_by_unit(self) -> Mapping[Unit | None, list[Film]]:
+        """The untraced films of each unit.
+
+        A plain picture has no tags, so it goes with the traced pictures if those are of one unit.
+        The clinic's pixel size for the traced films holds for others of that unit and size.
+        """
+        usable = [film for film in self.films if film.usable]
+        units = {film.unit for film in usable if film.header and not film.header.is_dicom}
+        scales = defaultdict(set)
+        for film in usable:
+            scales[film.unit, film.size_wh].add(film.scale)
+
+        def completed(film: Film) -> Film:
+            unit = film.unit or (next(iter(units)) if len(units) == 1 else None)
+            known = scales[unit, film.size_wh]
+            stated = next(iter(known)) if len(known) == 1 else None
+            return replace(film, unit=unit, scale=film.scale or stated)
+
+        return by_unit(map(completed, self.untraced))
 
     def file_label(self, path: Path) -> str:
         """What the outputs call a file of tracings, or the product's file."""
@@ -201,6 +237,7 @@ class Cohort:
 
 
 def by_unit(films: Iterable[Film]) -> defaultdict[Unit | None, list[Film]]:
+    """The films of each unit, in their order."""
     groups = defaultdict(list)
     for film in films:
         groups[film.unit].append(film)

@@ -1,4 +1,4 @@
-"""Running a model on films that nobody has traced, where the head may lie any way."""
+"""Finding the head in a film that nobody has traced, where it may lie any way."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,11 +15,13 @@ from models.model import Model, Prediction, load_model
 from models.preprocessing import Prepared
 
 _WORTH_ANOTHER_LOOK = 0.6
-"""Above this doubt the head may lie another way, whatever the tags say."""
+"""Above this uncertainty the head may lie another way, whatever the tags say."""
 
 
 @dataclass(frozen=True)
 class FoundHead:
+    """A model's points on one film, the pose in which it found them, and the pixels' digest."""
+
     prediction: Prediction
     pose: Pose
     digest: str | None = None
@@ -33,7 +35,7 @@ def in_pose(image: Prepared, prepared_as: Pose, pose: Pose) -> Prepared:
 
 
 def find_head(model: Model, image: Prepared, expected: Pose) -> FoundHead:
-    """All the model's points. One with a confidence tries the other seven poses when in doubt."""
+    """All the model's points. If it is unsure, the other seven poses are tried too."""
     best = FoundHead(model.predict(image, model.landmarks), expected)
     turns = (0, 1, 3, 2) if image.grey.shape[0] == image.grey.shape[1] else ()
     for pose in map(Pose._make, product(turns, (False, True))):
@@ -54,6 +56,7 @@ class HeadFinder:
 
     @cached_property
     def model(self) -> Model:
+        """The bundled model."""
         return load_model(callers=WORKERS)
 
     def is_related_to(self, card: ModelCard | None) -> bool:
@@ -65,10 +68,11 @@ class HeadFinder:
         )
 
     def has_seen(self, film: Film) -> bool:
+        """Whether `find` has been asked about this film."""
         return film.key in self._seen
 
     def find(self, films: Sequence[Film], reading: Reading) -> dict[Film, FoundHead]:
-        """Films that cannot be decoded are left out."""
+        """The head in each film. Films that cannot be decoded are left out."""
         model, unseen = self.model, [film for film in films if film.key not in self._seen]
         for film, head in decode_films(
             unseen,

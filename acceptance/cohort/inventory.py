@@ -1,9 +1,7 @@
 """What a folder holds of one unit, and which of its films to trace."""
 
 import datetime
-from collections import Counter, defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections import Counter
 
 import numpy as np
 from pydantic import BaseModel
@@ -23,15 +21,15 @@ class Inventory(BaseModel):
     n_patients: int
     n_traced: int
     pixel_sizes_mm: dict[str, int]
-    """The number of images at each."""
+    """The number of films at each."""
     dates: tuple[datetime.date, datetime.date] | None
     to_trace: list[Text]
     """Untraced films in a random order, each of a new patient."""
 
 
-def inventory_of(
-    cohort: Cohort, traced: Sequence[Film], untraced: Sequence[Film], seed: int
-) -> Inventory:
+def inventory_of(cohort: Cohort, unit: Unit, seed: int) -> Inventory:
+    """Count the unit's films and patients, and draw a random order in which to trace them."""
+    traced, untraced = cohort.traced_by_unit[unit], cohort.untraced_by_unit[unit]
     films = [*traced, *untraced]
     anonymous = cohort.one_patient_id or share_anonymous_id(films)
 
@@ -57,20 +55,3 @@ def inventory_of(
         dates=(min(dates), max(dates)) if dates else None,
         to_trace=list(fresh.values())[:FILMS_TO_TRACE],
     )
-
-
-def untraced_by_unit(cohort: Cohort) -> dict[Unit | None, list[Film]]:
-    """A plain picture has no tags, so it goes with the traced ones where those are of one unit."""
-    plain = [f for f in cohort.films if f.usable and f.header and not f.header.is_dicom]
-    units, sizes = {film.unit for film in plain}, defaultdict(set)
-    for film in cohort.films:
-        if film.usable:
-            sizes[film.unit, film.size_wh].add(film.scale)
-    groups = defaultdict(list)
-    for film in cohort.untraced:
-        unit = film.unit or (next(iter(units)) if len(units) == 1 else None)
-        known = sizes[unit, film.size_wh]
-        # The clinic's pixel size for the traced films holds for others of that unit and size.
-        stated = next(iter(known)) if len(known) == 1 else None
-        groups[unit].append(replace(film, unit=unit, scale=film.scale or stated))
-    return groups

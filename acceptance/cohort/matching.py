@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
+from acceptance.cohort.placing import check_stated_units
 from acceptance.cohort.reading import Reading
 from acceptance.cohort.shape import as_complex, shape_model
 from acceptance.tracings.frames import Side
-from acceptance.tracings.naming import read_meanings
+from acceptance.tracings.naming import Meanings, read_meanings
 from acceptance.tracings.reader import read_tracings
 from acceptance.tracings.records import TracingFile, UnknownNamesError
 from models.common.arrays import Array, Floats
@@ -22,10 +23,16 @@ _MOST_DISTANCE = 0.06
 """Of the head's radius: about 3 mm."""
 
 
-def read_points(path: Path, side: Side, reading: Reading) -> TracingFile:
-    """A file of points, with the user's meanings. A matching by shape is offered, never applied."""
-    names, encoding = reading.landmark_names, reading.encoding
-    meanings = read_meanings(names, side, encoding) if names else None
+def read_points(
+    path: Path, side: Side, reading: Reading, meanings: Meanings | None = None
+) -> TracingFile:
+    """Read a file of points by `meanings`, or else by the user's file of landmark names.
+
+    Where no name is known, a matching by shape is offered in the error. It is never applied.
+    """
+    encoding = reading.encoding
+    if meanings is None and reading.landmark_names:
+        meanings = read_meanings(reading.landmark_names, side, encoding)
     try:
         return read_tracings(
             path, predictions=side is Side.PREDICTIONS, encoding=encoding, meanings=meanings
@@ -37,6 +44,7 @@ def read_points(path: Path, side: Side, reading: Reading) -> TracingFile:
 
 
 def offer(matching: Mapping[str, str], side: Side) -> str:
+    """The sentence that offers a matching of names, as rows for --landmark-names."""
     rows = " ".join(
         f"`{name},{landmark},{side.name.lower()}`" for name, landmark in matching.items()
     )
@@ -55,7 +63,7 @@ def match_by_shape(file: TracingFile) -> dict[str, str]:
 
 
 def match_points(points: Floats, names: Sequence[str]) -> dict[str, str]:
-    """The same, for points (image, name, 2)."""
+    """The same, for points (film, name, 2)."""
     if not _LEAST_NAMES <= len(names) <= _MOST_NAMES:
         return {}
     whole = as_complex(points[np.isfinite(points).all((1, 2))])
@@ -85,3 +93,13 @@ def _fit(cloud: Array) -> tuple[float, list[tuple[int, int]]]:
         terms = np.stack([cloud, np.ones(len(cloud))], 1)
         cloud = terms @ np.linalg.lstsq(terms[rows], mean[columns], rcond=None)[0]
     return float(abs(cloud[rows] - mean[columns]).mean()), list(zip(rows, columns, strict=True))
+
+
+def read_gt(paths: Sequence[Path], reading: Reading) -> list[TracingFile]:
+    """Read one file of tracings for each tracer."""
+    if len({path.resolve() for path in paths}) < len(paths):
+        raise InputError("--gt", "names one file twice", "Give it once for each tracer.")
+    files = [read_points(path, Side.GT, reading) for path in paths]
+    for file in files:
+        check_stated_units(file, reading.frame, Side.GT)
+    return files

@@ -1,4 +1,4 @@
-"""Finding the image that a tracing names."""
+"""Finding the film that a tracing names."""
 
 import re
 import unicodedata
@@ -11,8 +11,10 @@ _Parts = tuple[str, ...]
 
 @dataclass(frozen=True)
 class Match:
+    """The films that one name may stand for."""
+
     names: list[str]
-    """Every image that fits; more than one is an ambiguity."""
+    """Every film that fits; more than one is an ambiguity."""
     loose: bool = False
     """The folders or the extension that the tracing gave had to be set aside."""
 
@@ -57,7 +59,7 @@ class NameIndex:
         uids: Mapping[str, str] | None = None,
         copies: Mapping[str, str] | None = None,
     ) -> None:
-        """`copies` gives, by the name of a renamed copy, the image that it was made from."""
+        """`copies` gives, by the name of a renamed copy, the film that it was made from."""
         self._copies = {_as_uploaded(copy): name for copy, name in (copies or {}).items()}
         self._exact: dict[_Parts, str] = {}
         self._by_stem: dict[str, list[tuple[str, _Parts]]] = defaultdict(list)
@@ -77,6 +79,7 @@ class NameIndex:
         self._by_stem[_unpadded(_stem(folded[-1])).replace(" ", "_")].append((name, folded))
 
     def find(self, reference: str) -> Match:
+        """The films that fit `reference` best."""
         given = _parts(reference)
         if given in self._exact:
             return Match([self._exact[given]])
@@ -90,7 +93,7 @@ class NameIndex:
         if stem != file:
             candidates = candidates + self._by_stem.get(file.replace(" ", "_"), [])
         # A path may start with folders that are not here, as one from another computer does. If
-        # it names a folder that is here, it means that folder's image and no other.
+        # it names a folder that is here, it means that folder's film and no other.
         foreign = not set(folders[-1:]) & self._folders
         absolute = bool(re.match(r"[/\\]|[A-Za-z]+:", reference))
         in_place = [

@@ -1,13 +1,15 @@
-"""Finding the image that each tracing belongs to, and what its columns say of that image."""
+"""Finding the film that each tracing belongs to, and what its columns say of that film."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 from acceptance.cohort.films import PointsFile
 from acceptance.cohort.names import NameIndex
 from acceptance.cohort.reading import Reading
+from acceptance.images.folder import Folder
 from acceptance.images.header import Header
-from acceptance.tracings.records import Tracing, TracingFile
+from acceptance.tracings.records import MOST_TRACERS, Tracing, TracingFile
 from models.common.errors import InputError
 from models.common.fields import Pair
 from models.common.text import count, some
@@ -16,14 +18,16 @@ from models.landmarks import ALL_LANDMARKS
 
 @dataclass(frozen=True)
 class Paired:
+    """One file's rows, by the key of their film."""
+
     by_image: dict[str, list[Tracing]]
-    """One tracing for each tracer. An image that the index lacks keeps the file's name for it."""
+    """One tracing for each tracer. A film that the index lacks keeps the file's name for it."""
     file: PointsFile
 
 
 @dataclass(frozen=True)
 class Stated:
-    """What a table's optional columns say of one image."""
+    """What a table's optional columns say of one film."""
 
     device: str | None = None
     patient: str | None = None
@@ -33,6 +37,7 @@ class Stated:
 
 
 def pair(file: TracingFile, index: NameIndex, strays: NameIndex | None = None) -> Paired:
+    """Find the film of each row of `file`. A name that fits several films is an error."""
     found: dict[str, dict[str, Tracing]] = {}
     loose = set()
     for tracing in file.tracings:
@@ -44,8 +49,8 @@ def pair(file: TracingFile, index: NameIndex, strays: NameIndex | None = None) -
             raise InputError(
                 file.path,
                 f"'{tracing.image}' ({some(list(lines) or [tracing.where], 3)}) fits "
-                f"{count(len(match.names), 'image')}: {some(sorted(match.names))}",
-                "Name it by its path below the folder of images, with its extension.",
+                f"{count(len(match.names), 'film')}: {some(sorted(match.names))}",
+                "Name it by its path below the folder of films, with its extension.",
             )
         key = match.names[0] if match.names else tracing.image
         if match.loose:
@@ -74,7 +79,7 @@ def pair(file: TracingFile, index: NameIndex, strays: NameIndex | None = None) -
 
 
 def has_points(tracings: Iterable[Tracing]) -> bool:
-    """Points that were marked twice count, or their film would pass for one that nobody traced."""
+    """Whether any landmark is placed. One marked twice counts, or its film would seem untraced."""
     return any(
         point.placed or tracing.repeated
         for tracing in tracings
@@ -84,7 +89,7 @@ def has_points(tracings: Iterable[Tracing]) -> bool:
 
 
 def stated_by(tracings: Sequence[Tracing]) -> Stated:
-    """Tracings that disagree are an error."""
+    """What the rows' columns say of their film. Rows that disagree are an error."""
     if not tracings:
         return Stated()
     merged = Tracing(tracings[-1].source, tracings[0].image, "", "")
@@ -94,7 +99,7 @@ def stated_by(tracings: Sequence[Tracing]) -> Stated:
     return Stated(**{key: merged.detail(key) for key in merged.details})
 
 
-def with_gaps_filled(
+def _with_gaps_filled(
     own: Stated, offered: Sequence[Tracing], header: Header | None, reading: Reading
 ) -> Stated:
     """A product's file is the thing under test, so it gives only what nothing else does."""
@@ -110,3 +115,115 @@ def with_gaps_filled(
         if not known[key] and (value := tracing.detail(key))
     }
     return replace(own, **filled, from_product=frozenset(filled))
+
+
+Tracings = dict[str, list[Tracing]]
+"""Rows of tracings or of a product's file, by the key of their film."""
+
+
+@dataclass(frozen=True)
+class Pairing:
+    """Every file's rows, each under the film that it names."""
+
+    index: NameIndex
+    files: list[PointsFile]
+    """The files of tracings."""
+    traced: Tracings
+    listed: Tracings
+    """Rows of the tracings that describe a film and give no point."""
+    exported: Tracings
+    """The products' rows."""
+
+    def details(self, folder: Folder, reading: Reading) -> dict[str, Stated]:
+        """What the files' optional columns say of each film. The tracings' word goes first."""
+        stated = {
+            key: _with_gaps_filled(
+                stated_by(rows), self.exported.get(key, ()), folder.headers.get(key), reading
+            )
+            for key, rows in self.traced.items()
+        }
+        stated |= self._units_of_the_product(stated, folder)
+        stated |= {key: stated_by(rows) for key, rows in self.listed.items()}
+        for key in self.exported.keys() & folder.headers.keys() - self.traced.keys():
+            own = stated.get(key, Stated())
+            filled = _with_gaps_filled(own, self.exported[key], folder.headers[key], reading)
+            stated[key] = replace(filled, device=own.device, patient=own.patient)
+        return stated
+
+    def _units_of_the_product(
+        self, stated: Mapping[str, Stated], folder: Folder
+    ) -> dict[str, Stated]:
+        """The films of any unit that only a product's file knows of, lest it be forgotten."""
+        units = {key: rows[0].detail("device") or "" for key, rows in self.exported.items()}
+        traced = {
+            name.casefold()
+            for key, said in stated.items()
+            for name in (said.device or "", units.get(key, ""))
+        }
+        tagged = {key for key, header in folder.headers.items() if any(header.device_tags.values())}
+        return {
+            key: Stated(device=name, from_product=frozenset({"device"}))
+            for key, name in units.items()
+            if name and name.casefold() not in traced and key not in tagged
+        }
+
+
+def pair_files(
+    gt: Sequence[TracingFile],
+    exported: Sequence[TracingFile],
+    folder: Folder | None,
+    copies: Mapping[str, str],
+) -> Pairing:
+    """Find the film of each row. With no `folder`, the films are those that the tracings name."""
+    found = folder or Folder()
+    uids = {name: h.sop_instance_uid for name, h in found.headers.items() if h.sop_instance_uid}
+    index = NameIndex([*found.headers, *found.unreadable], uids, copies)
+    strays = NameIndex(found.strays)
+    files: list[PointsFile] = []
+    traced: Tracings = {}
+    listed: Tracings = {}
+    for file in gt:
+        paired = pair(file, index, strays)
+        files.append(paired.file)
+        for key, tracings in paired.by_image.items():
+            (traced if has_points(tracings) else listed).setdefault(key, []).extend(tracings)
+        if not folder:
+            index = NameIndex(traced, copies=copies)
+    if gt:
+        _check_traced(gt[0].path, traced, folder)
+    listed = {key: rows for key, rows in listed.items() if key not in traced}
+    return Pairing(index, files, traced, listed, _pair_exports(exported, index, traced))
+
+
+def _check_traced(path: Path, traced: Tracings, folder: Folder | None) -> None:
+    for key, tracings in traced.items():
+        if len(tracings) > MOST_TRACERS:
+            raise InputError(
+                tracings[-1].source,
+                f"gives '{key}' {len(tracings)} tracers, past the limit of {MOST_TRACERS}",
+                "Check that the `rater` column names the tracer.",
+            )
+    if not traced:
+        raise InputError(path, "holds no traced point", "Fill in the x and y columns.")
+    if folder and traced.keys().isdisjoint([*folder.headers, *folder.unreadable]):
+        raise InputError(
+            path,
+            f"names none of the films in the folder (it has {some(list(traced), 3)})",
+            "`image` must be a path below the folder, a file name, a stem or a SOPInstanceUID.",
+        )
+
+
+def _pair_exports(exported: Sequence[TracingFile], index: NameIndex, traced: Tracings) -> Tracings:
+    rows: Tracings = {}
+    for file in exported:
+        by_image = pair(file, index).by_image
+        names = some(list(by_image), 3)
+        if not traced and not any(index.find(name).names for name in by_image):
+            cause = f"names none of the films in the folder (it has {names})"
+            raise InputError(file.path, cause, "Name each by its path below the folder.")
+        if traced and traced.keys().isdisjoint(by_image):
+            cause = f"names none of the traced films (it has {names})"
+            raise InputError(file.path, cause, "Name the films as the tracings do.")
+        for key, found in by_image.items():
+            rows.setdefault(key, []).extend(found)
+    return rows

@@ -24,6 +24,7 @@ _RETRACED_MM, _MOST_COMPARED = 3.0, 200
 
 
 def is_anonymous(patient_id: str) -> bool:
+    """Whether an ID looks like one that an anonymiser gives to everybody."""
     return bool(_ANONYMOUS.fullmatch(patient_id.casefold()))
 
 
@@ -83,7 +84,7 @@ def _retraced(
 def with_patients(
     films: Sequence[Film], exported: Mapping[str, Sequence[Tracing]], *, ignore_ids: bool
 ) -> tuple[Film, ...]:
-    """The films with their patients numbered, and each repeat of an image marked.
+    """The films with their patients numbered, and each repeat of a film marked.
 
     `exported` are the products' rows, by the key of their film.
     """

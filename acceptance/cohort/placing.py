@@ -1,4 +1,4 @@
-"""Putting points in stored pixels, and telling when they cannot belong to their image."""
+"""Putting points in stored pixels, and telling when they cannot belong to their film."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,6 +21,7 @@ _SMALLEST_SHARE_OF_IMAGE = 0.2
 
 
 def check_stated_units(file: TracingFile, frame: Frame, side: Side) -> None:
+    """Raise an error if the file's headings say millimetres and the frame does not."""
     if file.stated_mm and frame.units != "mm":
         remedy = f"Add {side.flag('units')} mm."
         raise InputError(file.path, "has columns headed as millimetres", remedy)
@@ -35,8 +36,8 @@ def in_pixels(points: Floats, tracing: Tracing, frame: Frame, film: Film, side: 
             " x ".join(map(str, size or ())) for size in (tracing.size_wh, film.size_wh)
         )
         raise UnknownFrameError(
-            f"was marked on a picture of {shown} pixels, but the image has {stored}",
-            "Trace the image at its full size.",
+            f"was marked on a picture of {shown} pixels, but the film has {stored}",
+            "Trace the film at its full size.",
         )
     if tracing.frame and tracing.frame.units == "slicer":
         stated = spacing if frame.units == "mm" else None
@@ -73,6 +74,7 @@ def at_zero(points: Floats) -> Array:
 
 
 def refused(film: Film, fault: TracingFault) -> Film:
+    """`film` as unscored, because its tracing has this fault."""
     traced = Traced(film.traced.given, film.traced.by_tracer_px[:0], fault=fault)
     return replace(film, traced=traced, unscored=f"has a tracing that {fault}")
 
@@ -85,9 +87,9 @@ def with_tracings(
     film = replace(film, traced=Traced(_given(points), points[:0]))
     if not film.usable:
         return film
-    if fault := next((tracing.fault for tracing in tracings if tracing.fault), None):
+    if cause := next((tracing.fault for tracing in tracings if tracing.fault), None):
         return refused(
-            film, TracingFault("miscounted", fault, "Trace it again, each point in turn.")
+            film, TracingFault("miscounted", cause, "Trace it again, each point in turn.")
         )
     if (
         any(tracing.repeated for tracing in tracings)
@@ -97,7 +99,7 @@ def with_tracings(
         return refused(film, TracingFault("repeated_label", cause, "Keep one set of points."))
     points[zeros := at_zero(points)] = np.nan
     if (zeros.any(1) & np.isnan(points).all((1, 2))).any():
-        remedy = "Trace the image, or delete its rows."
+        remedy = "Trace the film, or delete its rows."
         return refused(film, TracingFault("zero", "has every point at (0, 0)", remedy))
     shapes = []
     for row, tracing in zip(points, tracings, strict=True):
@@ -113,9 +115,7 @@ def with_tracings(
             return refused(film, _turned(film, shape, tracing, frame) or fault)
     if len(poses := {shape.pose for shape in shapes if shape.pose}) > 1:
         cause = "faces one way for one tracer and another way for another"
-        return refused(
-            film, TracingFault("sides_differ", cause, "Trace the image as it is stored.")
-        )
+        return refused(film, TracingFault("sides_differ", cause, "Trace the film as it is stored."))
     posed = next((row for row, shape in enumerate(shapes) if shape.pose), 0)
     length_mm = float(sella_nasion_mm(points[posed], film.spacing_xy_mm))
     traced = Traced(
@@ -141,7 +141,7 @@ def _turned(film: Film, shape: Shape, tracing: Tracing, frame: Frame) -> Tracing
     expected = (tagged or UPRIGHT).quarter_turns
     if pose is None or pose == tagged or pose.quarter_turns == expected == 0:
         return None
-    remedy = "Trace the image as it is stored, without turning it."
+    remedy = "Trace the film as it is stored, without turning it."
     for other in () if tracing.frame else other_axes(frame):
         points = in_pixels(tracing.array(), tracing, other, film, Side.GT)
         then = examine(points * film.spacing_xy_mm).pose
@@ -149,9 +149,9 @@ def _turned(film: Film, shape: Shape, tracing: Tracing, frame: Frame) -> Tracing
             remedy = f"Add {Side.GT.changes(frame, other)}."
             break
     if not film.header:
-        remedy += " If the image itself lies that way, add --images instead."
+        remedy += " If the film itself lies that way, add --images instead."
     sideways = (pose.quarter_turns - expected) % 2
-    cause = f"has the head {pose}, which the image does not seem to be"
+    cause = f"has the head {pose}, which the film does not seem to be"
     return TracingFault("axes_swapped" if sideways else "y_upward", cause, remedy)
 
 
@@ -164,8 +164,8 @@ def _misplacement(points_px: Floats, shape: Shape, film: Film) -> TracingFault |
         names = some([LANDMARKS[index] for index in np.flatnonzero(outside)])
         return TracingFault(
             "outside_image",
-            f"puts {names} outside the image's {film.size_wh[0]} x {film.size_wh[1]} pixels",
-            "Check that it was traced on this image, at this size.",
+            f"puts {names} outside the film's {film.size_wh[0]} x {film.size_wh[1]} pixels",
+            "Check that it was traced on this film, at this size.",
         )
     if shape.exchanged:
         cause = f"seems to have {' and '.join(shape.exchanged)} exchanged"

@@ -1,4 +1,4 @@
-"""What a clinic says about how to read its images and tracings."""
+"""What a clinic says about how to read its films and tracings."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -22,8 +22,6 @@ class Reading:
     anonymize: bool = False
     encoding: str | None = None
     landmark_names: Path | None = None
-    image_names: Path | None = None
-    gt_disputed: tuple[Path, ...] = ()
     angles_suffice: bool = False
     """No product gives points, so a film with no pixel size is still of use."""
 

@@ -43,6 +43,8 @@ UPRIGHT = Pose()
 
 @dataclass(frozen=True)
 class Shape:
+    """What 19 points say of themselves."""
+
     pose: Pose | None = None
     """None where the points are too few, or too unlike a head, to tell."""
     exchanged: tuple[str, str] | None = None
@@ -60,6 +62,7 @@ def shape_model() -> tuple[Array, Floats]:
 
 
 def as_complex(points: Floats) -> Array:
+    """Points (..., 2) as complex numbers x + iy."""
     return np.asarray(points[..., 0] + 1j * points[..., 1])
 
 
@@ -79,6 +82,7 @@ def _precision(present: tuple[int, ...]) -> Floats:
 
 
 def examine(points_mm: Floats) -> Shape:
+    """How the points (19, 2) lie, and whether they make a plausible head as labelled."""
     present = np.flatnonzero(np.isfinite(points_mm).all(-1))
     if len(present) < _MIN_POINTS:
         return Shape()

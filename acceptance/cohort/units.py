@@ -1,4 +1,4 @@
-"""Which X-ray unit made each image, and what to call it."""
+"""Which X-ray unit made each film, and what to call it."""
 
 import hashlib
 import re
@@ -23,6 +23,8 @@ _NOT_TEXT = {"PN", "SQ", "OB", "OW", "UN", "OB or OW"}
 
 @dataclass(frozen=True)
 class Unit:
+    """One X-ray machine."""
+
     key: str
     """The same in every run, whatever other units the folder holds. A replacement has another."""
     name: str
@@ -52,11 +54,10 @@ def assign_units(
     for film, (model, serial, station) in tagged.items():
         serials = namesakes[model.casefold()]
         shared = len(serials[serial.casefold()]) > 1
-        parts = [
-            f"serial {serial}" * bool(serial),
-            f"station {station}" * bool(station and (shared or not serial)),
-        ]
-        unit = ", ".join(filter(None, parts))
+        parts = [f"serial {serial}"] if serial else []
+        if station and (shared or not serial):
+            parts.append(f"station {station}")
+        unit = ", ".join(parts)
         told_apart = unit and (len(serials) > 1 or shared or model == UNNAMED)
         names[film] = stated.get(film) or (f"{model} ({unit})" if told_apart else model)
         identity = f"{stated.get(film, '')}|{model}|{serial}|{station}"

@@ -19,6 +19,7 @@ DEMO_INPUTS = "synthetic-inputs"
 
 
 def build_parser() -> argparse.ArgumentParser:
+    """The flags of ceph-accept."""
     parser = argparse.ArgumentParser(
         prog="ceph-accept",
         description=__doc__,
@@ -80,7 +81,7 @@ def build_parser() -> argparse.ArgumentParser:
         help="do not run the bundled model on the untraced films",
     )
     add("--gt-disputed", help="tracings of disputed films, which stay out of the sample", **several)  # type: ignore[arg-type]
-    add("--image-names", metavar="FILE", help="CSV `name,image`: which image each renamed copy is")
+    add("--image-names", metavar="FILE", help="CSV `name,image`: which film each renamed copy is")
     add("--note", action="append", default=[], metavar="TEXT", help="a remark for the report")
     add("--verbose", action="store_true", help="print every reason and finding")
     add("--criteria", type=Path, metavar="FILE", help="TOML file of limits")
@@ -89,7 +90,7 @@ def build_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="IMAGE,X1,Y1,X2,Y2,MM",
-        help="two points on the ruler and their true distance; one for each device",
+        help="two points on the ruler and their true distance; one for each unit",
     )
     add("--baseline", type=Path, metavar="FILE", help="an earlier result.json to compare with")
     add("--site", metavar="NAME", help="the clinic's name, for the report")
@@ -108,12 +109,13 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run ceph-accept, and return its exit code."""
     parser = build_parser()
     arguments = parser.parse_args(argv)
     if arguments.demo and (
         arguments.images or arguments.gt or arguments.predictions or arguments.measurements
     ):
-        parser.error("--demo makes its own images and tracings")
+        parser.error("--demo makes its own films and tracings")
     if not (arguments.demo or arguments.gt or arguments.images):
         parser.error(
             "give your tracings with --gt FILE, or --images DIR for a survey, or try --demo"
@@ -143,7 +145,7 @@ def _run(arguments: argparse.Namespace, out: Path) -> int:
 
         images, gt = write_demo_clinic(out / DEMO_INPUTS)
         say(f"Wrote synthetic example inputs. Running: ceph-accept --images {images} --gt {gt}\n")
-    with progress_bar("Reading images") as progress:
+    with progress_bar("Reading films") as progress:
         comparison = compare(
             arguments.model,
             images,

@@ -16,16 +16,18 @@ from models.common.files import write_text
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run ceph-adapt, and return its exit code."""
     parser = argparse.ArgumentParser(prog="ceph-adapt", description=__doc__)
     add, either = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
     either(
         "--model", metavar="FILE", help="ONNX file or Core ML package (default: the bundled model)"
     )
     either("--predictions", metavar="FILE", help="points exported by another program")
-    add("--model-card", metavar="FILE", help="describes someone else's model")
+    add("--model-card", type=Path, metavar="FILE", help="describes someone else's model")
     add("--images", type=Path, metavar="DIR")
     add(
         "--gt",
+        type=Path,
         action="extend",
         nargs="+",
         required=True,
@@ -52,18 +54,18 @@ def _run(arguments: argparse.Namespace) -> int:
     ]
     check_file_target(arguments.out, inputs, overwrite=arguments.overwrite)
 
+    from acceptance.inputs import ProductFile, read_inputs
     from acceptance.pipeline import adapt
 
-    with progress_bar("Reading images") as progress:
-        adaptation = adapt(
-            arguments.model,
-            arguments.images,
-            arguments.gt,
-            predictions=arguments.predictions,
-            model_card=arguments.model_card,
-            progress=progress,
-            settings=settings_from(arguments),
-        )
+    file = ProductFile(
+        "predictions" if arguments.predictions else "model",
+        arguments.predictions or arguments.model or "reference",
+        arguments.model_card,
+        name=arguments.product,
+    )
+    values = read_inputs([file], arguments.images, arguments.gt, settings_from(arguments))
+    with progress_bar("Reading films") as progress:
+        adaptation = adapt(values, progress)
     write_text(arguments.out, adaptation.model_dump_json(indent=1))
     gain = adaptation.gain
     say(

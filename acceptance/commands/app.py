@@ -15,6 +15,7 @@ from models.common.errors import InputError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run ceph-app until it is interrupted, and return its exit code."""
     parser = argparse.ArgumentParser(prog="ceph-app", description=__doc__)
     add = parser.add_argument
     add(
@@ -38,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--demo", action="store_true", help="open a made-up clinic")
     arguments = parser.parse_args(argv)
     if arguments.demo and arguments.images:
-        parser.error("--demo makes its own images")
+        parser.error("--demo makes its own films")
     return run_command(lambda: _run(arguments))
 
 
@@ -49,8 +50,8 @@ def _run(arguments: argparse.Namespace) -> int:
     from acceptance.app import films
     from acceptance.app.jobs import Jobs
     from acceptance.app.plan import Plan, save_plan
-    from acceptance.app.project import Project
     from acceptance.app.server import create_app
+    from acceptance.app.storage.project import Project
     from acceptance.demo.clinic import PATIENTS_PER_UNIT, write_demo_clinic
 
     folder = arguments.project or Path.home() / (

@@ -1,4 +1,4 @@
-"""The flags that say how to read a clinic's images and points, which several commands share."""
+"""The flags that say how to read a clinic's films and points, which several commands share."""
 
 import argparse
 from dataclasses import fields
@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 
 def add_image_flags(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("reading images").add_argument
+    """Add the flags that say how to read films."""
+    add = parser.add_argument_group("reading films").add_argument
     add(
         "--spacing",
         type=positive(float),
@@ -25,7 +26,7 @@ def add_image_flags(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         default=(),
         metavar="TAGS",
-        help="DICOM keywords that tell the devices apart",
+        help="DICOM keywords that tell the units apart",
     )
     add(
         "--ignore-window",
@@ -35,11 +36,12 @@ def add_image_flags(parser: argparse.ArgumentParser) -> None:
     add(
         "--any-view",
         action="store_true",
-        help="do not pass over images tagged as panoramic or frontal",
+        help="do not pass over films tagged as panoramic or frontal",
     )
 
 
 def add_analysis_flag(parser: argparse.ArgumentParser) -> None:
+    """Add --analysis."""
     parser.add_argument(
         "--analysis",
         action="extend",
@@ -51,6 +53,7 @@ def add_analysis_flag(parser: argparse.ArgumentParser) -> None:
 
 
 def add_tracing_flags(parser: argparse.ArgumentParser) -> None:
+    """Add the flags that say how to read tracings."""
     parser.add_argument(
         "--encoding",
         metavar="NAME",
@@ -65,6 +68,7 @@ def add_tracing_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def add_frame_flags(parser: argparse.ArgumentParser, name: str) -> None:
+    """Add the flags for the coordinate frame of --gt or --predictions, as `name` says."""
     add = parser.add_argument_group(f"coordinate frame of --{name}").add_argument
     add(
         f"--{name}-units",
@@ -94,7 +98,7 @@ def add_frame_flags(parser: argparse.ArgumentParser, name: str) -> None:
         f"--{name}-scale",
         type=positive(float),
         metavar="FACTOR",
-        help="the points are on a copy that is this many times the image's size",
+        help="the points are on a copy that is this many times the film's size",
     )
     add(
         f"--{name}-size",

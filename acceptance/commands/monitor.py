@@ -20,7 +20,7 @@ def _parser() -> argparse.ArgumentParser:
         prog="ceph-monitor",
         description=__doc__,
         epilog=(
-            "Images and points are read as they were at acceptance, unless a flag says otherwise."
+            "Films and points are read as they were at acceptance, unless a flag says otherwise."
         ),
     )
     add, either = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
@@ -41,6 +41,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run ceph-monitor, and return its exit code."""
     words = list(sys.argv[1:] if argv is None else argv)
     path = _parser().parse_args(words).accepted
     return run_command(lambda: _run(path, words))

@@ -14,11 +14,11 @@ from models.common.errors import CephError
 from models.common.text import printable
 
 COULD_NOT_RUN, INTERRUPTED = 2, 130
-Number = TypeVar("Number", int, float)
+Numeric = TypeVar("Numeric", int, float)
 
 
 def run_command(work: Callable[[], int]) -> int:
-    """The exit code. No error may leave as Python's own code 1, which means a failed model."""
+    """Do `work` and return the exit code. An error gives 2, since 1 means a failed product."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")  # a redirected Windows console is not UTF-8
@@ -38,11 +38,12 @@ def run_command(work: Callable[[], int]) -> int:
 
 
 def say(text: str) -> None:
+    """Print a line, with anything that a terminal would obey spelled out."""
     emit(printable(text) + "\n")
 
 
 def emit(text: str) -> None:
-    """A reader that stops early, as `head` does, must not change the exit code."""
+    """Print text as it is. A pipe that closes early must not change the exit code."""
     try:
         print(text, end="", flush=True)
     except OSError as error:
@@ -51,10 +52,10 @@ def emit(text: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def positive(kind: Callable[[str], Number]) -> Callable[[str], Number]:
+def positive(kind: Callable[[str], Numeric]) -> Callable[[str], Numeric]:
     """An argparse type for a number above zero, with a decimal point or comma."""
 
-    def number(text: str) -> Number:
+    def number(text: str) -> Numeric:
         value = kind(text.replace(",", "."))
         if not 0 < value < math.inf:
             raise argparse.ArgumentTypeError(f"{text} is not a positive number")
@@ -65,6 +66,7 @@ def positive(kind: Callable[[str], Number]) -> Callable[[str], Number]:
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """Show a bar in a terminal, and give the function that moves it."""
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 

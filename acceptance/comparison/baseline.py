@@ -1,6 +1,7 @@
-"""Paired differences: between products in one run, and between a run and an earlier one."""
+"""What has changed between a result and an earlier one."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from acceptance.comparison.movements import movements
 from acceptance.comparison.pairs import Pairs, change_in_mre, same_films
 from acceptance.result import (
     Baseline,
+    Comparison,
     Record,
     Result,
     ScoredFilm,
@@ -15,36 +17,33 @@ from acceptance.result import (
     UnitResult,
 )
 from acceptance.verdict.criteria import Criteria
+from models.common.errors import InputError
 from models.common.fields import Pair
 from models.common.text import some
 
 
+def result_named(name: str, earlier: Result | Comparison) -> Result:
+    """The earlier result of the product with that name."""
+    if isinstance(earlier, Result):
+        return earlier
+    if name not in earlier.results:
+        cause = f"compares {', '.join(earlier.results)}, and none of them is {name}"
+        raise InputError("--baseline", cause, "Give the result.json in one product's folder.")
+    return earlier.results[name]
+
+
 def since_baseline(earlier: Result, result: Result) -> Baseline:
+    """How each unit has changed since the earlier result, and what else differs between the two."""
     shared = same_films(earlier.images, result.images)
-    changes, notes = [], []
-    by_device: list[dict[str | None, list[ScoredFilm]]] = [{}, {}]
-    for side, images in enumerate((earlier.images, result.images)):
-        for image in images:
-            by_device[side].setdefault(image.device, []).append(image)
+    films_before, films_now = _by_unit(earlier.images), _by_unit(result.images)
+    changes, scale_notes = [], list[str]()
     for old, new in _same_units(earlier.devices, result.devices, shared):
         old_mm, new_mm = old.mre_mm if old else None, new.mre_mm if new else None
         names = old.name if old else None, new.name if new else None
         pairs = [(a, b) for a, b in shared if (a.device, b.device) == names]
         mean, interval = change_in_mre(pairs, result.record.seed)
-        was, is_ = (by_device[side].get(names[side], []) for side in (0, 1))
-        sizes = [
-            sorted({f"{mm:.4g}" for i in images for mm in i.spacing_xy_mm}) for images in (was, is_)
-        ]
-        if all(sizes) and (
-            sizes[0] != sizes[1]
-            if not pairs
-            else any(a.spacing_xy_mm != b.spacing_xy_mm for a, b in pairs)
-            or {*sizes[1]} - {*sizes[0]}
-        ):
-            notes.append(
-                f"The pixel size of {names[1]} changed from {some(sizes[0])} to"
-                f" {some(sizes[1])} mm."
-            )
+        before, now = films_before[names[0]], films_now[names[1]]
+        scale_notes += _changed_scale(before, now, pairs)
         changes.append(
             UnitChange(
                 name=names[1] or names[0] or "",
@@ -57,33 +56,51 @@ def since_baseline(earlier: Result, result: Result) -> Baseline:
                 paired_change_mm=mean,
                 paired_change_ci_mm=interval,
                 change_ci_mm=None if pairs else _unpaired_interval(old, new),
-                movements=list(movements(new, pairs, was, is_)) if old and new else [],
+                movements=list(movements(new, pairs, before, now)) if old and new else [],
             )
         )
-    before, now = earlier.record, result.record
-    criteria = list(_changed_criteria(before.criteria, now.criteria))
-    aliased = before.anonymized or now.anonymized
-    old_title, title = (_without_files(r) if aliased else r.title for r in (before, now))
-    differing = {
-        f"The product changed from {old_title} to {title}.": old_title != title,
-        "The product's file differs: the model or predictions are not the same.": (
-            before.subject.sha256 != now.subject.sha256
-        ),
-        "The tracings differ.": (
-            [f.sha256 for f in before.tracings] != [f.sha256 for f in now.tracings]
-        ),
-        f"The criteria differ, so the verdicts are not comparable: {some(criteria, 8)}.": criteria,
-        "A unit that is listed twice is other equipment under the same name.": (
-            len({change.name for change in changes}) < len(changes)
-        ),
-    }
-    notes += [note for note, true in differing.items() if true]
-    return Baseline(date=before.date, notes=notes, devices=changes)
+    notes = [*scale_notes, *_changed_record(earlier.record, result.record)]
+    if len({change.name for change in changes}) < len(changes):
+        notes.append("A unit that is listed twice is other equipment under the same name.")
+    return Baseline(date=earlier.record.date, notes=notes, devices=changes)
+
+
+def _by_unit(films: Sequence[ScoredFilm]) -> Mapping[str | None, list[ScoredFilm]]:
+    groups = defaultdict[str | None, list[ScoredFilm]](list)
+    for film in films:
+        groups[film.device].append(film)
+    return groups
+
+
+def _changed_scale(
+    before: Sequence[ScoredFilm], now: Sequence[ScoredFilm], pairs: Pairs
+) -> Iterator[str]:
+    old, new = ({f"{mm:.4g}" for f in films for mm in f.spacing_xy_mm} for films in (before, now))
+    moved = any(a.spacing_xy_mm != b.spacing_xy_mm for a, b in pairs)
+    if old and new and (moved or new - old if pairs else old != new):
+        yield (
+            f"The pixel size of {now[0].device} changed from {some(sorted(old))} to"
+            f" {some(sorted(new))} mm."
+        )
+
+
+def _changed_record(before: Record, now: Record) -> Iterator[str]:
+    anonymized = before.anonymized or now.anonymized
+    old_title, title = (_without_files(r) if anonymized else r.title for r in (before, now))
+    if old_title != title:
+        yield f"The product changed from {old_title} to {title}."
+    if before.subject.sha256 != now.subject.sha256:
+        yield "The product's file differs: the model or predictions are not the same."
+    if [f.sha256 for f in before.tracings] != [f.sha256 for f in now.tracings]:
+        yield "The tracings differ."
+    if criteria := list(_changed_criteria(before.criteria, now.criteria)):
+        yield f"The criteria differ, so the verdicts are not comparable: {some(criteria, 8)}."
 
 
 def _without_files(record: Record) -> str:
     """A file's name may be a patient's, and an alias says nothing of which file it is."""
-    return (record.product or "an unnamed one") + " with an adaptation" * bool(record.adaptation)
+    name = record.product or "an unnamed one"
+    return f"{name} with an adaptation" if record.adaptation else name
 
 
 def _unpaired_interval(old: UnitResult | None, new: UnitResult | None) -> Pair | None:

@@ -12,7 +12,7 @@ Pairs = list[tuple[ScoredFilm, ScoredFilm]]
 
 
 def same_films(first: Sequence[ScoredFilm], second: Sequence[ScoredFilm]) -> Pairs:
-    """By their pixels, or else by name. A name can be reused, so the tracing must agree too."""
+    """Pair films by their pixels or their names. A name can be reused, so tracings must agree."""
     earlier = {key: image for image in first for key in (image.digest, image.image) if key}
     pairs = (
         (earlier.get(image.digest or "") or earlier.get(image.image), image) for image in second
@@ -25,5 +25,6 @@ def same_films(first: Sequence[ScoredFilm], second: Sequence[ScoredFilm]) -> Pai
 
 
 def change_in_mre(pairs: Pairs, seed: int) -> tuple[float, Pair | None]:
+    """The second MRE less the first in mm, on the points that both have, and its interval."""
     first, second = (np.array([pair[side].error_mm for pair in pairs], float) for side in (0, 1))
     return paired_difference(first, second, np.array([b.patient for _, b in pairs]), seed)

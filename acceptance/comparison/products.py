@@ -1,13 +1,23 @@
 """Which of two products is the more accurate, on the same films."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import combinations
 
 from acceptance.comparison.pairs import change_in_mre, same_films
 from acceptance.result import Difference, Result
 
 
+def by_product_name(results: Sequence[Result]) -> dict[str, Result]:
+    """The results under their products' names. Products that share a name are numbered."""
+    names = [result.record.product or result.record.subject.name for result in results]
+    return {
+        f"{name} ({number})" if names.count(name) > 1 else name: result
+        for number, (name, result) in enumerate(zip(names, results, strict=True), 1)
+    }
+
+
 def between_products(results: Mapping[str, Result], seed: int) -> list[Difference]:
+    """The paired difference of MRE for each two products, by unit and overall."""
     differences = []
     for (first, a), (second, b) in combinations(results.items(), 2):
         # Errors at the pixel sizes that two products claim are not in the same millimetres.

@@ -39,6 +39,8 @@ Points = Mapping[str, Pair]
 
 @dataclass(frozen=True)
 class Intake:
+    """What one run found in the folder."""
+
     names: Mapping[str, str]
     """What the films that are in the folder now are called, by digest."""
     n_unreadable: int
@@ -77,7 +79,8 @@ class _Units:
             unit = max(fits, key=fits.__getitem__)
         else:
             unit = next((name for name in self._devices if name.casefold() == own.casefold()), own)
-            unit += f" (serial {tags[SERIAL] or 'none'})" * (unit in self._known)
+            if unit in self._known:
+                unit += f" (serial {tags[SERIAL] or 'none'})"
             self._learn(unit, tags)
         signals = self._devices[unit].signals if unit in self._devices else None
         used = signals.spacings_xy_mm.get(tags[PIXEL_SIZE]) if signals else None
@@ -91,11 +94,12 @@ def take_in(
     history: History,
     progress: Progress | None,
 ) -> Intake:
+    """Add the cohort's new films to the history, and note answers that differ from before."""
     entries, digests = history.entries(), history.digests_by_stamp()
     model = (
         sha256_of(product.identity.path) if product and product.identity.kind == "model" else None
     )
-    units, reader, bundled_model = _Units(accepted, entries), HeadFinder(), bundled_model_digest()
+    units, finder, bundled_model = _Units(accepted, entries), HeadFinder(), bundled_model_digest()
     known = dict(_answers(accepted, entries, history))
     references = [film for d in accepted.devices if d.signals for film in d.signals.films]
     # After a retest, the films from before it would seem to be a change back.
@@ -138,7 +142,7 @@ def take_in(
     for start in range(0, len(queue), _FILMS_AT_ONCE):
         if progress:
             progress(start, len(queue))
-        seen = observe(cohort, queue[start : start + _FILMS_AT_ONCE], product, reader)
+        seen = observe(cohort, queue[start : start + _FILMS_AT_ONCE], product, finder)
         digest_of |= {film: made.digest for film, made in seen.items() if made.digest}
         if not model or model != (history.last_model or accepted.record.subject.sha256):
             note_changes(

@@ -9,7 +9,8 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from acceptance.adaptation.applying import AdaptedProduct, read_adaptation
+from acceptance.adaptation.applying import AdaptedProduct
+from acceptance.adaptation.offsets import read_adaptation
 from acceptance.cohort.building import build_cohort
 from acceptance.cohort.decoding import Progress
 from acceptance.cohort.matching import read_points
@@ -45,11 +46,14 @@ class Status(BaseModel):
 
 @dataclass(frozen=True)
 class Monitored:
+    """One run's state, with the charts of each unit."""
+
     status: Status
     units: Sequence[Watched]
 
 
 def gives_points(accepted: Result) -> bool:
+    """Whether the accepted product gave points on the films, and not only measurements."""
     return not accepted.overall.measurements_only
 
 
@@ -65,7 +69,7 @@ def monitor(
     acknowledge: bool = False,
     progress: Progress | None = None,
 ) -> Monitored:
-    """With `acknowledge`, the alarms that stood before this run are put to rest."""
+    """Take in new films, and give each unit's state. `acknowledge` clears the earlier alarms."""
     product = _product(accepted, predictions, model, model_card, settings)
     exported = [product.file] if isinstance(product, ExportedPoints) else []
     product = _adapted(product, accepted, settings.adaptation)
@@ -91,9 +95,9 @@ def monitor(
     ]
     units.sort(key=lambda unit: unit.status.state != "alarm")
 
-    notes = ["The product gives no points on the films, so only the films are watched."] * (
-        not product
-    )
+    notes = []
+    if not product:
+        notes.append("The product gives no points on the films, so only the films are watched.")
     if unused := intake.n_unreadable + len(cohort.passed_over):
         notes.append(f"Passed over as damaged, or as another view: {count(unused, 'file')}.")
     if record.retest_by and record.retest_by < datetime.date.today():
@@ -148,4 +152,6 @@ def _adapted(product: Product | None, accepted: Result, given: str | Path | None
             f"The product was accepted with the adaptation {used.name}. Give that very file with"
             f" --adaptation."
         )
-    return AdaptedProduct(product, read_adaptation(Path(given))) if product and given else product
+    if not (product and given):
+        return product
+    return AdaptedProduct(product, read_adaptation(Path(given)), Path(given))

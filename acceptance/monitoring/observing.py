@@ -34,10 +34,12 @@ _NAMES = {
 
 @cache
 def bundled_model_digest() -> str:
+    """The SHA-256 of the bundled model's file."""
     return sha256_of(REFERENCE_PATH)
 
 
 def tags_of(header: Header) -> Tags:
+    """The tags that say how a film was made, under the names that alarms use."""
     sizes = dict.fromkeys(header.scale.xy_mm if header.scale else ())
     return {
         **dict(zip((MODEL, SERIAL, "station"), equipment_of(header.technique), strict=True)),
@@ -48,6 +50,7 @@ def tags_of(header: Header) -> Tags:
 
 
 def tally(films: Iterable[Tags]) -> dict[str, Counter[str]]:
+    """For each tag, the number of films with each value."""
     counts = defaultdict[str, Counter[str]](Counter)
     for tags in films:
         for name, value in tags.items():
@@ -56,6 +59,7 @@ def tally(films: Iterable[Tags]) -> dict[str, Counter[str]]:
 
 
 def named(names: Sequence[str], points: Floats) -> dict[str, Pair]:
+    """The points (landmark, 2) by name, without those that are missing."""
     pairs = zip(names, points.round(2).tolist(), strict=True)
     return {name: (x, y) for name, (x, y) in pairs if np.isfinite(x + y)}
 
@@ -69,15 +73,15 @@ def answers_in_poses(
 
 
 def observe(
-    cohort: Cohort, films: Sequence[Film], product: Product | None, reader: HeadFinder
+    cohort: Cohort, films: Sequence[Film], product: Product | None, finder: HeadFinder
 ) -> dict[Film, Observation]:
-    """Films that cannot be decoded are left out."""
+    """What the product and the bundled model make of each film that can be decoded."""
     bundled = isinstance(product, ModelProduct) and product.identity.path == REFERENCE_PATH
     heads: dict[Film, FoundHead] = {}
     if product and bundled:  # it has just seen the traced films, as the product
         traced = product.answer(cohort, [film for film in films if film.digest]).points
         heads = {film: FoundHead(found, film.pose, film.digest) for film, found in traced.items()}
-    heads |= reader.find([film for film in films if film not in heads], cohort.reading)
+    heads |= finder.find([film for film in films if film not in heads], cohort.reading)
     found = {film: head.prediction for film, head in heads.items() if bundled}
     if product and not bundled:
         found = answers_in_poses(product, cohort, {f: head.pose for f, head in heads.items()})
@@ -113,18 +117,18 @@ def signals_of(
     scored: Sequence[Film],
     others: Sequence[Film],
     product: Product | None,
-    reader: HeadFinder | None,
+    finder: HeadFinder | None,
 ) -> Signals | None:
     """One unit's, from its scored films and those of the others that had a second opinion."""
     tags = {film: tags_of(film.header) for film in (*others, *scored) if film.header}
     if not tags:
         return None
     films, bundled_model = list[Observation](), None
-    if reader:
-        chosen = [f for f in scored if f.header] + [f for f in others if reader.has_seen(f)]
+    if finder:
+        chosen = [f for f in scored if f.header] + [f for f in others if finder.has_seen(f)]
         spread = np.unique(np.linspace(0, len(chosen) - 1, _MOST_FILMS).round().astype(int))
         try:
-            seen = observe(cohort, [chosen[n] for n in spread if chosen], product, reader)
+            seen = observe(cohort, [chosen[n] for n in spread if chosen], product, finder)
             films, bundled_model = list(seen.values()), bundled_model_digest()
         except CephError:  # the second opinion says why, and the verdict does not rest on these
             films = []

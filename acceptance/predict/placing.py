@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from acceptance.adaptation.applying import Adaptation
+from acceptance.adaptation.offsets import Adaptation
 from acceptance.analyses.definitions import Measure
 from acceptance.analyses.measurements import facing_right_mm
 from acceptance.cohort.decoding import Progress, decode_films
@@ -29,18 +29,21 @@ _DRAWS = 400
 
 @dataclass(frozen=True)
 class Value:
-    """In the measurement's own unit."""
+    """One measurement on one film, in mm or degrees or as a ratio."""
 
     value: float
     uncertainty: float | None
     """Half of a 90 % interval, were the points' errors independent. None with no radii."""
 
     def deviation_from(self, mean: float) -> float:
+        """The value less a norm's mean."""
         return self.value - mean
 
 
 @dataclass(frozen=True)
 class Placed:
+    """One film with a model's points, and the measurements that they give."""
+
     film: Film
     """In the pose in which the head was found."""
     prediction: Prediction
@@ -101,6 +104,7 @@ def measured(
     measures: Sequence[Measure],
     picture: Prepared | None,
 ) -> Placed:
+    """Take the measurements from `found`, each with its uncertainty."""
     lateral = None if found.uncertainty is None else found.uncertainty <= 1
     check = None if found.check_by_eye is None else found.check_by_eye | (not lateral)
     points = facing_right_mm(

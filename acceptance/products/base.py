@@ -18,6 +18,8 @@ Kind = Literal["model", "predictions", "measurements"]
 
 @dataclass(frozen=True)
 class Identity:
+    """Which product it is: its file, and what the user or its card says of it."""
+
     path: Path
     kind: Kind
     card: ModelCard | None = None
@@ -42,11 +44,11 @@ class Answers:
     """Why not, with the remedy."""
     file: PointsFile | None = None
     n_untraced: int = 0
-    """Images that it answered and nobody traced."""
+    """Films that it answered and nobody traced."""
     never_offered: frozenset[str] = frozenset()
-    """Those of the 19 that it gives on no image. They are outside the test, and no miss."""
+    """Those of the 19 that it gives on no film. They are outside the test, and no miss."""
     has_points: bool = True
-    """False where it gives none on the images, and is judged by its measurements alone."""
+    """False where it gives none on the films, and is judged by its measurements alone."""
     measures: Sequence[Measure] = ()
     """Those that its file names."""
     ambiguous: Mapping[str, Sequence[Measure]] = field(default_factory=dict)
@@ -60,8 +62,11 @@ class Answers:
 
 
 class Product(Protocol):
+    """The software under test, in any of its forms."""
+
     @property
-    def identity(self) -> Identity: ...
+    def identity(self) -> Identity:
+        """Which product it is."""
 
     def answer(self, cohort: Cohort, films: Sequence[Film]) -> Answers:
-        """The same for the same arguments. `films` are usable films of `cohort`."""
+        """Its answers on usable `films` of the cohort. They are the same each time."""

@@ -36,10 +36,13 @@ def rows_for(films: Sequence[Film], paired: Paired) -> tuple[dict[Film, Tracing]
 
 
 def count_untraced(paired: Paired, cohort: Cohort) -> int:
+    """The number of films that the product answered and nobody traced."""
     return len(paired.by_image.keys() - {film.key for film in cohort.films})
 
 
 class ExportedPoints:
+    """A file of points on the films, in a known frame."""
+
     def __init__(
         self,
         file: TracingFile,
@@ -57,6 +60,7 @@ class ExportedPoints:
         )
 
     def answer(self, cohort: Cohort, films: Sequence[Film]) -> Answers:
+        """The file's points on `films`, in stored pixels."""
         paired = self._paired(cohort.index)
         landmarks, points = paired.file.landmarks, {}
         rows, unanswered = rows_for(films, paired)
@@ -88,7 +92,7 @@ class ExportedPoints:
             raise UnknownFrameError(found.fault, "Export it again, with every point.")
         if not film.size_wh and film.traced.axes - {(found.frame or self._frame).axes}:
             raise UnknownFrameError(
-                "runs an axis the other way, on an image of unknown size", "Add --images."
+                "runs an axis the other way, on a film of unknown size", "Add --images."
             )
         points = found.array(landmarks)
         points[at_zero(points)] = np.nan

@@ -1,4 +1,4 @@
-"""Products that give no points on the images, and are judged by their measurements alone."""
+"""Products that give no points on the films, and are judged by their measurements alone."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -34,6 +34,7 @@ class ExportedMeasurements:
         )
 
     def answer(self, cohort: Cohort, films: Sequence[Film]) -> Answers:
+        """The table's values for `films`, with lengths at life size."""
         paired, table = pair(self.file, cohort.index), self._table
         rows, unanswered = rows_for(films, paired)
         divisors = {
@@ -77,6 +78,7 @@ class OwnFramePoints:
         self.identity = Identity(file.path, "predictions", flags=flags, name=name)
 
     def answer(self, cohort: Cohort, films: Sequence[Film]) -> Answers:
+        """The measurements that the file's points give for `films`."""
         paired, landmarks = pair(self.file, cohort.index), self.file.landmarks
         rows, unanswered = rows_for(films, paired)
         points = {

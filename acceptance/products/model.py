@@ -25,12 +25,14 @@ class ModelProduct:
         self._seen: dict[object, Prediction] = {}
 
     def view(self, film: Film, reading: Reading, image: Prepared) -> Prediction:
+        """Run the model on a film that has been decoded, and remember its points."""
         self._seen[_what_is_shown(film, reading)] = found = self.model.predict(
             image, self.model.landmarks
         )
         return found
 
     def answer(self, cohort: Cohort, films: Sequence[Film]) -> Answers:
+        """The model's points on `films`. Those that it has not yet seen are decoded."""
         require_images(cohort.images)
         reading = cohort.reading
         unseen = [film for film in films if _what_is_shown(film, reading) not in self._seen]
@@ -49,8 +51,9 @@ class ModelProduct:
 
 
 def require_images(images: object) -> None:
+    """Raise an error if there is no folder of films for a model to run on."""
     if not images:
-        raise CephError("A model needs images to run on. Give --images, or --predictions.")
+        raise CephError("A model needs films to run on. Give --images, or --predictions.")
 
 
 def _what_is_shown(film: Film, reading: Reading) -> object:

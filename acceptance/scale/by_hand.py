@@ -1,4 +1,4 @@
-"""A known distance marked on an image, by which its pixel size is checked."""
+"""A known distance marked on a film, by which its pixel size is checked."""
 
 import math
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from models.common.fields import Pair, Positive, check_fields
 
 @dataclass(frozen=True)
 class Ruler:
-    """Two marks on the ruler in one image, and their true distance."""
+    """Two marks on the ruler in one film, and their true distance."""
 
     image: str
     """Named as in the tracings."""

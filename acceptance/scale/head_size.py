@@ -6,7 +6,7 @@ from models.common.arrays import Floats
 from models.landmarks import INDEX
 
 USUAL_SELLA_NASION_MM = 71.0
-"""The median on the Aariz devices whose pixel size is sound."""
+"""The median on the Aariz units whose pixel size is sound."""
 
 
 def sella_nasion_mm(points_px: Floats, spacing_xy_mm: Floats) -> Floats:
@@ -16,6 +16,6 @@ def sella_nasion_mm(points_px: Floats, spacing_xy_mm: Floats) -> Floats:
 
 
 def at_usual_head_size(errors_mm: Floats, sella_nasion: Floats) -> Floats:
-    """Errors (image, landmark) as if each image's S-N, in mm, were the usual length."""
+    """Errors (film, landmark) as if each film's S-N, in mm, were the usual length."""
     factor = USUAL_SELLA_NASION_MM / np.where(sella_nasion > 0, sella_nasion, np.nan)
     return errors_mm * factor[..., None]

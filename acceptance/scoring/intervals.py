@@ -1,6 +1,6 @@
 """95 % intervals that resample patients, never landmarks.
 
-Errors are skewed, and a clinic has 10 to 30 images a unit. There a percentile bootstrap ends too
+Errors are skewed, and a clinic has 10 to 30 films a unit. There a percentile bootstrap ends too
 low and lets poor models pass. Each end here is the more cautious of a studentised bootstrap and
 a skewed t interval on the log scale; benchmarks/intervals.py is the simulation that chose this.
 """
@@ -65,7 +65,7 @@ def mean_intervals(
     signed: bool = False,
     tail: float = TAIL,
 ) -> list[Interval | None]:
-    """An interval for the mean of each group of values, (image,) or (image, value).
+    """An interval for the mean of each group of values, (film,) or (film, value).
 
     Values that are not finite are left out; under two patients there is no interval. Unless
     `signed`, the values are distances, which cannot be negative.
@@ -116,7 +116,7 @@ def _studentised_quantiles(
 
 
 def rate_interval(hits: Floats, patients: Array, tail: float = TAIL) -> Interval | None:
-    """Wilson's interval, in percent, for `hits` (image, landmark) of 1, 0 or NaN.
+    """Wilson's interval, in percent, for `hits` (film, landmark) of 1, 0 or NaN.
 
     The sample size is the effective one given how hits cluster in patients. With no variation
     to judge that by, each patient counts as a single trial.
@@ -150,6 +150,6 @@ def count_interval(hits: int, trials: int, tail: float = TAIL) -> Interval:
 def paired_difference(
     first: Floats, second: Floats, patients: Array, seed: int
 ) -> tuple[float, Interval | None]:
-    """The mean and interval of `second` less `first`, each (image, value), where both have one."""
+    """The mean and interval of `second` less `first`, each (film, value), where both have one."""
     changes = second - first
     return finite_mean(changes), mean_intervals([changes], patients, seed, signed=True)[0]

@@ -44,6 +44,7 @@ def sdr_percent(errors_mm: Floats, threshold_mm: float) -> float:
 
 
 def sdr_table(errors_mm: Floats) -> dict[str, float]:
+    """The SDR in percent at each of the four usual distances."""
     return {str(limit): sdr_percent(errors_mm, limit) for limit in SDR_THRESHOLDS_MM}
 
 

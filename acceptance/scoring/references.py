@@ -11,7 +11,7 @@ SET_NAMES = {"aariz": "Aariz", "isbi": "ISBI", "joint": "both sets"}
 
 
 class PaperUnit(BaseModel):
-    """A row of the paper's Table 4: vit, trained on the other six devices."""
+    """A row of the paper's Table 4: vit, trained on the other six units."""
 
     device: str
     in_domain_mm: float
@@ -36,6 +36,7 @@ class InDomainReference(BaseModel):
 
 
 def in_domain_reference(given_mm: float | None, card: ModelCard | None) -> InDomainReference | None:
+    """The MRE to take GD against: the user's, the card's or else the paper's."""
     if given_mm is not None:
         return InDomainReference(mre_mm=given_mm, source="given with --in-domain-mre")
     if card is None:
@@ -73,6 +74,7 @@ def paper_figures(card: ModelCard | None) -> list[PaperFigure]:
 
 
 def paper_unit(name: str) -> PaperUnit | None:
+    """The paper's figures for a unit of this make, if it held one out."""
     if not (device := paper.held_out_device(name)):
         return None
     _, in_domain, held_out, gd = paper.HELD_OUT_DEVICES[device]

@@ -1,4 +1,4 @@
-"""Traced and predicted points side by side, as arrays with one row for each image."""
+"""Traced and predicted points side by side, as arrays with one row for each film."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -18,11 +18,13 @@ from models.model import Prediction
 
 @dataclass(frozen=True)
 class Scores:
+    """The tracings and a product's answers on some films. Points are (x, y) in stored pixels."""
+
     landmarks: LandmarkSet
     traced_px: Floats
-    """(image, landmark, 2): the mean of the tracers."""
+    """(film, landmark, 2): the mean of the tracers."""
     by_tracer_px: Sequence[Floats]
-    """For each image, (tracer, landmark, 2)."""
+    """For each film, (tracer, landmark, 2)."""
     predicted_px: Floats
     radius_px: Floats
     stated: Mapping[str, Floats]
@@ -38,11 +40,12 @@ class Scores:
     """False for a product that is judged by its measurements alone."""
 
     def rescaled(self, factors: Floats) -> "Scores":
+        """The same points, with each film's scale multiplied by its factor."""
         return replace(self, spacing_xy_mm=self.spacing_xy_mm * factors[:, None])
 
     @cached_property
     def errors_mm(self) -> Floats:
-        """(image, landmark): NaN where untraced, and infinite where the product omitted it."""
+        """(film, landmark): NaN where untraced, and infinite where the product omitted it."""
         errors = radial_errors_mm(self.predicted_px, self.traced_px, self.spacing_xy_mm)
         return np.where(self.offered, errors, np.nan)
 
@@ -51,13 +54,20 @@ class Scores:
         """Those of the 19."""
         return self.errors_mm[:, : len(LANDMARKS)]
 
+    @property
+    def within_radius(self) -> Floats:
+        """(film, landmark of the 19): 1 if the tracing is inside the model's radius, 0 or NaN."""
+        errors = self.core_errors_mm
+        radius_mm = self.radius_px[:, : len(LANDMARKS)] * self.spacing_xy_mm[:, :1]
+        return np.where(np.isfinite(errors) & np.isfinite(radius_mm), errors <= radius_mm, np.nan)
+
     def in_mm(self, points_px: Floats) -> Floats:
-        """(..., image, landmark, 2), on an upright head that faces right."""
+        """(..., film, landmark, 2), on an upright head that faces right."""
         return facing_right_mm(points_px, self.spacing_xy_mm, self.faces_left, self.quarter_turns)
 
     @cached_property
     def tracers_mm(self) -> Floats:
-        """(tracer, image, landmark, 2); NaN where an image has fewer tracers."""
+        """(tracer, film, landmark, 2); NaN where a film has fewer tracers."""
         padded = np.full(
             (max(map(len, self.by_tracer_px), default=1), *self.traced_px.shape), np.nan
         )
@@ -76,6 +86,7 @@ class Scores:
         return values
 
     def offers(self, measure: Measure) -> bool:
+        """Whether the product gives this measurement, or every point that it needs."""
         if not self.has_points:
             return measure.name in self.stated
         rows = map(self.landmarks.position, measure.formula.landmarks)
@@ -85,7 +96,7 @@ class Scores:
 def scores_of(
     cohort: Cohort, films: Sequence[Film], answers: Answers, measures: Sequence[Measure]
 ) -> Scores:
-    """On the 19, and on any other landmark that both sides give."""
+    """Gather the points of the 19, and of any other landmark that both sides give."""
     given = answers.landmarks if answers.has_points else cohort.landmarks
     landmarks = cohort.landmarks.shared_with(given)
     ours, theirs = (_rows(landmarks, among) for among in (cohort.landmarks, given))

@@ -1,4 +1,4 @@
-"""From traced and predicted points to the figures of one device, or of all."""
+"""From traced and predicted points to the figures of one unit, or of all."""
 
 from collections.abc import Iterable, Sequence
 
@@ -34,7 +34,7 @@ def summarise(
     gross_mm: float,
     tail: float = TAIL,
 ) -> Summary:
-    """`lost` (image, landmark) marks the traced points of the images that could not be scored."""
+    """Work out every figure. `lost` (film, landmark) marks the unscored films' traced points."""
     errors, patients, measured = scores.core_errors_mm, scores.patients, scores.measurements
     n, m = len(LANDMARKS), len(MEASUREMENTS)
     absolute: list[Floats] = [abs(predicted - traced) for traced, predicted in measured.values()]
@@ -45,10 +45,8 @@ def summarise(
     further = mean_intervals(list(scores.errors_mm.T[n:]), patients, seed, tail=tail)
     intervals += mean_intervals(absolute[m:], patients, seed, tail=tail)
     gross, tracers = is_gross(scores, gross_mm), beside_tracers(scores, seed, tail)
-    n_patients, n_gross = (
-        len(set(patients.tolist())),
-        _patients_with(np.asarray(gross.any(1)), patients),
-    )
+    n_patients = len(set(patients.tolist()))
+    n_gross = _patients_with(np.asarray(gross.any(1)), patients)
     thresholds = sorted({*metrics.SDR_THRESHOLDS_MM, *thresholds_mm})
     mre = metrics.mre(errors)
     gd, gd_ci = None, None
@@ -60,8 +58,6 @@ def summarise(
                 metrics.gd_percent(overall_ci[0], in_domain_mm),
                 metrics.gd_percent(overall_ci[1], in_domain_mm),
             )
-    radius_mm = scores.radius_px[:, :n] * scores.spacing_xy_mm[:, :1]
-    covered = np.where(np.isfinite(errors) & np.isfinite(radius_mm), errors <= radius_mm, np.nan)
     return Summary(
         n_images=len(errors),
         n_patients=n_patients,
@@ -79,13 +75,9 @@ def summarise(
         sdr_curve_percent={str(mm): metrics.sdr_percent(errors, mm) for mm in _CURVE_MM},
         gd_percent=gd,
         gd_ci_percent=gd_ci,
-        radius_coverage_percent=100 * finite_mean(covered),
-        radius_coverage_ci_percent=rate_interval(covered, patients),
-        tracer_agreement=tracer_agreement(
-            zip(
-                (points[:, :n] for points in scores.by_tracer_px), scores.spacing_xy_mm, strict=True
-            )
-        ),
+        radius_coverage_percent=100 * finite_mean(scores.within_radius),
+        radius_coverage_ci_percent=rate_interval(scores.within_radius, patients),
+        tracer_agreement=tracer_agreement(scores),
         gross_errors=GrossErrors(
             mm=gross_mm, n_patients=n_gross, most_percent=count_interval(n_gross, n_patients)[1]
         )

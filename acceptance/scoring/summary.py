@@ -6,7 +6,7 @@ from models.common.fields import Number, Pair, Text
 
 
 class BesideTracers(BaseModel):
-    """Mean distances in mm or in the measurement's unit, on the images with several tracings."""
+    """Mean distances in mm or in the measurement's unit, on the films with several tracings."""
 
     n_patients: int
     product_to_tracers: float
@@ -32,7 +32,7 @@ class LandmarkSummary(BaseModel):
     offered: bool = True
     """False if the product never gives it."""
     n_traced: int
-    """Points on unscored images too."""
+    """Points on unscored films too."""
     n_scored: int
     n_patients: int
     mean_mm: Number
@@ -87,7 +87,7 @@ class Summary(BaseModel):
     partial: bool = False
     """Fewer than all were, so the MRE compares with no other, and there is no GD."""
     measurements_only: bool = False
-    """The product gave no points on the images."""
+    """The product gave no points on the films."""
     mre_mm: Number
     sd_mm: Number
     """Over all scored points."""

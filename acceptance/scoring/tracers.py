@@ -1,6 +1,5 @@
 """A product beside the tracers: is it nearer to each of them than they are to each other?"""
 
-from collections.abc import Iterable
 from itertools import combinations
 
 import numpy as np
@@ -10,10 +9,11 @@ from acceptance.scoring.metrics import mre, radial_errors_mm, sdr_percent
 from acceptance.scoring.scores import Scores
 from acceptance.scoring.summary import Agreement, BesideTracers
 from models.common.arrays import Array, Floats, finite_mean
+from models.landmarks import LANDMARKS
 
 
 def beside_tracers(scores: Scores, seed: int, tail: float) -> list[BesideTracers | None]:
-    """For each landmark and then each measurement; None where no image has two tracings of it."""
+    """For each landmark and then each measurement; None where no film has two tracings of it."""
     tracers = scores.tracers_mm
     if len(tracers) < 2:
         return [None] * (len(scores.landmarks) + len(scores.measures))
@@ -52,13 +52,15 @@ def _mean(values: Floats) -> Floats:
 
 
 def is_gross(scores: Scores, gross_mm: float) -> Array:
-    """(image, landmark): whether the product's point is that far from every tracer's."""
+    """(film, landmark): whether the product's point is that far from every tracer's."""
     distances = np.linalg.norm(scores.tracers_mm - scores.in_mm(scores.predicted_px), axis=-1)
     return np.asarray(np.fmin.reduce(distances, 0) > gross_mm)
 
 
-def tracer_agreement(images: Iterable[tuple[Floats, Floats]]) -> Agreement | None:
-    """Over every pair of tracers, from each image's points (tracer, landmark, 2) and pixel size."""
+def tracer_agreement(scores: Scores) -> Agreement | None:
+    """How far apart every pair of tracers is on the 19; None where no film has two tracings."""
+    core = (points[:, : len(LANDMARKS)] for points in scores.by_tracer_px)
+    images = zip(core, scores.spacing_xy_mm, strict=True)
     by_image = [
         np.concatenate([radial_errors_mm(a, b, spacing) for a, b in combinations(tracings, 2)])
         for tracings, spacing in images

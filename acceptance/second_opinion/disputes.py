@@ -14,10 +14,12 @@ DISPUTED_MM = 8.0
 
 
 class Dispute(BaseModel):
+    """One point on which the product and the bundled model are far apart."""
+
     image: Text
     landmark: Text
     distance_mm: float
-    """Between the product's point and the bundled model's, less their steady offset."""
+    """Between the product's point and the bundled model's, less their systematic offset."""
 
 
 class SecondOpinion(BaseModel):
@@ -29,19 +31,21 @@ class SecondOpinion(BaseModel):
     note: Text | None = None
     """Why there is none, or why some films were not screened."""
     doubtful: list[Text] = []
-    """Where the product is the bundled model or its kin: the films that it is unsure of."""
+    """Where the product is the bundled model or was made from it: the films that it is unsure of."""
     median_sella_nasion_mm: Number = None
     """By the bundled model's points."""
 
 
 @dataclass(frozen=True)
 class Screening:
+    """A second opinion, with what is needed to add its disputes to a unit's figures."""
+
     opinion: SecondOpinion
     measurement_errors: Mapping[str, float] = field(default_factory=dict)
     """The sum, over the films, of how far the disputed points move each measurement."""
 
     def added_to(self, summary: Summary) -> Summary | None:
-        """Each dispute is an error of its size, spread over the films screened."""
+        """The figures as they would be if each dispute were an error of the product's."""
         n, scored = self.opinion.n_images, {m.name for m in summary.landmarks if m.n_scored}
         if not (disputes := [d for d in self.opinion.disputed if d.landmark in scored]):
             return None

@@ -8,11 +8,12 @@ import numpy as np
 
 from acceptance.analyses.definitions import Measure
 from acceptance.analyses.measurements import facing_right_mm
-from acceptance.cohort.films import Cohort, Film
+from acceptance.cohort.films import Film
 from acceptance.cohort.heads import FoundHead, HeadFinder
-from acceptance.products.base import Answers, Product
+from acceptance.products.base import Product
 from acceptance.scale.head_size import sella_nasion_mm
 from acceptance.scoring.metrics import radial_errors_mm
+from acceptance.scoring.scorer import Scorer
 from acceptance.second_opinion.disputes import DISPUTED_MM, Dispute, Screening, SecondOpinion
 from models.common.arrays import Array, Floats, finite_median
 from models.common.errors import CephError
@@ -22,7 +23,7 @@ from models.model import REFERENCE_PATH, Prediction
 
 MOST_FILMS = 300
 _FILMS_FOR_OFFSETS, _LEAST_FOR_OFFSETS = 20, 5
-_SAME_MODEL_MM, _DOUBTFUL_RADIUS_MM = 0.15, 6.0
+_SAME_MODEL_MM, _UNSURE_RADIUS_MM = 0.15, 6.0
 _CLEARED_MM = 4.0
 """A tracing clears a dispute where the product is this near to it."""
 _SAME_MODEL = "There is no second opinion: the product is the bundled model, or was made from it."
@@ -30,17 +31,15 @@ _SAME_MODEL = "There is no second opinion: the product is the bundled model, or 
 
 @dataclass(frozen=True)
 class Screener:
-    cohort: Cohort
+    """Sets a product's points against the bundled model's."""
+
+    scorer: Scorer
     product: Product
-    answers: Answers
-    """On the traced films."""
-    measures: Sequence[Measure]
-    reader: HeadFinder
-    seed: int
+    finder: HeadFinder
 
     def screen(self, untraced: Sequence[Film], scored: Sequence[Film]) -> Screening:
         """One unit's untraced films, and the points that were left untraced on its other films."""
-        if not self.answers.has_points:
+        if not self.scorer.answers.has_points:
             return _without("There is no second opinion, as the product gives no points.")
         films = [film for film in untraced if film.header and film.usable and film.scale]
         unscaled = sum(film.scale is None for film in untraced if film.header)
@@ -50,20 +49,20 @@ class Screener:
             else None
         )
         if self.product.identity.kind != "model":
-            films = list(self.product.answer(self.cohort, films).points)
+            films = list(self.product.answer(self.scorer.cohort, films).points)
         if not films:
             return _without(
                 note
                 or "There is no second opinion. It needs --images with untraced films, and"
                 " the product's points on them."
             )
-        chosen = np.random.default_rng(self.seed).permutation(len(films))[:MOST_FILMS]
+        chosen = np.random.default_rng(self.scorer.seed).permutation(len(films))[:MOST_FILMS]
         films = [films[row] for row in sorted(chosen)]
         try:
-            related = self.reader.is_related_to(self.product.identity.card)
+            related = self.finder.is_related_to(self.product.identity.card)
         except CephError as error:
             return _without(f"There is no second opinion: {error}")
-        heads = self.reader.find(films, self.cohort.reading)
+        heads = self.finder.find(films, self.scorer.cohort.reading)
         lengths = [
             sella_nasion_mm(s.prediction.points_px, f.spacing_xy_mm)
             for f, s in heads.items()
@@ -76,7 +75,8 @@ class Screener:
         if not related or self.product.identity.path != REFERENCE_PATH:
             posed = {replace(film, pose=head.pose): film for film, head in heads.items()}
             found = {
-                posed[f]: p for f, p in self.product.answer(self.cohort, list(posed)).points.items()
+                posed[f]: p
+                for f, p in self.product.answer(self.scorer.cohort, list(posed)).points.items()
             }
         screening = None if related else self._compare(opinion, heads, found, scored)
         if screening:
@@ -84,9 +84,7 @@ class Screener:
         doubtful = [
             film.label
             for film in found
-            if _is_doubtful(
-                film, found[film] if found[film].uncertainty else heads[film].prediction
-            )
+            if _is_unsure(film, found[film] if found[film].uncertainty else heads[film].prediction)
         ]
         return Screening(
             opinion.model_copy(
@@ -102,17 +100,21 @@ class Screener:
         scored: Sequence[Film],
     ) -> Screening | None:
         """None where the product's points are the bundled model's own."""
-        landmarks = self.answers.landmarks.shared_with(self.reader.model.landmarks)
-        scored = [film for film in scored if film.header and film in self.answers.points]
-        given = {f: landmarks.arrange(f.traced.given, self.cohort.landmarks) == 1 for f in scored}
+        landmarks = self.scorer.answers.landmarks.shared_with(self.finder.model.landmarks)
+        scored = [film for film in scored if film.header and film in self.scorer.answers.points]
+        given = {
+            f: landmarks.arrange(f.traced.given, self.scorer.cohort.landmarks) == 1 for f in scored
+        }
         tested = np.any([np.zeros(len(landmarks), bool), *given.values()], axis=0)
         gaps = [film for film in scored if (tested & ~given[film]).any()][:MOST_FILMS]
-        steady_on = scored[:: max(1, len(scored) // _FILMS_FOR_OFFSETS)]
+        systematic_on = scored[:: max(1, len(scored) // _FILMS_FOR_OFFSETS)]
         heads = {
             **heads,
-            **self.reader.find(list(dict.fromkeys([*steady_on, *gaps])), self.cohort.reading),
+            **self.finder.find(
+                list(dict.fromkeys([*systematic_on, *gaps])), self.scorer.cohort.reading
+            ),
         }
-        answered = {**found, **self.answers.points}
+        answered = {**found, **self.scorer.answers.points}
         pairs = {
             f: _both_mm(f, answered[f], head, landmarks)
             for f, head in heads.items()
@@ -126,11 +128,12 @@ class Screener:
         ):
             return None
         # From the traced films, so that a product which does worse on the others cannot hide it.
-        basis = [offsets[film] for film in steady_on if film in offsets]
-        basis += [offsets[film] for film in screened] * (len(basis) < _LEAST_FOR_OFFSETS)
-        steady = np.zeros((len(landmarks), 2))
+        basis = [offsets[film] for film in systematic_on if film in offsets]
+        if len(basis) < _LEAST_FOR_OFFSETS:
+            basis += [offsets[film] for film in screened]
+        systematic = np.zeros((len(landmarks), 2))
         if len(basis) >= _LEAST_FOR_OFFSETS:
-            steady = np.nan_to_num(np.apply_along_axis(finite_median, 0, np.array(basis)))
+            systematic = np.nan_to_num(np.apply_along_axis(finite_median, 0, np.array(basis)))
         open_points = {
             f.label: (*pairs[f][:2], pairs[f][2] & ~given.get(f, np.False_)) for f in screened
         }
@@ -139,13 +142,13 @@ class Screener:
             traced, placed = (
                 landmarks.arrange(p, names)
                 for p, names in (
-                    (film.traced.mean_px, self.cohort.landmarks),
+                    (film.traced.mean_px, self.scorer.cohort.landmarks),
                     (found[film].points_px, found[film].landmarks),
                 )
             )
             right = radial_errors_mm(placed, traced, film.spacing_xy_mm) <= _CLEARED_MM
             open_points[film.label] = theirs, ours, counts & ~right
-        disputes, errors = disputes_among(open_points, steady, landmarks, self.measures)
+        disputes, errors = disputes_among(open_points, systematic, landmarks, self.scorer.measures)
         return Screening(
             opinion.model_copy(update={"n_images": len(screened), "disputed": disputes}), errors
         )
@@ -153,7 +156,7 @@ class Screener:
 
 def disputes_among(
     films: Mapping[str, tuple[Floats, Floats, Array]],
-    steady_mm: Floats,
+    systematic_mm: Floats,
     landmarks: LandmarkSet,
     measures: Sequence[Measure],
 ) -> tuple[list[Dispute], dict[str, float]]:
@@ -163,13 +166,13 @@ def disputes_among(
     """
     disputes, errors = [], defaultdict[str, float](float)
     for label, (theirs, ours, counts) in films.items():
-        distances = np.linalg.norm(theirs - ours - steady_mm, axis=-1)
+        distances = np.linalg.norm(theirs - ours - systematic_mm, axis=-1)
         disputed = (distances > DISPUTED_MM) & counts
         disputes += [
             Dispute(image=label, landmark=landmarks[row], distance_mm=round(distances[row], 2))
             for row in np.flatnonzero(disputed).tolist()
         ]
-        both = np.stack([theirs, np.where(disputed[:, None], ours + steady_mm, theirs)])
+        both = np.stack([theirs, np.where(disputed[:, None], ours + systematic_mm, theirs)])
         for measure in measures if disputed.any() else ():
             errors[measure.name] += float(np.nan_to_num(np.ptp(measure.formula(both, landmarks))))
     return sorted(disputes, key=lambda dispute: -dispute.distance_mm), errors
@@ -198,8 +201,8 @@ def _both_mm(
     return theirs, ours, sure & (seen.looks_lateral)
 
 
-def _is_doubtful(film: Film, found: Prediction) -> bool:
+def _is_unsure(film: Film, found: Prediction) -> bool:
     if found.radius_px is None or found.check_by_eye is None:
         return False
-    wide = found.check_by_eye & (found.radius_px * film.spacing_xy_mm[0] > _DOUBTFUL_RADIUS_MM)
+    wide = found.check_by_eye & (found.radius_px * film.spacing_xy_mm[0] > _UNSURE_RADIUS_MM)
     return not found.looks_lateral or bool(wide[: len(LANDMARKS)].any())

@@ -55,6 +55,7 @@ class Check(BaseModel):
 
     @property
     def value_beyond_limit(self) -> bool:
+        """Whether the observed value itself is on the wrong side of the limit."""
         return (
             self.value is not None
             and (-1 if self.at_least else 1) * (self.value - self.limit) > _ROUNDING
@@ -102,7 +103,7 @@ def _point_checks(summary: Summary, criteria: Criteria) -> Iterator[Check]:
             marks, key=lambda m: (has_gross_errors(m, criteria), m.n_gross_patients / m.n_patients)
         )
         gross, of = worst.n_gross_patients, worst.n_patients
-        name = "Share of patients with a gross error" + f" at {worst.name}" * bool(gross)
+        name = "Share of patients with a gross error" + (f" at {worst.name}" if gross else "")
         check = _check(
             "gross",
             name,
@@ -139,11 +140,13 @@ def _measurement_checks(summary: Summary, criteria: Criteria) -> Iterator[Check]
 
 
 def has_gross_errors(mark: LandmarkSummary, criteria: Criteria) -> bool:
+    """Whether at least two patients, and over the allowed share, have one here."""
     percent = GROSS_PERCENT if criteria.gross_percent is None else criteria.gross_percent
     return mark.n_gross_patients >= 2 and 100 * mark.n_gross_patients > percent * mark.n_patients
 
 
 def landmark_check(m: LandmarkSummary, criteria: Criteria, *, screen: bool = False) -> Check:
+    """Set a landmark's mean error against its limit."""
     limit = criteria.limit_mm(m.name) or criteria.other_landmarks_mm
     check = _check(
         "landmark",
@@ -160,6 +163,7 @@ def landmark_check(m: LandmarkSummary, criteria: Criteria, *, screen: bool = Fal
 
 
 def measurement_check(m: MeasurementSummary, criteria: Criteria) -> Check:
+    """Set a measurement's mean absolute error against its limit."""
     error = m.mean_absolute_error, m.mean_absolute_error_ci
     limit = criteria.measurements.get(m.name, m.default_limit)
     check = _check(

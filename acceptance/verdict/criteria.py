@@ -1,4 +1,4 @@
-"""The limits that a device is judged by."""
+"""The limits that a unit is judged by."""
 
 import difflib
 from collections.abc import Iterable, Sequence
@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal
 from pydantic import (
     Field,
     PositiveFloat,
-    ValidationError,
     ValidationInfo,
     field_validator,
     model_validator,
@@ -17,7 +16,8 @@ from pydantic import Strict as Exactly
 
 from acceptance.analyses.definitions import Analysis, Measure, measures_of, standard_analyses
 from acceptance.analyses.measurements import SKELETAL_ANGLES
-from models.card import Strict, explain
+from acceptance.stored import validated
+from models.card import Strict
 from models.common.errors import InputError
 from models.common.files import read_toml
 from models.landmarks import KEY_LANDMARKS, LANDMARKS, known_name, nearest_name
@@ -48,11 +48,11 @@ class Criteria(Strict):
     other_landmarks_mm: Limit = 4.0
     """On the mean error of each of the 19 that is not in `landmarks_mm`."""
     max_unscored_percent: Percent = 5.0
-    """Of the traced images, and of any one landmark's traced points."""
+    """Of the traced films, and of any one landmark's traced points."""
     device_sella_nasion_mm: tuple[Limit, Limit] = (52.0, 85.0)
     """The plausible range of a unit's median Sella-Nasion length."""
     image_sella_nasion_mm: tuple[Limit, Limit] = (45.0, 95.0)
-    """The same for a single image."""
+    """The same for a single film."""
     sdr_percent: dict[str, Percent] = _SDR_PERCENT
     """The least share of points within each distance in mm."""
     landmarks_mm: dict[str, Limit] = _LANDMARKS_MM
@@ -153,11 +153,16 @@ def _symbol(name: str) -> str:
 
 
 def read_criteria(path: Path) -> Criteria:
+    """Open a TOML file of limits."""
     remedy = f"Correct it. The keys are {', '.join(Criteria.model_fields)}; see docs/verdict.md."
-    content = read_toml(path, remedy)
-    if isinstance(version := content.get("criteria_version"), int) and version > CRITERIA_VERSION:
-        raise InputError(path, "was written for a later release", "Upgrade ceph-accept.")
+    content, version = read_toml(path, remedy), ("criteria_version", CRITERIA_VERSION)
+    return validated(content, Criteria, version, path, "valid criteria", remedy)
+
+
+def measures_for(criteria: Criteria, analyses: Sequence[Analysis]) -> dict[str, Measure]:
+    """ISBI's eight, then those of the analyses, and then any other that the criteria name."""
     try:
-        return Criteria.model_validate(content)
-    except ValidationError as error:
-        raise InputError(path, f"is not valid criteria ({explain(error)})", remedy) from error
+        named = measures_named(criteria.measurements, analyses)
+    except ValueError as error:
+        raise InputError("--criteria", str(error), "Correct it, or give its --analysis.") from None
+    return measures_of([standard_analyses()[0], *analyses, Analysis("", "", tuple(named))])

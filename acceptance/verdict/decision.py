@@ -17,6 +17,8 @@ Verdict = Literal["pass", "fail", "inconclusive"]
 
 @dataclass(frozen=True)
 class Judgement:
+    """One unit's verdict, with what the advice needs to know of it."""
+
     verdict: Verdict
     reasons: list[str]
     checks: list[Check]
@@ -28,6 +30,7 @@ class Judgement:
 
 
 def worst_of(verdicts: Iterable[Verdict]) -> Verdict:
+    """Fail if any fails, pass if all pass, and otherwise inconclusive."""
     found = set(verdicts)
     return "fail" if "fail" in found else "pass" if found == {"pass"} else "inconclusive"
 
@@ -58,7 +61,9 @@ def judge(evidence: Evidence, findings: Sequence[Finding], criteria: Criteria) -
     if not reasons and not open_checks:
         return Judgement("pass", [], checks, scope=scope)
     if not reasons and evidence.at_look:
-        reasons = [f"The planned look at {evidence.at_look.n_patients} patients did not decide it."]
+        reasons = [
+            f"The interim analysis at {evidence.at_look.n_patients} patients did not decide it."
+        ]
     more = max((check.more_images or 0 for check in open_checks), default=0) or None
     if summary.n_patients < criteria.min_patients:
         more = max(more or 0, criteria.min_patients - summary.n_patients)
@@ -142,7 +147,7 @@ def _too_few(summary: Summary, criteria: Criteria) -> list[str]:
     needed = f"a verdict needs at least {criteria.min_patients}"
     if criteria.looks and summary.n_patients < criteria.looks[0]:
         return [
-            f"{count(summary.n_patients, 'patient')} scored; the first planned look is at"
+            f"{count(summary.n_patients, 'patient')} scored; the first interim analysis is at"
             f" {criteria.looks[0]}."
         ]
     if summary.n_patients < criteria.min_patients:
@@ -172,11 +177,12 @@ def _too_few(summary: Summary, criteria: Criteria) -> list[str]:
 
 
 def unscored_films_reason(summary: Summary, criteria: Criteria) -> str | None:
+    """Why too many traced films went unscored for a pass, if they did."""
     traced = summary.n_images + summary.n_unscored
     if 100 * summary.n_unscored <= criteria.max_unscored_percent * traced:
         return None
     return (
-        f"{summary.n_unscored} of {count(traced, 'traced image')} went unscored; at most "
+        f"{summary.n_unscored} of {count(traced, 'traced film')} went unscored; at most "
         f"{criteria.max_unscored_percent:g} % may."
     )
 

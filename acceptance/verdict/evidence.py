@@ -3,16 +3,23 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
+from acceptance.audits.suite import UnitAudit
+from acceptance.cohort.films import Film
+from acceptance.scoring.scorer import Scorer
+from acceptance.scoring.scores import Scores
 from acceptance.scoring.summary import Summary
+from acceptance.second_opinion.disputes import Screening
 from acceptance.verdict.checks import Check
 
 
 @dataclass(frozen=True)
 class Evidence:
+    """A unit's figures, and what they would be under each thing that is in doubt."""
+
     summary: Summary
-    """On every patient. With planned looks, its intervals are widened for them."""
+    """On every patient. With interim analyses, its intervals are widened for them."""
     at_look: Summary | None = None
-    """On the patients of the last planned look, where more have been traced since."""
+    """On the patients of the last interim analysis, where more have been traced since."""
     at_other_scales: Sequence[Summary] = ()
     """As it would be were a suspect pixel size corrected."""
     with_disputes: Summary | None = None
@@ -22,7 +29,7 @@ class Evidence:
     """Against the tracing of each film that suits the product best, where tracers disagree."""
 
     def decide(self, run: Callable[[Summary], list[Check]]) -> list[Check]:
-        """A limit is met, or failed, only if it is so on each reading that could say otherwise."""
+        """Run the checks, and leave undecided any that a plausible reading would change."""
         others = {
             "met": [self.at_look, self.with_disputes],
             "failed": [self.at_look, *self.at_other_scales, self.by_nearest_tracer],
@@ -43,9 +50,41 @@ class Evidence:
         ]
 
 
+def gather_evidence(
+    scorer: Scorer,
+    scored: Sequence[Film],
+    unscored: Sequence[Film],
+    summary: Summary,
+    looks: Sequence[int],
+    audit: UnitAudit,
+    screening: Screening | None,
+) -> Evidence:
+    """Work out each reading of a unit's `summary`. `looks` are the planned numbers of patients."""
+
+    def figures(scores: Scores) -> Summary:
+        return scorer.summary(scores, unscored, len(looks) or 1)
+
+    scores, at_look = scorer.scores(scored), None
+    widened = figures(scores) if len(looks) > 1 else summary
+    reached = [n for n in looks if n <= summary.n_patients]
+    if reached and reached[-1] < summary.n_patients:
+        # Patients traced since may not decide it, or each would be a further interim analysis.
+        first = set(list(dict.fromkeys(film.patient for film in scored))[: reached[-1]])
+        at_look = figures(scorer.scores([film for film in scored if film.patient in first]))
+    return Evidence(
+        widened,
+        at_look,
+        at_other_scales=[figures(scores.rescaled(factors)) for factors in audit.scale.other_scales],
+        with_disputes=screening.added_to(widened) if screening else None,
+        before_first_look=bool(looks) and not reached,
+        by_nearest_tracer=figures(audit.by_nearest_tracer) if audit.by_nearest_tracer else None,
+    )
+
+
 def _key(check: Check) -> str:
     return check.kind if check.kind == "gross" else check.quantity
 
 
 def undecided(check: Check) -> Check:
+    """The same check, neither met nor failed."""
     return check.model_copy(update={"status": "undecided", "basis": "limit", "more_images": None})

@@ -11,22 +11,17 @@ from models.landmarks import LANDMARKS
 
 
 def qualifications(summary: Summary, criteria: Criteria) -> list[str]:
+    """The sentences that limit a verdict: a partial test, or loosened limits."""
     looser = ", ".join(_loosened(summary, criteria))
-    return [
-        *_partial(summary),
-        *[f"Loosened limits: {looser}."] * bool(looser),
-        *_off(summary, criteria),
-    ]
+    loosened = [f"Loosened limits: {looser}."] if looser else []
+    return [*_partial(summary), *loosened, *_off(summary, criteria)]
 
 
 def _off(summary: Summary, criteria: Criteria) -> Iterator[str]:
-    off = (
-        []
-        if summary.measurements_only
-        else [n for n in SKELETAL_ANGLES if n not in criteria.measurements]
-    )
-    off += ["gross errors"] * (criteria.gross_percent is None and not summary.measurements_only)
-    if off:
+    off = [name for name in SKELETAL_ANGLES if name not in criteria.measurements]
+    if criteria.gross_percent is None:
+        off.append("gross errors")
+    if off and not summary.measurements_only:
         yield f"Version 1 criteria: the newer limits on {joined(off)} are off."
 
 
@@ -88,6 +83,7 @@ def _loosened(summary: Summary, criteria: Criteria) -> Iterator[str]:
 
 
 def query_criteria(criteria: Criteria) -> Iterator[Finding]:
+    """Query a limit that looks like a slip, such as a fraction for a percentage."""
     for mm, rate in criteria.sdr_percent.items():
         if 0 < rate <= 1:
             yield Code.CRITERIA_QUERIED.found(

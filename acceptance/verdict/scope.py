@@ -16,7 +16,7 @@ from models.common.text import count, joined, with_unit
 from models.landmarks import full_name
 
 Status = Literal["rely", "check", "undecided"]
-_STEADY_SHARE = 0.75
+_SYSTEMATIC_SHARE = 0.75
 """Of the mean error that the mean offset must make up."""
 
 
@@ -32,12 +32,13 @@ class ScopeItem(BaseModel):
     limit: float
     unit: str
     steady_offset: Number = None
-    """Its size, where most of the error is the same on every image."""
+    """Its size, where most of the error is the same on every film."""
     note: Text | None = None
     """What is wrong with it, for those to check."""
 
     @property
     def title(self) -> str:
+        """Its name in full, for a sentence."""
         return (
             full_name(self.name) if self.kind == "landmark" and self.name not in "AB" else self.name
         )
@@ -63,13 +64,19 @@ def _check(item: LandmarkSummary | MeasurementSummary, criteria: Criteria) -> Ch
 def scope_of(
     evidence: Evidence, criteria: Criteria, *, may_rely: bool, may_blame: bool
 ) -> list[ScopeItem]:
-    """A doubt about the inputs takes away `may_rely`, and a misreading `may_blame` as well."""
+    """Rely, check or undecided for each item.
+
+    Inputs that are in doubt take away `may_rely`, and a misread file `may_blame` as well.
+    """
     statuses: dict[str, Status] = {"met": "rely"} if may_rely else {}
     statuses |= {"failed": "check"} if may_blame else {}
     checks = evidence.decide(lambda summary: [_check(item, criteria) for item in _items(summary)])
     scope = []
     for item, check in zip(_items(evidence.summary), checks, strict=True):
-        status, steady = statuses.get(check.status, "undecided"), _steady(item, check)
+        status, systematic = (
+            statuses.get(check.status, "undecided"),
+            _systematic_offset(item, check),
+        )
         scope.append(
             ScopeItem(
                 name=check.name,
@@ -80,17 +87,17 @@ def scope_of(
                 interval=check.interval,
                 limit=check.limit,
                 unit=check.unit,
-                steady_offset=steady,
-                note=_note(item, check, steady, criteria) if status == "check" else None,
+                steady_offset=systematic,
+                note=_note(item, check, systematic, criteria) if status == "check" else None,
             )
         )
     return scope
 
 
-def _steady(item: LandmarkSummary | MeasurementSummary, check: Check) -> float | None:
+def _systematic_offset(item: LandmarkSummary | MeasurementSummary, check: Check) -> float | None:
     parts = item.offset_mm if isinstance(item, LandmarkSummary) else [item.bias]
     size = math.hypot(*(part or 0 for part in parts))
-    if isinstance(item, LandmarkSummary):  # a few gross errors in one direction are not steady
+    if isinstance(item, LandmarkSummary):  # a few gross errors in one direction are not systematic
         scatter = math.hypot(*(part or 0 for part in item.offset_sd_mm))
     else:
         scatter = (
@@ -98,20 +105,20 @@ def _steady(item: LandmarkSummary | MeasurementSummary, check: Check) -> float |
             if item.limits_of_agreement
             else 0
         )
-    steady = item.n_patients > 4 and size > max(
-        _STEADY_SHARE * (check.value or 0), scatter, check.limit / 2
+    systematic = item.n_patients > 4 and size > max(
+        _SYSTEMATIC_SHARE * (check.value or 0), scatter, check.limit / 2
     )
-    return size if steady else None
+    return size if systematic else None
 
 
 def _note(
     item: LandmarkSummary | MeasurementSummary,
     check: Check,
-    steady: float | None,
+    systematic: float | None,
     criteria: Criteria,
 ) -> str:
-    if steady:
-        return f"steadily {with_unit(float(f'{steady:.2g}'), check.unit)} off"
+    if systematic:
+        return f"systematically {with_unit(float(f'{systematic:.2g}'), check.unit)} off"
     if isinstance(item, LandmarkSummary) and has_gross_errors(item, criteria):
         return (
             f"over {criteria.gross_mm:g} mm off in {item.n_gross_patients} of {item.n_patients}"
@@ -145,7 +152,7 @@ def _listed(items: Sequence[ScopeItem], most_named: int = 3) -> str:
     ]
     marks = [item.title for item in items if item.kind == "landmark"]
     if len(others) > most_named:
-        others = [count(len(others), f"{'other ' * bool(angles)}measurement")]
+        others = [count(len(others), "other measurement" if angles else "measurement")]
     return joined(
         [
             *angles,

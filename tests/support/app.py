@@ -11,7 +11,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from acceptance.app.project import Project
+from acceptance.app.storage.project import Project
 
 PLAN = {"product": "Vendor 1.0", "tracers": "Ann", "looks": "12, 20"}
 

@@ -11,9 +11,10 @@ from acceptance.audits.findings import Code
 from acceptance.audits.independence import identities, seen_in_training
 from acceptance.audits.inputs import audit_file, audit_films
 from acceptance.audits.tracings import audit_tracings
-from acceptance.cohort.building import build_cohort, read_gt
+from acceptance.cohort.building import build_cohort
 from acceptance.cohort.decoding import prepared_films
 from acceptance.cohort.films import Film, by_unit
+from acceptance.cohort.matching import read_gt
 from acceptance.settings import Settings
 from acceptance.verdict.criteria import Criteria
 from models.card import ModelCard

@@ -1,17 +1,17 @@
 """Analysing one film."""
 
-import json
-import sqlite3
-
 import numpy as np
 from fastapi import APIRouter, Request, Response
 
 from acceptance.analyses.definitions import NORMS_CAVEAT, Analysis, standard_analyses
 from acceptance.app import analysing
 from acceptance.app.pictures import view_of
-from acceptance.app.project import Project
-from acceptance.app.routes.context import Here, page
+from acceptance.app.remedies import in_app_words
+from acceptance.app.routes.context import Here, download, page
 from acceptance.app.routes.trace import Change
+from acceptance.app.storage.films import StoredFilm
+from acceptance.app.storage.project import Project
+from acceptance.app.tracing import check_points
 from acceptance.predict.sheet import HEADINGS, RADIUS_CAVEAT, measurement_row
 from acceptance.report.document import Table
 from models.common.errors import CephError
@@ -26,9 +26,11 @@ def _analysis(name: str) -> Analysis:
     raise CephError("There is no such analysis.")
 
 
-def _figures(project: Project, film: sqlite3.Row, analysis: Analysis) -> dict[str, object]:
+def _figures(project: Project, film: StoredFilm, analysis: Analysis) -> dict[str, object]:
     placed, _ = analysing.analysed(project, film, analysis)
-    found = placed.prediction
+    found, remarks = placed.prediction, placed.remarks
+    if not placed.film.scale:
+        remarks = [*remarks, "It has no pixel size, so no length is given."]
     lines = (
         line
         for m in analysis.measures
@@ -41,20 +43,15 @@ def _figures(project: Project, film: sqlite3.Row, analysis: Analysis) -> dict[st
             for line in lines
             if np.isfinite(line.start + line.end)
         ],
-        "remarks": (
-            placed.remarks
-            + ["It has no pixel size, so no length is given."] * (not placed.film.scale)
-        ),
+        "remarks": list(map(in_app_words, remarks)),
     }
 
 
 @router.get("/analyse")
 def choose(request: Request, here: Here, search: str = "", start: int = 0) -> Response:
-    query = (
-        "SELECT * FROM films WHERE passed_over IS NULL AND instr(lower(path), lower(?)) ORDER BY"
-        " path LIMIT ? OFFSET ?"
-    )
-    films = here.project.rows(query, search, _PAGE + 1, start)
+    """The films whose paths hold `search`, a page at a time."""
+    found = (film for film in here.project.films.usable() if search.lower() in film.path.lower())
+    films = sorted(found, key=lambda film: film.path)[max(start, 0) :]
     return page(
         request,
         "choose",
@@ -66,15 +63,15 @@ def choose(request: Request, here: Here, search: str = "", start: int = 0) -> Re
 
 @router.get("/analyse/{number}")
 def film_page(request: Request, here: Here, number: int, analysis: str = "Steiner") -> Response:
-    project, film, chosen = here.project, here.project.film(number), _analysis(analysis)
-    if not (row := analysing.stored(project, film)):
+    """One film's points and measurements, or first a warning that seeing them unblinds it."""
+    project, film, chosen = here.project, here.project.films.get(number), _analysis(analysis)
+    if not (stored := project.analyses.get(film)):
         return page(request, "unblind", film=film)
-    turns, faces_left = json.loads(row["found"])["pose"]
     data = {
-        "film": view_of(film) | {"quarterTurns": turns, "facesLeft": faces_left},
+        "film": view_of(film, stored.found["pose"]),
         "analysis": chosen.name,
-        "revision": row["revision"],
-        "points": json.loads(row["points"]),
+        "revision": stored.revision,
+        "points": stored.points,
         **_figures(project, film, chosen),
     }
     notes = [
@@ -97,19 +94,21 @@ def film_page(request: Request, here: Here, number: int, analysis: str = "Steine
 
 @router.post("/analyse/{number}/begin")
 def begin(here: Here, number: int) -> None:
-    analysing.begin(here.project, here.project.film(number))
+    """Place the film's points."""
+    analysing.begin(here.project, here.project.films.get(number))
 
 
 @router.post("/analyse/{number}")
 def correct(here: Here, number: int, analysis: str, change: Change) -> dict[str, object]:
-    film, chosen = here.project.film(number), _analysis(analysis)
-    revision = analysing.correct(here.project, film, change.revision, change.points)
-    return {"revision": revision, **_figures(here.project, film, chosen)}
+    """Store corrected points, and answer with the new measurements."""
+    film, chosen = here.project.films.get(number), _analysis(analysis)
+    check_points(film, change.points)
+    here.project.analyses.correct(film, change.revision, change.points)
+    return {"revision": change.revision + 1, **_figures(here.project, film, chosen)}
 
 
 @router.get("/analyse/{number}/analysis.pdf")
 def report(here: Here, number: int, analysis: str) -> Response:
-    pdf = analysing.film_pdf(here.project, here.project.film(number), _analysis(analysis))
-    return Response(
-        pdf, media_type="application/pdf", headers={"Content-Disposition": "attachment"}
-    )
+    """The film's analysis as a PDF."""
+    pdf = analysing.film_pdf(here.project, here.project.films.get(number), _analysis(analysis))
+    return download(pdf, "application/pdf")

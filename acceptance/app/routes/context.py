@@ -4,12 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from fastapi import Depends, Request
+from fastapi import Depends, Request, Response
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from acceptance.app.jobs import Jobs
-from acceptance.app.project import Project
+from acceptance.app.remedies import in_app_words
+from acceptance.app.storage.project import Project
 from acceptance.images.pool import DecoderPool
 from acceptance.report import wording
 from models.common.errors import CephError
@@ -24,10 +25,13 @@ _TEMPLATES = Environment(
     trim_blocks=True,
 )
 _TEMPLATES.globals.update(wording=wording, count=count, with_unit=with_unit, steps=STEPS)
+_TEMPLATES.filters["plain"] = in_app_words
 
 
 @dataclass(frozen=True)
 class Context:
+    """What one running app holds."""
+
     project: Project
     jobs: Jobs
     pool: DecoderPool
@@ -48,24 +52,18 @@ def _context(request: Request) -> Context:
 Here = Annotated[Context, Depends(_context)]
 
 
+def download(content: str | bytes, media_type: str) -> Response:
+    """A response that the browser saves as a file."""
+    return Response(content, media_type=media_type, headers={"Content-Disposition": "attachment"})
+
+
 def page(request: Request, name: str, status: int = 200, **values: Any) -> HTMLResponse:
-    context = _context(request)
-    project, step = context.project, request.url.path.split("/")[1] or "films"
-    tables = {
-        "films": "films",
-        "scale": "rulers",
-        "trace": "tracings WHERE locked IS NOT NULL",
-        "product": "products",
-        "decide": "decisions",
-    }
-    begun = {
-        step for step, table in tables.items() if project.row(f"SELECT 1 FROM {table} LIMIT 1")
-    }
-    begun |= {"plan"} if project.get("plan") else set()
+    """Render the template `name`, with `values` and with what the frame around every page needs."""
+    project = _context(request).project
     shared = {
-        "step": step,
-        "begun": begun,
-        "job": context.jobs.current,
+        "step": request.url.path.split("/")[1] or "films",
+        "begun": project.steps_begun(),
+        "job": request.state.job,
         "project": project,
         "demo": project.get("demo"),
     }

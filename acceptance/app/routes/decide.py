@@ -1,25 +1,30 @@
 """Step 6: the decision. Its results hold only films that every tracer has locked."""
 
-import json
 from functools import partial
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from fastapi import APIRouter, Body, Request, Response
 from pydantic import BaseModel
 
-from acceptance.app import deciding, tracing
+from acceptance.app import deciding
 from acceptance.app.pictures import view_of
-from acceptance.app.plan import Name, plan_of, samples
-from acceptance.app.products import products_of
-from acceptance.app.routes.context import Here, page
+from acceptance.app.plan import Name, Plan, UnitSample, plan_of, samples
+from acceptance.app.remedies import SETTINGS
+from acceptance.app.routes.context import Here, download, page
+from acceptance.audits.findings import Code
+from acceptance.report import wording
 from acceptance.report.document import SignOff
+from acceptance.result import Result, UnitResult
 from models.common.errors import CephError
 from models.landmarks import full_name
 
 router = APIRouter()
+_USUAL_HERE = Code.UNTRACED_IMAGES, Code.UNTRACED_PREDICTIONS, Code.SPACING_OVERRIDDEN
 
 
 class Signature(BaseModel):
+    """A signature on the decision numbered `look`."""
+
     look: int
     product: str
     choice: str
@@ -27,59 +32,102 @@ class Signature(BaseModel):
     name: Name
 
 
+class NextAction(NamedTuple):
+    """What to do about a unit: a button that leads to `page`, or with no page a sentence."""
+
+    text: str
+    page: str | None = None
+
+
+def _next_action(
+    result: Result, unit: UnitResult, sample: UnitSample | None, plan: Plan
+) -> NextAction:
+    if unit.verdict != "inconclusive":
+        return NextAction("Done: this unit is decided.")
+    blocking = [f for f in result.findings if f.blocks_pass and f.device == unit.name]
+    remedies = [finding.remedy for finding in blocking if finding.code != Code.NO_TRACINGS]
+    if page := next((SETTINGS[remedy.setting].page for remedy in remedies if remedy.setting), None):
+        return NextAction(f"Check the {page}, and judge again", page)
+    if remedies:
+        return NextAction(remedies[0].text)
+    if not deciding.still_to_trace(unit, plan):
+        return NextAction(
+            "Done: no further interim analysis is planned. Check what is undecided by hand."
+        )
+    if sample and sample.goal > sample.n_done:
+        return NextAction(f"Trace {sample.goal - sample.n_done} more", "trace")
+    if sample and len(sample.films) > sample.n_done:
+        return NextAction("More films are traced. Judge again.")
+    return NextAction(
+        "The folder has no more patients of this unit. Add films to it, or check what is undecided"
+        " by hand."
+    )
+
+
+def _remarks(result: Result) -> list[str]:
+    """What was noticed about the inputs, less what is usual in a project or is said elsewhere."""
+    findings = [f for f in result.findings if not f.blocks_pass and f.code not in _USUAL_HERE]
+    grouped = wording.grouped_findings(findings, 3)
+    return [
+        *(f"{skipped.image} {skipped.reason}" for skipped in result.skipped[:20]),
+        *(f"{place}: {message}" if place else message for _, place, message in grouped),
+    ]
+
+
+def _details(unit: UnitResult) -> list[str]:
+    lines = [wording.diagnosis(unit), wording.adaptation_gain(unit), *wording.unseen_errors(unit)]
+    return [line for line in lines if line and unit.n_images]
+
+
 @router.get("/decide")
 def decide_page(request: Request, here: Here) -> Response:
+    """The latest results, unit by unit, with the form to sign them."""
     project, plan = here.project, plan_of(here.project)
     decision, comparison = deciding.latest(project) or (None, None)
+    by_unit = {sample.unit: sample for sample in samples(project, plan)}
     return page(
         request,
         "decide",
         plan=plan,
-        samples={sample.unit: sample for sample in samples(project, plan)},
-        products=products_of(project),
+        progress=", ".join(f"{sample.unit} {sample.n_done}" for sample in by_unit.values()),
         decision=decision,
         comparison=comparison,
-        signatures=json.loads(decision["signatures"]) if decision else {},
-        still_to_trace=deciding.still_to_trace,
-        sign_off=SignOff(),
         outdated=decision and deciding.is_outdated(project, decision) and deciding.OUTDATED,
-        signed_looks=deciding.signed_looks(project),
-        units_to_settle={film["unit"] for film in tracing.disputed_films(project)},
+        signed=[d for d in reversed(project.decisions.all()) if d.signatures],
+        sign_off=SignOff(),
+        next_action=lambda result, unit: _next_action(result, unit, by_unit.get(unit.name), plan),
+        remarks=_remarks,
+        details=_details,
+        units_to_settle={film.unit for film in project.films.disputed()},
     )
 
 
 @router.post("/decide")
 def look(here: Here, adapting: Annotated[str | None, Body(embed=True)] = None) -> None:
+    """Start judging the products, or adapting the one that is named."""
     here.jobs.start("Judging", partial(deciding.decide, here.project, adapting=adapting))
 
 
 @router.post("/decide/sign")
 def sign(here: Here, signature: Signature) -> None:
+    """Store a signature."""
     deciding.sign(here.project, **signature.model_dump())
 
 
 @router.get("/decide/report.pdf")
 def report(here: Here, product: str, look: int | None = None) -> Response:
-    return Response(
-        deciding.report_pdf(here.project, product, look),
-        media_type="application/pdf",
-        headers={"Content-Disposition": "attachment"},
-    )
+    """A product's report, from the latest decision or the one numbered `look`."""
+    return download(deciding.report_pdf(here.project, product, look), "application/pdf")
 
 
 @router.get("/decide/errors")
 def errors_page(request: Request, here: Here, product: str, unit: str, landmark: str) -> Response:
+    """A unit's films with both sets of points, by one landmark's error."""
     _, result = deciding.result_of(here.project, product)
-    rows = {row["path"]: row for row in here.project.rows("SELECT * FROM films WHERE unblinded")}
+    stored = {film.path: film for film in here.project.films.usable() if film.unblinded}
     films = [
         {
-            "film": (
-                view_of(rows[image.image])
-                | {
-                    "quarterTurns": image.quarter_turns,
-                    "facesLeft": image.faces_left,
-                }
-            ),
+            "film": view_of(stored[image.image], (image.quarter_turns, image.faces_left)),
             "points": {name: point.model_dump() for name, point in points.items()},
             "error": points[landmark].error_mm,
         }

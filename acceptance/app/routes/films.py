@@ -1,65 +1,55 @@
-"""Steps 1 and 3: the films and their units, and the scale. Also uploads and the running job."""
+"""Step 1: the films and their units. Also uploads and the running job."""
 
 import os
 import re
 import secrets
 import string
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import date
 from functools import partial
-from operator import itemgetter
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, get_args
 
 from fastapi import APIRouter, Body, Request, Response
-from pydantic import BaseModel, Field, FiniteFloat, PositiveInt
+from pydantic import BaseModel, Field, PositiveInt
 
 from acceptance.app import films, units
 from acceptance.app.jobs import Job
-from acceptance.app.pictures import picture_of, view_of
+from acceptance.app.pictures import picture_of
 from acceptance.app.plan import Name
 from acceptance.app.routes.context import UPLOADS, Here, page
+from acceptance.app.storage.films import Split
 from acceptance.cohort.decoding import Progress
 from acceptance.pacs.archive import open_archive
 from acceptance.pacs.pulling import pull
-from acceptance.scale.by_hand import Ruler
 from models.common.errors import CephError
-from models.common.fields import Positive
 from models.common.files import atomic_path, check_size
 from models.common.text import count, printable
 
 router = APIRouter()
 _MOST_LISTED, PULLED = 200, "pulled-films"
 PixelSize = Annotated[float, Field(ge=0.005, le=2)]
-Mark = tuple[FiniteFloat, FiniteFloat]
 
 
 @router.get("/")
 @router.get("/films")
 def films_page(request: Request, here: Here) -> Response:
+    """The folder, its units and pixel sizes, and what was passed over."""
     project = here.project
     found = bool(project.get("images")) and project.images.is_dir()
-    listed = units.units(project)
-    query = "SELECT id, stamp FROM films WHERE unit = ? AND passed_over IS NULL ORDER BY id LIMIT 6"
-    worked_on = project.rows("SELECT * FROM films WHERE sha256 IS NOT NULL") if found else []
+    worked_on = project.films.worked_on() if found else []
+    passed_over = defaultdict(list)
+    for film in project.films.passed_over():
+        passed_over[str(film.passed_over).partition(" If the tags are wrong")[0]].append(film.path)
     return page(
         request,
         "films",
         images=project.get("images"),
         found=found,
-        units=listed,
-        thumbnails={
-            unit["unit"]: project.rows(query, unit["unit"]) for unit in listed[:30] if found
-        },
-        sizes=units.pixel_sizes(project),
-        passed_over=project.rows(
-            "SELECT passed_over, count(*) AS films, min(path) AS path FROM films WHERE passed_over"
-            " IS NOT NULL GROUP BY 1 LIMIT ?",
-            _MOST_LISTED,
-        ),
-        changed=[
-            film["path"] for film in worked_on if not films.is_unchanged(project.images, film)
-        ],
+        units=units.units(project),
+        splits=get_args(Split),
+        passed_over=list(passed_over.items())[:_MOST_LISTED],
+        changed=[film.path for film in worked_on if not films.is_unchanged(project.images, film)],
     )
 
 
@@ -90,13 +80,15 @@ def folders(path: str = "") -> dict[str, object]:
 
 @router.post("/films")
 def read_folder(here: Here, path: Annotated[str, Body(embed=True)]) -> None:
-    if here.jobs.current.running:
-        raise CephError(f"Wait until this has ended, or cancel it: {here.jobs.current.title}.")
+    """Start reading the folder at `path`."""
+    here.jobs.require_idle()
     films.choose_folder(here.project, Path(path.strip().strip('"')))
     here.jobs.start("Reading the folder", partial(films.scan, here.project))
 
 
 class Source(BaseModel):
+    """An archive, and which of its films to fetch."""
+
     address: str
     since: date | None = None
     films_a_unit: PositiveInt | None = None
@@ -104,10 +96,9 @@ class Source(BaseModel):
 
 @router.post("/films/pull")
 def pull_films(here: Here, source: Source) -> None:
+    """Start fetching films from an archive into the project's folder."""
     project, folder = here.project, here.project.folder / PULLED
-    if project.get("images") != str(folder) and project.row(
-        "SELECT 1 FROM films WHERE sha256 NOTNULL"
-    ):
+    if project.get("images") != str(folder) and project.films.worked_on():
         raise CephError(
             "Work has begun on another folder's films. Start another project for these."
         )
@@ -137,8 +128,12 @@ def pull_films(here: Here, source: Source) -> None:
 
 @router.get("/films/{number}/{size}")
 def picture(here: Here, number: int, size: str) -> Response:
+    """A film as a PNG, whole or as a thumbnail."""
     data = picture_of(
-        here.pool, here.project.images, here.project.film(number), thumbnail=size == "thumbnail"
+        here.pool,
+        here.project.images,
+        here.project.films.get(number),
+        thumbnail=size == "thumbnail",
     )
     return Response(data, media_type="image/png", headers={"Cache-Control": "private, max-age=600"})
 
@@ -147,13 +142,15 @@ def picture(here: Here, number: int, size: str) -> Response:
 def name_unit(
     here: Here, unit: Annotated[str, Body(embed=True)], name: Annotated[Name, Body(embed=True)]
 ) -> None:
+    """Rename a unit, or merge it with another."""
     units.rename_unit(here.project, unit, name)
 
 
 @router.post("/units/split")
 def split_unit(
-    here: Here, unit: Annotated[str, Body(embed=True)], by: Annotated[units.Split, Body(embed=True)]
+    here: Here, unit: Annotated[str, Body(embed=True)], by: Annotated[Split, Body(embed=True)]
 ) -> None:
+    """Split a unit by one of its films' properties."""
     units.split_unit(here.project, unit, by)
 
 
@@ -164,60 +161,10 @@ def give_pixel_size(
     pixel_width: Annotated[PixelSize, Body(embed=True)],
     pixel_height: Annotated[PixelSize | None, Body(embed=True)] = None,
 ) -> None:
+    """Store the clinic's pixel size in mm, for this film and those like it."""
     units.set_pixel_size(
-        here.project, here.project.film(number), (pixel_width, pixel_height or pixel_width)
+        here.project, here.project.films.get(number), (pixel_width, pixel_height or pixel_width)
     )
-
-
-@router.get("/scale")
-def scale_page(request: Request, here: Here, film: int | None = None) -> Response:
-    project, rulers = here.project, {f["id"]: (f, r) for f, r in units.rulers(here.project)}
-    answers = {number: units.by_ruler(*measured) for number, measured in rulers.items()}
-    size_of = itemgetter("unit", "spacing_x", "spacing_y")
-    # Where a size has several rulers, one that disagrees is the one to show.
-    worst = {size_of(rulers[n][0]): n for n in sorted(rulers, key=lambda n: not answers[n][2])}
-    sizes: list[dict[str, Any]] = [
-        dict(size, ruler=worst.get(size_of(size)), film=worst.get(size_of(size), size["film"]))
-        for size in units.pixel_sizes(project)
-    ]
-    if not sizes:
-        raise CephError("Choose the folder of films first.")
-    shown = project.film(
-        film or next((size for size in sizes if not size["ruler"]), sizes[0])["film"]
-    )
-    alike = (
-        "SELECT id FROM films WHERE unit = ? AND spacing_x IS ? AND passed_over IS NULL ORDER BY id"
-        " <= ?, id LIMIT 1"
-    )
-    ruler = rulers[shown["id"]][1] if shown["id"] in rulers else None
-    return page(
-        request,
-        "scale",
-        sizes=sizes,
-        answers=answers,
-        film=shown,
-        another=project.rows(alike, shown["unit"], shown["spacing_x"], shown["id"])[0][0],
-        ruler=ruler,
-        data={"film": view_of(shown), "marks": [ruler.start_px, ruler.end_px] if ruler else []},
-    )
-
-
-@router.post("/films/{number}/ruler")
-def measure_ruler(
-    here: Here,
-    number: int,
-    marks: Annotated[list[Mark], Body(embed=True)],
-    distance: Annotated[Positive, Body(embed=True)],
-) -> None:
-    film = here.project.film(number)
-    if len(marks) != 2:
-        raise CephError("Click two marks on the ruler first.")
-    units.save_ruler(here.project, film, Ruler(film["path"], marks[0], marks[1], distance))
-
-
-@router.post("/films/{number}/ruler/forget")
-def forget_ruler(here: Here, number: int) -> None:
-    here.project.run("DELETE FROM rulers WHERE film = ?", number)
 
 
 @router.post("/uploads")
@@ -237,9 +184,11 @@ async def upload(request: Request, here: Here, name: str) -> dict[str, str]:
 
 @router.get("/job")
 def job(here: Here) -> Job:
+    """The state of the running work."""
     return here.jobs.current
 
 
 @router.post("/job/cancel")
 def cancel(here: Here) -> None:
+    """Stop the running work."""
     here.jobs.cancel()

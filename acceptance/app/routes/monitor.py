@@ -15,6 +15,8 @@ router = APIRouter()
 
 
 class NewFilms(BaseModel):
+    """The folder to check, and the upload with the product's points on its films."""
+
     product: str
     path: str
     file: str | None = None
@@ -23,15 +25,15 @@ class NewFilms(BaseModel):
 
 @router.get("/monitor")
 def monitor_page(request: Request, here: Here) -> Response:
+    """The form for checking new films, and the last run's charts."""
     project = here.project
-
+    watched = watching.results_to_watch(project)
+    results = [deciding.result_of(project, name, number)[1] for name, number in watched.items()]
     return page(
         request,
         "monitor",
-        results={
-            name: deciding.result_of(project, name, look)[1]
-            for name, look in watching.looks_to_watch(project).items()
-        },
+        products=list(watched),
+        needs_points=any(result.record.subject_kind == "predictions" for result in results),
         last=project.get("monitored", {}),
         has_charts=(project.folder / watching.FOLDER / PAGE).exists(),
     )
@@ -39,6 +41,7 @@ def monitor_page(request: Request, here: Here) -> Response:
 
 @router.post("/monitor")
 def check(here: Here, asked: NewFilms) -> None:
+    """Start a run of the monitor."""
     images = Path(asked.path.strip().strip('"')).expanduser().resolve()
     points = here.uploaded(asked.file) if asked.file else None
     work = watching.prepare(
@@ -49,6 +52,7 @@ def check(here: Here, asked: NewFilms) -> None:
 
 @router.get("/monitor/charts")
 def charts(here: Here) -> Response:
+    """The page that the monitor's last run wrote."""
     if not (path := here.project.folder / watching.FOLDER / PAGE).exists():
         raise CephError("No films have been checked yet.")
     # The page stands alone, with its style and pictures inside it. It may run no script.

@@ -11,12 +11,14 @@ router = APIRouter()
 
 @router.get("/plan")
 def plan_page(request: Request, here: Here) -> Response:
+    """The plan's form, and what it means for each unit."""
     stored = here.project.get("plan")
     plan = Plan(**stored) if stored else Plan.model_construct(product="", tracers=[], all_19=True)
     return page(
         request,
         "plan",
         plan=plan,
+        fixed=bool(here.project.decisions.all()),
         analyses=standard_analyses()[1:],
         samples=list(samples(here.project, plan)) if stored else [],
     )
@@ -24,4 +26,5 @@ def plan_page(request: Request, here: Here) -> Response:
 
 @router.post("/plan")
 def make_plan(here: Here, plan: Plan) -> None:
+    """Store the plan."""
     save_plan(here.project, plan)

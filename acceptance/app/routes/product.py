@@ -9,10 +9,9 @@ from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
 from acceptance.app import copies, products
-from acceptance.app.inputs import completed
-from acceptance.app.plan import Name, plan_of
-from acceptance.app.project import ConflictError
+from acceptance.app.plan import Name, completed, plan_of
 from acceptance.app.routes.context import Here, page
+from acceptance.app.storage.products import ProductKind
 from acceptance.tracings.numbers import parse_decimal
 from models.common.errors import CephError
 from models.landmarks import ALL_LANDMARKS, full_name
@@ -21,13 +20,17 @@ router = APIRouter()
 
 
 class NewProduct(BaseModel):
+    """A product to add. `file` and `card` are tokens of uploads."""
+
     name: Name
-    kind: products.Kind
+    kind: ProductKind
     file: str | None = None
     card: str | None = None
 
 
 class Typed(BaseModel):
+    """One value, read off a product's screen."""
+
     film: int
     measurement: str
     value: str | None = None
@@ -37,7 +40,8 @@ class Typed(BaseModel):
 
 @router.get("/product")
 def product_page(request: Request, here: Here) -> Response:
-    project, found = here.project, products.products_of(here.project)
+    """The copies for a vendor, the products, and how their files are read."""
+    project, found = here.project, here.project.products.all()
     plan = plan_of(project)
     return page(
         request,
@@ -45,20 +49,22 @@ def product_page(request: Request, here: Here) -> Response:
         plan=plan,
         products=found,
         names={
-            p["id"]: products.names_in(project, project.folder / p["file"])
+            p.id: products.names_in(project, project.folder / p.file)
             for p in found
-            if p["kind"] == "points"
+            if p.kind == "points" and p.file
         },
         landmarks={name: full_name(name) for name in ALL_LANDMARKS},
         reading=products.reading_of(project),
         exported=(project.folder / copies.ZIP_NAME).exists(),
         films={copies.code_of(film): film for film in completed(project, plan)},
-        typed={tuple(row)[:3]: row["value"] for row in project.rows("SELECT * FROM typed")},
+        typed={p.id: project.products.typed(p.id) for p in found},
+        has_exports=any(p.kind not in ("bundled", "model") for p in found),
     )
 
 
 @router.post("/product/copies")
 def export_copies(here: Here, further: Annotated[int, Field(ge=0), Body(embed=True)] = 0) -> None:
+    """Start making de-identified copies, with `further` films a unit for a second opinion."""
     here.jobs.start(
         "Making de-identified copies", partial(copies.export_copies, here.project, further)
     )
@@ -66,22 +72,26 @@ def export_copies(here: Here, further: Annotated[int, Field(ge=0), Body(embed=Tr
 
 @router.get("/product/copies.zip")
 def download_copies(here: Here) -> Response:
+    """The zip of the copies."""
     return FileResponse(here.project.folder / copies.ZIP_NAME, filename=copies.ZIP_NAME)
 
 
 @router.post("/product")
 def add(here: Here, new: NewProduct) -> None:
+    """Add a product."""
     file, card = (here.uploaded(token) if token else None for token in (new.file, new.card))
     products.add_product(here.project, new.name, new.kind, file, card)
 
 
 @router.post("/product/{number}/remove")
 def remove(here: Here, number: int) -> None:
-    here.project.run("DELETE FROM products WHERE id = ?", number)
+    """Remove a product."""
+    here.project.products.remove(number)
 
 
 @router.post("/product/reading")
 def set_reading(here: Here, reading: products.FileReading) -> None:
+    """Store how the products' files are read."""
     reading.frame()
     here.project.set("reading", reading.model_dump())
 
@@ -90,6 +100,7 @@ def set_reading(here: Here, reading: products.FileReading) -> None:
 def match_names(
     here: Here, names: Annotated[list[str], Body()], landmarks: Annotated[list[str], Body()]
 ) -> None:
+    """Store the landmark for each of a product's own names."""
     chosen = [name for name in landmarks if name]
     if (
         len(names) != len(landmarks)
@@ -104,6 +115,7 @@ def match_names(
 
 @router.post("/product/{number}/value")
 def type_value(here: Here, number: int, typed: Typed) -> dict[str, float | None]:
+    """Store one typed value, and answer with it as a number."""
     try:
         value = parse_decimal((typed.value or "").strip(" °"))
     except ValueError as error:
@@ -111,18 +123,8 @@ def type_value(here: Here, number: int, typed: Typed) -> dict[str, float | None]
     plan = plan_of(here.project)
     if math.isinf(value) or typed.measurement not in {m.name for m in plan.measures()}:
         raise CephError("That cannot be a value of this plan's measurements.")
-    if typed.film not in {film["id"] for film in completed(here.project, plan)}:
+    if typed.film not in {film.id for film in completed(here.project, plan)}:
         raise CephError("This film is not locked by every tracer. Reload the page.")
-    key, where = (
-        (number, typed.film, typed.measurement),
-        "product = ? AND film = ? AND measurement = ?",
-    )
-    with here.project.changing() as db:
-        (was,) = db.execute(f"SELECT max(value) FROM typed WHERE {where}", key).fetchone()
-        if was != typed.was:
-            raise ConflictError("This value was changed in another tab. Reload the page.")
-        db.execute(f"DELETE FROM typed WHERE {where}", key)
-        db.execute("UPDATE films SET unblinded = 1 WHERE id = ?", [typed.film])
-        if not math.isnan(value):
-            db.execute("INSERT INTO typed VALUES (?, ?, ?, ?)", (*key, value))
-    return {"value": None if math.isnan(value) else value}
+    stored = None if math.isnan(value) else value
+    here.project.products.type_value(number, typed.film, typed.measurement, stored, typed.was)
+    return {"value": stored}

@@ -1,7 +1,5 @@
 """Step 4: blind tracing. These routes send a tracer no points but their own."""
 
-import json
-import sqlite3
 from functools import partial
 from typing import Annotated
 
@@ -16,8 +14,10 @@ from acceptance.app.inputs import tracings_csv
 from acceptance.app.pictures import view_of
 from acceptance.app.plan import Plan, plan_of, samples
 from acceptance.app.products import FileReading
-from acceptance.app.project import Project
-from acceptance.app.routes.context import Here, page
+from acceptance.app.routes.context import Here, download, page
+from acceptance.app.storage.films import StoredFilm
+from acceptance.app.storage.project import Project
+from acceptance.app.storage.tracings import Points
 from acceptance.demo.patients import AVERAGE_IMAGE
 from models.common.errors import CephError
 from models.common.fields import Text
@@ -27,17 +27,23 @@ Reason = Annotated[Text, StringConstraints(strip_whitespace=True, min_length=3, 
 
 
 class Change(BaseModel):
+    """A film's points, and the revision that they were changed from."""
+
     revision: int
-    points: tracing.Points
+    points: Points
 
 
 class Lock(BaseModel):
+    """A tracer's answers on finishing a film."""
+
     revision: int
     seen_elsewhere: bool
     despite_shape: bool = False
 
 
 class Import(FileReading):
+    """An upload of existing tracings, with its tracer's number and its frame."""
+
     tracer: int
     file: str
     blind: bool = False
@@ -50,50 +56,51 @@ def _tracer(plan: Plan, number: int) -> str:
 
 
 def _task(
-    project: Project, plan: Plan, tracer: str, film: sqlite3.Row | None = None
+    project: Project, plan: Plan, tracer: str, film: StoredFilm | None = None
 ) -> dict[str, object] | None:
-    due = list(tracing.to_trace(project, plan, tracer))
+    due = tracing.to_trace(project, plan, tracer)
     if not (film := film or next(iter(due), None)):
         return None
-    own = tracing.tracing_of(project, film["id"], tracer)
-    if not own and film["id"] not in {other["id"] for other in due}:
+    own = project.tracings.get(film, tracer)
+    if not own and film.id not in {other.id for other in due}:
         raise CephError("This film is not in the sample yet.")
-    following = next((other for other in due if other["id"] != film["id"]), None)
+    following = next((other for other in due if other.id != film.id), None)
     return {
         "film": view_of(film),
-        "unit": film["unit"],
+        "unit": film.unit,
         "left": len(due),
         "next": following and view_of(following),
-        "revision": own["revision"] if own else 0,
-        "points": json.loads(own["amended"] or own["points"]) if own else {},
-        "locked": bool(own and own["locked"]),
-        "amending": bool(own and own["locked"] and film["unblinded"]),
+        "revision": own.revision if own else 0,
+        "points": (own.points if own.amended is None else own.amended) if own else {},
+        "locked": bool(own and own.locked),
+        "amending": bool(own and own.locked and film.unblinded),
     }
 
 
 @router.get("/trace")
 def overview(request: Request, here: Here) -> Response:
+    """Each tracer's and each unit's progress."""
     project, plan = here.project, plan_of(here.project)
-    locked = (
-        "SELECT id, path FROM tracings JOIN films ON id = film WHERE tracer = ? AND locked IS NOT"
-        " NULL ORDER BY locked"
-    )
+    films = {film.id: film for film in project.films.usable()}
     return page(
         request,
         "tracers",
         plan=plan,
         samples=list(samples(project, plan)),
-        left={name: len(list(tracing.to_trace(project, plan, name))) for name in plan.tracers},
-        locked={name: project.rows(locked, name) for name in plan.tracers},
-        skipped=project.rows("SELECT path, set_aside FROM films WHERE set_aside IS NOT NULL"),
+        left={name: len(tracing.to_trace(project, plan, name)) for name in plan.tracers},
+        locked={
+            name: [films[n] for n in project.tracings.locked_by(name)] for name in plan.tracers
+        },
+        skipped=project.films.set_aside(),
     )
 
 
 @router.get("/trace/{who}")
 def trace_page(request: Request, here: Here, who: int, film: int | None = None) -> Response:
+    """The tracing page of tracer number `who`, on `film` or else on the next one due."""
     project, plan = here.project, plan_of(here.project)
     tracer = _tracer(plan, who)
-    if not (task := _task(project, plan, tracer, project.film(film) if film else None)):
+    if not (task := _task(project, plan, tracer, project.films.get(film) if film else None)):
         return overview(request, here)
     landmarks = [definitions()[name] for name in plan.landmarks()]
     return page(
@@ -107,6 +114,7 @@ def trace_page(request: Request, here: Here, who: int, film: int | None = None) 
 
 @router.get("/average.png")
 def average() -> Response:
+    """The average radiograph, on which the page shows where each landmark lies."""
     return FileResponse(
         AVERAGE_IMAGE, media_type="image/png", headers={"Cache-Control": "private, max-age=3600"}
     )
@@ -114,22 +122,26 @@ def average() -> Response:
 
 @router.post("/trace/{who}/{number}")
 def save(here: Here, who: int, number: int, change: Change) -> dict[str, int]:
+    """Store a tracing's next revision."""
     project, plan = here.project, plan_of(here.project)
-    tracer, film = _tracer(plan, who), project.film(number)
+    tracer, film = _tracer(plan, who), project.films.get(number)
     if not change.revision:
         _task(project, plan, tracer, film)
-    return {"revision": tracing.save(project, film, tracer, change.revision, change.points)}
+    tracing.check_points(film, change.points)
+    begin_work_on(project, film)
+    project.tracings.save(film, tracer, change.revision, change.points)
+    return {"revision": change.revision + 1}
 
 
 @router.post("/trace/{who}/{number}/lock")
 def lock(here: Here, who: int, number: int, asked: Lock) -> dict[str, object]:
+    """Finish a film, and answer with the next one."""
     project, plan = here.project, plan_of(here.project)
-    tracer, film = _tracer(plan, who), project.film(number)
+    tracer, film = _tracer(plan, who), project.films.get(number)
     begin_work_on(project, film)
     if asked.seen_elsewhere:
-        tracing.set_aside(
-            project, film, f"{tracer} had seen the product's tracing of it.", seen=True
-        )
+        reason = f"{tracer} had seen the product's tracing of it."
+        project.tracings.set_aside(film, reason, seen=True)
     elif not tracing.lock(
         project, plan, film, tracer, asked.revision, despite_shape=asked.despite_shape
     ):
@@ -141,14 +153,16 @@ def lock(here: Here, who: int, number: int, asked: Lock) -> dict[str, object]:
 def skip(
     here: Here, who: int, number: int, reason: Annotated[Reason, Body(embed=True)]
 ) -> dict[str, object]:
+    """Take a film out of the sample, and answer with the next one."""
     project, plan = here.project, plan_of(here.project)
     tracer = _tracer(plan, who)
-    tracing.set_aside(project, project.film(number), f"{reason} ({tracer})")
+    project.tracings.set_aside(project.films.get(number), f"{reason} ({tracer})")
     return {"task": _task(project, plan, tracer)}
 
 
 @router.post("/tracings")
 def import_tracings(here: Here, asked: Import) -> None:
+    """Start importing a file of tracings."""
     project, plan = here.project, plan_of(here.project)
     if not asked.blind:
         raise CephError(
@@ -169,14 +183,6 @@ def import_tracings(here: Here, asked: Import) -> None:
 def export_tracings(here: Here) -> Response:
     """Only films that every tracer has locked, so that nobody sees another's points early."""
     project, plan = here.project, plan_of(here.project)
-    films = [
-        f
-        for sample in samples(project, plan)
-        for f in sample.films
-        if f["lockers"] >= len(plan.tracers)
-    ]
-    return Response(
-        tracings_csv(project, films),
-        media_type="text/csv",
-        headers={"Content-Disposition": "attachment"},
-    )
+    finished = project.tracings.finished(len(plan.tracers))
+    films = [f for sample in samples(project, plan) for f in sample.films if f.id in finished]
+    return download(tracings_csv(project, films), "text/csv")

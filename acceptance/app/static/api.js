@@ -83,6 +83,9 @@ export class Saver {
   }
 }
 
+// The page is hidden until now. A form that was sent before its script had loaded would be lost.
+document.body.classList.add("ready");
+
 // The key is in a cookie now, and need not stay in the address bar.
 const address = new URL(location.href);
 address.searchParams.delete("key");

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import acceptance
-from acceptance.adaptation.applying import read_adaptation
+from acceptance.adaptation.offsets import read_adaptation
 from acceptance.commands import accept, adapt
 from models.common.errors import InputError
 from tests.support.clinics import (

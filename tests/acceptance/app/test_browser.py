@@ -14,7 +14,7 @@ pytestmark = pytest.mark.lengthy
 def shown_film(page, app, other_than=None):
     page.wait_for_selector(f'main[data-film]:not([data-film="{other_than and other_than["id"]}"])')
     drawn(page)
-    return app.project.film(int(page.get_attribute("main", "data-film")))
+    return app.project.films.get(int(page.get_attribute("main", "data-film")))._asdict()
 
 
 def drawn(page):
@@ -155,7 +155,7 @@ def test_a_corrected_point_changes_the_analysis_and_is_no_tracing(browser, app):
         page.wait_for_selector('#saved:text-is("Saved")')
         assert float(sna.text_content()) > before + 1
         assert app.http.get("/analyse/1/analysis.pdf?analysis=Steiner").content.startswith(b"%PDF")
-        assert not app.project.row("SELECT 1 FROM tracings") and app.project.film(1)["set_aside"]
+        assert not app.project.row("SELECT 1 FROM tracings") and app.project.films.get(1).set_aside
 
 
 def test_the_demo_reaches_its_three_verdicts(browser):
@@ -171,3 +171,18 @@ def test_the_demo_reaches_its_three_verdicts(browser):
         page.wait_for_selector(".verdict")
         verdicts = page.locator(".spread .chip").all_text_contents()
         assert sorted(text[2:] for text in verdicts) == ["FAIL", "INCONCLUSIVE", "PASS"]
+
+
+def test_a_form_cannot_be_sent_before_its_script_has_loaded(browser, app):
+    with tab(browser, app) as page:
+        held = []
+        page.route("**/static/forms.js", lambda route: held.append(route))
+        page.goto(f"{app.origin}/decide", wait_until="commit")
+        button = page.locator("text=Look at the results")
+        button.wait_for(state="attached")
+        while not held:
+            page.wait_for_timeout(10)
+        assert not button.is_visible()
+        held[0].continue_()
+        button.click()
+        page.wait_for_selector("text=Add a product first")

@@ -44,7 +44,7 @@ def test_the_command_that_it_shows_gives_the_same_figures(app, truth, traced):
     copies = zipfile.ZipFile(io.BytesIO(app.http.get("/product/copies.zip").content))
     assert len(copies.namelist()) == len(truth)
     for film in app.films():
-        data = copies.read(f"{code_of(film)}.dcm")
+        data = copies.read(f"{code_of(app.project.films.get(film['id']))}.dcm")
         assert not any(
             t in data
             for t in (b"Doe", b"SYN0", b"Synthetic^", b"19870605", b"Rosewood", b"20260301")
@@ -55,11 +55,17 @@ def test_the_command_that_it_shows_gives_the_same_figures(app, truth, traced):
         )
     trace_first(app, traced)
     answers = noisy(truth, 0.3)
-    add_points(app, {f"{code_of(film)}.dcm": answers[film["path"]] for film in app.films()})
+    add_points(
+        app,
+        {
+            f"{code_of(app.project.films.get(film['id']))}.dcm": answers[film["path"]]
+            for film in app.films()
+        },
+    )
     result = look(app)
     assert (result.verdict, result.overall.n_patients) == ("pass", 12)
     assert result.devices[0].second_opinion.n_images == 14
-    command = shlex.split(deciding.latest(app.project)[0]["command"])
+    command = shlex.split(deciding.latest(app.project)[0].command)
     assert accept.main([*command[1:], "--out", "again"]) == 0
     again = acceptance.read_result("again/result.json")
     assert (again.overall, again.devices[0].scope) == (result.overall, result.devices[0].scope)
@@ -190,7 +196,7 @@ def test_an_outdated_result_cannot_be_signed_and_a_signed_one_stays(app, truth, 
     app.post("/films/1/ruler", marks=[[10, 10], [10, 310]], distance=300 * MM * 1.2)
     assert "PASS" not in app.page("/decide")
     assert "Judge again" in app.refusal("/decide/sign", **signature, role="Tested by")
-    assert look(app).verdict == "inconclusive" and "look 1: Accept" in app.page("/decide")
+    assert look(app).verdict == "inconclusive" and "result 1: Accept" in app.page("/decide")
     assert app.http.get("/decide/report.pdf?product=Vendor&look=1").content.startswith(b"%PDF")
 
 

@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from acceptance.app.plan import plan_of, samples
-from acceptance.app.project import Project
+from acceptance.app.storage.project import Project
 from acceptance.commands.app import main
 from models.common.errors import InputError
 from tests.support.app import PLAN, App
@@ -117,14 +117,14 @@ def test_films_that_are_added_follow_their_like_and_leave_the_sample_alone():
         app.post("/units/split", unit="Synthetic Unit", by="folder")
         app.post("/plan", **PLAN)
         before = next(samples(app.project, plan_of(app.project))).films
-        app.post(f"/films/{before[0]['id']}/pixel-size", pixel_width=0.25)
-        app.post(f"/trace/0/{before[0]['id']}", revision=0, points=POINT)
+        app.post(f"/films/{before[0].id}/pixel-size", pixel_width=0.25)
+        app.post(f"/trace/0/{before[0].id}", revision=0, points=POINT)
         for n in range(4, 12):
             write_dicom(f"images/room0/{n}.dcm", n)
         app.run("/films", path="images")
         after = next(samples(app.project, plan_of(app.project))).films
-        assert [film["id"] for film in after[:2]] == [film["id"] for film in before]
-        assert [film["spacing_x"] for film in after] == [0.25] * 10
+        assert [film.id for film in after[:2]] == [film.id for film in before]
+        assert [film.spacing_x for film in after] == [0.25] * 10
 
 
 def test_merged_units_keep_a_ruler_that_disagrees():

@@ -2,7 +2,7 @@ import re
 from pathlib import Path
 from typing import get_args
 
-from acceptance.audits.findings import Code, remedy_for
+from acceptance.audits.findings import Code
 from acceptance.cohort.films import FaultKind
 from tests.support.samples import stored
 
@@ -18,8 +18,8 @@ def test_the_docs_explain_every_code_and_no_released_one_is_gone():
 
 def test_whatever_rules_out_a_pass_says_what_to_do():
     blocking = [finding for code in Code if (finding := code.found("")).blocks_pass]
-    assert blocking and all(remedy_for(finding).endswith(".") for finding in blocking)
+    assert blocking and all(finding.remedy.text.endswith(".") for finding in blocking)
 
 
-def test_every_misfit_of_a_tracing_has_a_code():
+def test_every_fault_of_a_tracing_has_a_code():
     assert {f"tracing_{kind}" for kind in get_args(FaultKind)} <= set(Code)

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from acceptance import Settings
-from acceptance.cohort.building import build_cohort, read_gt
+from acceptance.cohort.building import build_cohort
+from acceptance.cohort.matching import read_gt
 from tests.support.clinics import heads, judge, off_by, write_dicom, write_points, write_unit
 
 

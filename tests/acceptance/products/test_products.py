@@ -4,15 +4,19 @@ import pytest
 
 from acceptance import Criteria, Frame, Settings
 from acceptance.analyses.measurements import measure
-from acceptance.assess import assess
-from acceptance.cohort.building import build_cohort, read_gt
+from acceptance.cohort.building import build_cohort
+from acceptance.cohort.matching import read_gt
 from acceptance.images.pool import DecoderPool
+from acceptance.inputs import Inputs
+from acceptance.pipeline import assess
 from acceptance.products.base import Answers, Identity
 from acceptance.products.exported import ExportedPoints
 from acceptance.products.model import ModelProduct
 from acceptance.tracings.reader import read_tracings
 from models.model import load_model
 from tests.support.clinics import MM, heads, off_by, write_points, write_unit
+
+DEFAULTS = Inputs(images=None, tracings=(), products=(), settings=Settings(), criteria=Criteria())
 
 
 def cohort_of(traced, images=None, **options):
@@ -32,17 +36,17 @@ def test_judging_one_product_leaves_no_trace_on_the_next():
         ExportedPoints(read_tracings(write_points(f"{n}.csv", off_by(heads(n), 1))), Frame())
         for n in (12, 6)
     )
-    first = assess(cohort, good, Criteria())
-    assert assess(cohort, partial, Criteria()).overall.n_unscored == 6
-    assert undated(assess(cohort, good, Criteria())) == undated(first)
+    first = assess(DEFAULTS, cohort, good)
+    assert assess(DEFAULTS, cohort, partial).overall.n_unscored == 6
+    assert undated(assess(DEFAULTS, cohort, good)) == undated(first)
 
 
 def test_a_model_that_viewed_the_films_answers_alike_with_no_second_decoding(monkeypatch):
     viewer = ModelProduct(load_model())
     cohort = cohort_of(write_unit(2), Path("images"), viewers=[viewer])
-    late = assess(cohort, ModelProduct(viewer.model), Criteria())
+    late = assess(DEFAULTS, cohort, ModelProduct(viewer.model))
     monkeypatch.setattr(DecoderPool, "decode", lambda *_: pytest.fail("decoded twice"))
-    assert undated(assess(cohort, viewer, Criteria())) == undated(late)
+    assert undated(assess(DEFAULTS, cohort, viewer)) == undated(late)
     assert late.overall.mre_mm < 1
 
 
@@ -54,6 +58,6 @@ def test_a_product_may_give_measurements_and_no_points():
             values = {f: {"ANB": measure(f.traced.mean_px)["ANB"] + 1.5} for f in films}
             return Answers(measurements=values)
 
-    overall = assess(cohort_of(heads()), Protractor(), Criteria()).overall
+    overall = assess(DEFAULTS, cohort_of(heads()), Protractor()).overall
     errors = {m.name: m.mean_absolute_error for m in overall.measurements}
     assert (errors["ANB"], errors["SNA"], overall.mre_mm) == (pytest.approx(1.5), None, None)

@@ -1,12 +1,17 @@
 """A project: a folder with one SQLite file."""
 
+import hashlib
 import json
 import secrets
-import sqlite3
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from acceptance.app.storage.analyses import AnalysisTable
+from acceptance.app.storage.decisions import DecisionTable
+from acceptance.app.storage.films import FilmTable
+from acceptance.app.storage.products import ProductTable
+from acceptance.app.storage.rulers import RulerTable
+from acceptance.app.storage.tracings import TracingTable
 from acceptance.database import Database
 from models.common.errors import CephError
 
@@ -62,38 +67,52 @@ CREATE TABLE analyses (
 """
 
 
-class ConflictError(CephError):
-    """Another tab has changed the same thing."""
-
-
-def now() -> str:
-    return datetime.now().astimezone().isoformat(timespec="seconds")
-
-
 class Project(Database):
+    """Opens the project in `folder`, or starts one."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
         super().__init__(self.folder / FILE_NAME, "project", PROJECT_VERSION, _SCHEMA)
         self.run("INSERT OR IGNORE INTO settings VALUES ('seed', ?)", secrets.randbelow(10**9))
+        self.films, self.tracings = FilmTable(self), TracingTable(self)
+        self.rulers, self.products = RulerTable(self), ProductTable(self)
+        self.decisions, self.analyses = DecisionTable(self), AnalysisTable(self)
 
     def get(self, name: str, default: Any = None) -> Any:
+        """The stored setting of that name."""
         row = self.row("SELECT value FROM settings WHERE name = ?", name)
         return json.loads(row[0]) if row else default
 
     def set(self, name: str, value: object) -> None:
+        """Store a setting, which may be anything that JSON can hold."""
         self.run("REPLACE INTO settings VALUES (?, ?)", name, json.dumps(value))
 
     @property
     def images(self) -> Path:
+        """The folder of films."""
         if not (folder := self.get("images")):
             raise CephError("Choose the folder of films first.")
         return Path(folder)
 
-    @property
-    def has_decided(self) -> bool:
-        return bool(self.row("SELECT 1 FROM decisions"))
+    def steps_begun(self) -> list[str]:
+        """The pages on which the user has done something."""
+        sources = {
+            "films": "films",
+            "plan": "settings WHERE name = 'plan'",
+            "scale": "rulers",
+            "trace": "tracings WHERE locked NOTNULL",
+            "product": "products",
+            "decide": "decisions",
+        }
+        return [step for step, rows in sources.items() if self.row(f"SELECT 1 FROM {rows} LIMIT 1")]
 
-    def film(self, number: int) -> sqlite3.Row:
-        if film := self.row("SELECT * FROM films WHERE id = ? AND passed_over IS NULL", number):
-            return film
-        raise CephError("This project has no such film.")
+    def digest_of_inputs(self) -> str:
+        """A digest of all that can be changed after a decision, and bears on its result."""
+        sources = (
+            "id, spacing_x, spacing_y FROM films WHERE id IN (SELECT film FROM tracings)",
+            "film, tracer, points, amended FROM tracings WHERE locked NOTNULL",
+            "* FROM settings WHERE name IN ('reading', 'names')",
+            *(f"* FROM {table}" for table in ("rulers", "products", "typed")),
+        )
+        rows = [sorted(repr(tuple(row)) for row in self.rows(f"SELECT {s}")) for s in sources]
+        return hashlib.sha256(ascii(rows).encode()).hexdigest()

@@ -1,0 +1,138 @@
+"""All that a test needs, as values, and how those are read from the files that a user names."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, cycle, repeat
+from pathlib import Path
+
+from acceptance.adaptation.offsets import Adaptation, read_adaptation
+from acceptance.analyses.definitions import Analysis, choose_analyses
+from acceptance.cohort.matching import read_gt, read_points
+from acceptance.images.pool import WORKERS
+from acceptance.products.base import Kind, Product
+from acceptance.products.exported import ExportedPoints
+from acceptance.products.measured import ExportedMeasurements, OwnFramePoints
+from acceptance.products.model import ModelProduct, require_images
+from acceptance.result import Comparison, Result, read_result
+from acceptance.settings import Settings
+from acceptance.tracings.frames import Frame, Side
+from acceptance.tracings.measured import read_measurements
+from acceptance.tracings.naming import Meanings, read_rows
+from acceptance.tracings.records import TracingFile
+from acceptance.verdict.criteria import Criteria, measures_for, read_criteria
+from models.card import read_card
+from models.common.errors import CephError
+from models.model import load_model
+
+
+@dataclass(frozen=True)
+class ProductFile:
+    """Where one product's model or export is, and what the user says of it."""
+
+    kind: Kind
+    path: str | Path
+    card: Path | None = None
+    claimed_mre_mm: float | None = None
+    name: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inputs:
+    """What the pipeline works on. Only the films are still to be read."""
+
+    images: Path | None
+    tracings: Sequence[TracingFile]
+    products: Sequence[Product]
+    settings: Settings
+    criteria: Criteria
+    analyses: Sequence[Analysis] = ()
+    disputed: Sequence[TracingFile] = ()
+    """Tracings of disputed films, which stay out of the sample."""
+    copies: Mapping[str, str] = field(default_factory=dict)
+    """By the name of each renamed copy, the film that it was made from."""
+    adaptation: Adaptation | None = None
+    """The content of `settings.adaptation`."""
+    baseline: Result | Comparison | None = None
+    offer_fine_tuning: bool = True
+    """Whether the advice may hold a command line, which a user with no terminal cannot run."""
+
+
+def product_files(
+    paths: Mapping[Kind, Sequence[str | Path]],
+    cards: Sequence[str | Path],
+    claimed_mres_mm: Sequence[float],
+    names: Sequence[str],
+) -> list[ProductFile]:
+    """Give each product its card, claim and name, in order. With none, take the bundled model."""
+    given = [(kind, path) for kind in paths for path in paths[kind]] or [("model", "reference")]
+    if (
+        len(cards) > len(given)
+        or len(claimed_mres_mm) not in (0, 1, len(given))
+        or len(names) not in (0, len(given))
+    ):
+        raise CephError(
+            "Give --model-card, --in-domain-mre and --product once for each product, in the same"
+            " order."
+        )
+    card_paths = chain((None if card == "-" else Path(card) for card in cards), repeat(None))
+    details = zip(given, card_paths, cycle(claimed_mres_mm or [None]), cycle(names or [None]))
+    return [ProductFile(kind, path, *rest) for (kind, path), *rest in details]  # type: ignore[arg-type]
+
+
+def read_inputs(
+    files: Sequence[ProductFile], images: Path | None, gt: Sequence[Path], settings: Settings
+) -> Inputs:
+    """Read every file but the films, so that a fault in one stops the run before the long part."""
+    criteria = settings.criteria or Criteria()
+    if not isinstance(criteria, Criteria):
+        criteria = read_criteria(Path(criteria))
+    baseline = read_result(settings.baseline) if settings.baseline else None
+    analyses, reading = choose_analyses(settings.analysis), settings.reading()
+    products = [open_product(file, settings, criteria, analyses) for file in files]
+    adaptation = read_adaptation(Path(settings.adaptation)) if settings.adaptation else None
+    if any(file.kind == "model" for file in files):
+        require_images(images)
+    if not gt and not images:
+        raise CephError("There is nothing to score against. Give --gt, or --images for a survey.")
+    return Inputs(
+        images=images,
+        tracings=read_gt(gt, reading),
+        products=products,
+        settings=settings,
+        criteria=criteria,
+        analyses=analyses,
+        disputed=read_gt([Path(path) for path in settings.gt_disputed], reading),
+        copies=_read_copies(settings),
+        adaptation=adaptation,
+        baseline=baseline,
+    )
+
+
+def open_product(
+    file: ProductFile,
+    settings: Settings,
+    criteria: Criteria,
+    analyses: Sequence[Analysis],
+    meanings: Meanings | None = None,
+) -> Product:
+    """Load a model, or read an export. `meanings` stand in for `settings.landmark_names`."""
+    measures = list(measures_for(criteria, analyses).values())
+    if file.kind == "model":
+        model = load_model(file.path, file.card, settings.provider, callers=WORKERS)
+        return ModelProduct(model, file.claimed_mre_mm, file.name)
+    path, reading = Path(file.path), settings.reading()
+    if file.kind == "measurements":
+        table = read_measurements(path, analyses, reading.encoding)
+        return ExportedMeasurements(table, settings.magnification, file.name)
+    points = read_points(path, Side.PREDICTIONS, reading, meanings)
+    if not isinstance(settings.predictions_frame, Frame):
+        return OwnFramePoints(points, measures, settings.magnification, file.name)
+    card = read_card(file.card) if file.card else None
+    return ExportedPoints(points, settings.predictions_frame, card, file.claimed_mre_mm, file.name)
+
+
+def _read_copies(settings: Settings) -> dict[str, str]:
+    if not settings.image_names:
+        return {}
+    rows = read_rows(Path(settings.image_names), ("name", "image"), settings.reading().encoding)
+    return {row["name"]: row["image"] for _, row in rows}

@@ -1,0 +1,44 @@
+"""Scoring one product's answers on any choice of a cohort's films."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from acceptance.analyses.definitions import Measure
+from acceptance.cohort.films import Cohort, Film
+from acceptance.products.base import Answers
+from acceptance.scoring.intervals import TAIL
+from acceptance.scoring.scores import Scores, scores_of, traced_on
+from acceptance.scoring.summarising import summarise
+from acceptance.scoring.summary import Summary
+
+
+@dataclass(frozen=True)
+class Scorer:
+    """A product's answers, with all that is needed to turn them into figures."""
+
+    cohort: Cohort
+    answers: Answers
+    measures: Sequence[Measure]
+    thresholds_mm: Sequence[float]
+    """The distances to give an SDR for, beside the usual four."""
+    gross_mm: float
+    in_domain_mm: float | None
+    """The MRE on the model's own data, which GD is taken against."""
+    seed: int
+
+    def scores(self, films: Sequence[Film]) -> Scores:
+        """The traced and the predicted points of `films`, side by side."""
+        return scores_of(self.cohort, films, self.answers, self.measures)
+
+    def summary(self, scores: Scores, unscored: Sequence[Film], looks: int = 1) -> Summary:
+        """The figures, with intervals that allow for `looks` interim analyses."""
+        lost = traced_on(self.cohort, unscored, scores.landmarks)
+        return summarise(
+            scores,
+            lost,
+            self.thresholds_mm,
+            self.in_domain_mm,
+            self.seed,
+            self.gross_mm,
+            TAIL / looks,
+        )

@@ -31,7 +31,7 @@ class SecondOpinion(BaseModel):
     note: Text | None = None
     """Why there is none, or why some films were not screened."""
     doubtful: list[Text] = []
-    """Where the product is the bundled model or was made from it: the films that it is unsure of."""
+    """The films that the product is unsure of, where it is or comes from the bundled model."""
     median_sella_nasion_mm: Number = None
     """By the bundled model's points."""
 

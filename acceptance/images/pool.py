@@ -1,12 +1,12 @@
-"""Decoding a stream of images in worker processes, a few ahead of their use.
+"""Decoding films in worker processes, which start once and serve every later pool.
 
-These are plain subprocesses. multiprocessing would import the caller's script again in each
-worker, and would lose every image in flight when one decoder crashed.
+These are plain subprocesses. multiprocessing imports the caller's script again in each worker.
+loky does not, but one crash fails every film in flight, and its workers outlive a killed parent.
 """
 
+import atexit
 import os
 import pickle
-import queue
 import subprocess
 import sys
 import threading
@@ -14,7 +14,8 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import Self, TypeVar
+from dataclasses import replace
+from typing import Any, Self, TypeVar
 
 from acceptance.images.header import EXPORT_AGAIN
 from acceptance.images.worker import Decoded, Request
@@ -24,89 +25,112 @@ TIMEOUT_S = 180
 WORKERS = min(os.cpu_count() or 1, 4)
 Item = TypeVar("Item")
 Made = TypeVar("Made")
+Worker = subprocess.Popen[bytes]
 _START = (
     "import sys; sys.path[:] = sys.argv[1:]; from acceptance.images.worker import serve; serve()"
 )
+_WORKER_DIED = (EOFError, OSError, pickle.UnpicklingError)
+_idle: list[Worker] = []
 
 
-class _Worker:
-    def __init__(self) -> None:
-        self._process: subprocess.Popen[bytes] | None = None
+def _take_worker() -> Worker:
+    """Take an idle worker that is still alive, or else start one."""
+    with suppress(IndexError):
+        while (worker := _idle.pop()).poll() is not None:
+            _close(worker)
+        return worker
+    worker = subprocess.Popen(
+        [sys.executable, "-c", _START, *map(os.path.abspath, sys.path)],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        cwd=sys.prefix,  # Windows cannot delete a folder that a process is in
+        env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
+    )
+    try:
+        _ask(worker, None)
+    except _WORKER_DIED as error:
+        _close(worker)
+        raise CephError("The image decoder did not start. Install ceph-accept again.") from error
+    return worker
 
-    def decode(self, request: Request) -> Decoded | InputError:
-        process = self._process or self._start()
-        assert process.stdin and process.stdout
-        watchdog = threading.Timer(TIMEOUT_S, process.kill)
-        watchdog.start()
-        try:
-            pickle.dump(request, process.stdin)
-            process.stdin.flush()
-            reply: Decoded | InputError = pickle.load(process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
-            self.close()
-            return InputError(request.path, "crashed or stalled its decoder", EXPORT_AGAIN)
-        finally:
-            watchdog.cancel()
-        return reply
 
-    def _start(self) -> subprocess.Popen[bytes]:
-        self._process = process = subprocess.Popen(
-            [sys.executable, "-c", _START, *sys.path],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"},
-        )
-        assert process.stdout
-        try:
-            pickle.load(process.stdout)
-        except (EOFError, pickle.UnpicklingError) as error:
-            self.close()
-            raise CephError(
-                "The image decoder did not start. Install ceph-accept again."
-            ) from error
-        return process
+def _ask(worker: Worker, request: Request | None) -> Any:
+    assert worker.stdin and worker.stdout
+    pickle.dump((request, TIMEOUT_S), worker.stdin)
+    worker.stdin.flush()
+    return pickle.load(worker.stdout)
 
-    def kill(self) -> None:
-        if process := self._process:
-            process.kill()
 
-    def close(self) -> None:
-        if process := self._process:
-            self._process = None
-            process.kill()
-            with suppress(OSError):
-                process.__exit__(None, None, None)
-            process.wait()
+def _close(worker: Worker) -> None:
+    """Close a worker's pipes, which ends it, and wait for that."""
+    with suppress(OSError):
+        worker.__exit__(None, None, None)
+
+
+@atexit.register
+def _close_idle() -> None:
+    while _idle:
+        _close(_idle.pop())
+
+
+if sys.platform != "win32":
+    # A forked child must neither share its parent's workers nor hold their pipes open.
+    os.register_at_fork(after_in_child=_close_idle)
 
 
 class DecoderPool:
+    """Decodes up to `WORKERS` films at once. Leaving its `with` block cancels the rest."""
+
     def __init__(self) -> None:
-        self._workers = [_Worker() for _ in range(WORKERS)]
-        self._idle: queue.LifoQueue[_Worker] = queue.LifoQueue()
-        for worker in self._workers:
-            self._idle.put(worker)
-        self._threads = ThreadPoolExecutor(len(self._workers))
+        self._threads = ThreadPoolExecutor(WORKERS)
+        self._slots = threading.Semaphore(WORKERS)
+        self._busy: set[Worker] = set()
+        self._lock = threading.Lock()
+        self._closed = False
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._threads.shutdown(wait=False, cancel_futures=True)
-        for worker in self._workers:
-            worker.kill()
+        with self._lock:
+            self._closed = True
+            while self._busy:
+                self._busy.pop().kill()
         self._threads.shutdown()
-        for worker in self._workers:
-            worker.close()
 
     def decode(self, request: Request) -> Decoded | InputError:
-        worker = self._idle.get()
-        try:
-            return worker.decode(request)
-        finally:
-            self._idle.put(worker)
+        """Decode one film, or return why it cannot be. Any thread may call this."""
+        reply: Decoded | InputError | None = None
+        with self._slots:
+            worker = _take_worker()
+            try:
+                with self._lock:
+                    self._busy.add(worker)
+                if not self._closed:
+                    with suppress(*_WORKER_DIED):
+                        reply = _ask(worker, replace(request, path=request.path.absolute()))
+            finally:
+                self._give_back(worker, answered=reply is not None)
+        if reply is None:
+            return InputError(request.path, "crashed or stalled its decoder", EXPORT_AGAIN)
+        if isinstance(reply, InputError):
+            return InputError(request.path, reply.cause, reply.remedy)
+        return reply
+
+    def _give_back(self, worker: Worker, answered: bool) -> None:
+        """Keep a worker only if it answered: an interrupted one would answer the next request."""
+        with self._lock:
+            if answered and worker in self._busy:
+                _idle.append(worker)
+            else:
+                worker.kill()
+                _close(worker)
+            self._busy.discard(worker)
 
     def stream(self, requests: Iterable[Request]) -> Iterator[Decoded | InputError]:
+        """Decode each film, in order."""
         return self.map(self.decode, requests)
 
     def map(self, work: Callable[[Item], Made], items: Iterable[Item]) -> Iterator[Made]:
@@ -117,7 +141,7 @@ class DecoderPool:
         ahead: deque[Future[Made]] = deque()
         for item in items:
             ahead.append(self._threads.submit(work, item))
-            if len(ahead) > 3 * len(self._workers):
+            if len(ahead) > 3 * WORKERS:
                 yield ahead.popleft().result()
         while ahead:
             yield ahead.popleft().result()

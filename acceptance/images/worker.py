@@ -1,11 +1,13 @@
-"""A process that decodes images, so that a decoder's crash costs one image and not the run."""
+"""A process that decodes films, so that a decoder's crash costs one film and not the run."""
 
+import faulthandler
 import os
 import pickle
 import signal
-import sys
+import threading
 from dataclasses import dataclass
 from pathlib import Path
+from queue import SimpleQueue
 
 from acceptance.images.reader import read_pixels
 from models.card import InputSpec
@@ -15,6 +17,8 @@ from models.preprocessing import Prepared, prepare
 
 @dataclass(frozen=True)
 class Request:
+    """A film to decode, and the network inputs to make of it. The rest is as for `prepare`."""
+
     path: Path
     specs: tuple[InputSpec, ...] = ()
     pixel_aspect: float = 1.0
@@ -25,6 +29,8 @@ class Request:
 
 @dataclass(frozen=True)
 class Decoded:
+    """What a worker sends back for a film. The last two fields are those of `Pixels`."""
+
     prepared: tuple[Prepared, ...]
     """One for each of the request's specs. The full-size pixels never leave the worker."""
     digest: str
@@ -32,6 +38,7 @@ class Decoded:
 
 
 def decode(request: Request) -> Decoded | InputError:
+    """Decode and resize one film in this process, or return why it cannot be read."""
     try:
         pixels = read_pixels(request.path, ignore_window=request.ignore_window)
     except InputError as error:
@@ -50,15 +57,25 @@ def decode(request: Request) -> Decoded | InputError:
 
 
 def serve() -> None:
-    """Answer the parent's requests until it closes the pipe. Only the parent writes to it."""
+    """Answer the parent's requests until its pipe closes. An empty request gets an empty reply."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)  # whatever a codec prints must not land among the replies
-    reply: object = "ready"
-    while True:
-        pickle.dump(reply, replies)
-        replies.flush()
+    pipe_in, pipe_out = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    for standard in (0, 1):  # a codec that reads or prints must not touch the pipes
+        os.dup2(os.open(os.devnull, os.O_RDWR), standard)
+    requests: SimpleQueue[tuple[Request | None, float]] = SimpleQueue()
+
+    def listen() -> None:
         try:
-            reply = decode(pickle.load(sys.stdin.buffer))
-        except EOFError:
-            return
+            while True:
+                requests.put(pickle.load(pipe_in))
+        finally:
+            os._exit(0)  # the parent has gone, so stop even in the middle of a film
+
+    threading.Thread(target=listen, daemon=True).start()
+    while True:
+        request, timeout_s = requests.get()
+        # This timer ends the process even while a stalled codec holds the interpreter's lock.
+        faulthandler.dump_traceback_later(timeout_s, exit=True)
+        pickle.dump(request and decode(request), pipe_out)
+        pipe_out.flush()
+        faulthandler.cancel_dump_traceback_later()

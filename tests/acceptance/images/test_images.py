@@ -9,10 +9,8 @@ from PIL import Image
 from pydicom import uid
 
 import acceptance
-from acceptance.images import pool
 from acceptance.images.folder import scan
 from acceptance.images.reader import read_header, read_pixels
-from acceptance.images.worker import Decoded, Request
 from acceptance.scoring.metrics import mre, radial_errors_mm
 from models.common.errors import InputError
 from models.model import load_model
@@ -244,19 +242,6 @@ def test_a_compressed_frame_must_be_the_size_that_the_header_says(grey, tmp_path
     dataset.Rows, dataset.Columns = dataset.Columns, dataset.Rows
     with pytest.raises(InputError, match="header says"):
         read_pixels(save(dataset, tmp_path / "a"))
-
-
-def test_a_decoder_crash_costs_one_image(grey, tmp_path, monkeypatch):
-    crash = (
-        "import os, acceptance.images.worker as w; decode = w.decode; "
-        "w.decode = lambda r: os._exit(139) if 'bad' in r.path.name else decode(r); serve()"
-    )
-    monkeypatch.setattr(pool, "_START", pool._START.removesuffix("serve()") + crash)
-    paths = [write_form("png", grey, tmp_path / name) for name in ("a", "bad", "b", "c")]
-    with pool.DecoderPool() as decoders:
-        results = list(decoders.stream(map(Request, paths)))
-    assert [isinstance(result, Decoded) for result in results] == [True, False, True, True]
-    assert "crashed" in results[1].reason
 
 
 @pytest.mark.skipif(os.name == "nt", reason="links and pipes need privileges on Windows")

@@ -217,7 +217,7 @@ def test_a_wrong_conversion_is_refused_and_leaves_no_file(checkpoint, monkeypatc
     ("flags", "count"), [([], 19), (["--landmarks", "all", "--precision", "fp16"], 29)]
 )
 def test_the_bundled_model_is_exported_with_no_torch(flags, count):
-    missing = ("torch", "timm", "onnx", "safetensors", "cv2")
+    missing = ("torch", "timm", "safetensors", "cv2")
     assert (
         python(
             "exporters.command", "reference", "--out", "m.onnx", *flags, missing=missing

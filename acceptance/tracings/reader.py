@@ -76,11 +76,11 @@ def _in_folder(folder: Path, encoding: str | None) -> Iterator[Source]:
 
 def _in_zip(source: Source) -> list[Source]:
     """Nothing for a file that is no zip, or is a workbook."""
-    if not source.data.startswith(b"PK") or source.path.suffix.lower() == ".xlsx":
+    if not source.is_zip or source.path.suffix.lower() in (".xlsx", ".ods"):
         return []
     try:
         with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
-            if "[Content_Types].xml" in archive.namelist():
+            if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
                 return []
             members = [m for m in archive.infolist() if not m.is_dir() and "/._" not in m.filename]
             wanted = {m for m in members if _wanted(m.filename, partial(archive.open, m))}

@@ -1,14 +1,15 @@
-"""Rows of text from CSV, TSV and xlsx files, as spreadsheets really save them."""
+"""Rows of text from CSV and TSV files and from workbooks, as spreadsheets really save them."""
 
 import csv
 import io
 import re
 import unicodedata
-import warnings
 import zipfile
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+
+from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, load_workbook
 
 from acceptance.tracings.source import Source
 from models.common.errors import InputError
@@ -37,11 +38,9 @@ def clean_cell(cell: str) -> str:
 
 def read_sheets(source: Source, is_header: Callable[[Sequence[str]], bool]) -> list[list[Row]]:
     """The non-empty rows of each sheet. The delimiter is the one under which a header appears."""
-    path, data, text = source.path, source.data, source.text
-    if data.startswith(b"PK"):
-        return _workbook(path, data)
-    if data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise InputError(path, "is an old .xls or a password-protected workbook", SAVE_AGAIN)
+    if source.is_binary:
+        return _workbook(source)
+    path, text = source.path, source.text
     stated = re.match(r'\s*"?sep=(.)', text, re.IGNORECASE)
     delimiters = [*(stated[1] if stated else ""), ",", ";", "\t", "|"]
     for delimiter in delimiters:
@@ -69,29 +68,27 @@ def _rows(path: Path, text: str, delimiter: str, *, strict: bool = True) -> Iter
             raise InputError(path, f"line {line} is not valid CSV ({error})", SAVE_AGAIN) from error
 
 
-def _workbook(path: Path, data: bytes) -> list[list[Row]]:
-    import openpyxl
-
+def _workbook(source: Source) -> list[list[Row]]:
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            check_size(path, sum(member.file_size for member in archive.infolist()))
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            sheets = []
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # some writers record a wrong extent
-                prefix = f"sheet {sheet.title} " if len(book.worksheets) > 1 else ""
-                rows = (
-                    (f"{prefix}line {number}", [_cell_text(value) for value in values])
-                    for number, values in enumerate(sheet.iter_rows(values_only=True), 1)
-                )
-                sheets.append([row for row in rows if any(row[1])])
-            return sheets
+        if source.is_zip:
+            with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
+                check_size(source.path, sum(member.file_size for member in archive.infolist()))
+        book = load_workbook(io.BytesIO(source.data))
+        names = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
+        return [list(_sheet_rows(book, name, named=len(names) > 1)) for name in names]
     except InputError:
         raise
     except Exception as error:  # a damaged workbook can make its parsers raise anything
-        raise InputError(path, f"is not a readable .xlsx workbook ({error})", SAVE_AGAIN) from error
+        cause = f"is not a readable workbook ({error})"
+        raise InputError(source.path, cause, SAVE_AGAIN) from error
+
+
+def _sheet_rows(book: CalamineWorkbook, name: str, *, named: bool) -> Iterator[Row]:
+    prefix = f"sheet {name} " if named else ""
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    for number, values in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+        if values.count("") < len(values) and any(cells := list(map(_cell_text, values))):
+            yield f"{prefix}line {number}", cells
 
 
 def _cell_text(value: object) -> str:
@@ -99,4 +96,4 @@ def _cell_text(value: object) -> str:
         value = int(value)
     elif isinstance(value, float) and round(value, 3) == value:
         return f"{value:.4f}"  # a number's point must not look like a thousands separator
-    return "" if value is None else clean_cell(str(value))
+    return clean_cell(value.value if isinstance(value, CellError) else str(value))

@@ -9,8 +9,6 @@ from typing import Any
 
 from models.common.files import decode_text
 
-_ZIP_OR_OLD_OFFICE = b"PK", b"\xd0\xcf"
-
 
 @dataclass(frozen=True)
 class Source:
@@ -20,12 +18,20 @@ class Source:
     data: bytes
     encoding: str | None = None
 
+    @property
+    def is_zip(self) -> bool:
+        """Whether it is a zip archive, as .xlsx and .ods workbooks are too."""
+        return self.data.startswith((b"PK\3\4", b"PK\5\6"))
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether it is a zip archive or an old Office file, such as an .xls workbook."""
+        return self.is_zip or self.data.startswith(b"\xd0\xcf\x11\xe0")
+
     @cached_property
     def text(self) -> str:
         """Empty for a workbook or an archive."""
-        if self.data.startswith(_ZIP_OR_OLD_OFFICE):
-            return ""
-        return decode_text(self.data, self.path, self.encoding).rstrip("\0")
+        return "" if self.is_binary else decode_text(self.data, self.path, self.encoding)
 
     @cached_property
     def json(self) -> Any:

@@ -11,7 +11,7 @@ _BY_SUFFIX = {
         "an ImageJ ROI file",
         "Measure the points, and save the Results table.",
     ),
-    (".ods", ".numbers"): ("an OpenDocument or Numbers spreadsheet", _SPREADSHEET),
+    (".numbers",): ("a Numbers spreadsheet", _SPREADSHEET),
     (".doc", ".docx", ".rtf"): ("a word processor's document", _SPREADSHEET),
     (".mrb", ".mrml"): ("a 3D Slicer scene", "Save each point list as .mrk.json or .fcsv."),
     (".mat", ".npy", ".npz", ".pkl", ".h5", ".parquet", ".sav"): (

@@ -2,7 +2,9 @@
 
 import errno
 import hashlib
+import logging
 import os
+import re
 import shutil
 import tomllib
 import uuid
@@ -15,7 +17,9 @@ from models.common.errors import InputError
 
 MAX_FILE_BYTES = 200 * 10**6
 STAGING_PREFIX = ".partial-"
-_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_NOT_TEXT = re.compile("[\0\x81\x8d\x8f\x90\x9d]")
+"""NUL, and the five bytes that Windows-1252 leaves undefined."""
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # it warns of every empty file
 
 
 def read_bytes(path: Path) -> bytes:
@@ -43,17 +47,26 @@ def check_size(path: Path, size: int) -> None:
 
 
 def decode_text(data: bytes, path: Path, encoding: str | None = None) -> str:
-    """In `encoding` if given, and otherwise in UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    from charset_normalizer import from_bytes
+    """Decode by `encoding`, or else by the byte order mark, as UTF-8, or as Windows-1252."""
+    from bs4.dammit import UnicodeDammit
 
-    text = from_bytes(data, cp_isolation=[encoding] if encoding else _USUAL_ENCODINGS).best()
-    if text is None:
-        raise InputError(
-            path,
-            f"is not text in {encoding or 'UTF-8, UTF-16, UTF-32 or Windows-1252'}",
-            "Save it again as UTF-8 or .xlsx, or give --encoding.",
+    refusal = InputError(
+        path,
+        f"is not text in {encoding or 'UTF-8, UTF-16, UTF-32 or Windows-1252'}",
+        "Save it again as UTF-8 or .xlsx, or give --encoding.",
+    )
+    try:
+        # Latin-1 takes any bytes, so the library never goes on to guess by statistics.
+        text = (
+            data.decode(encoding)
+            if encoding
+            else UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
         )
-    return str(text)
+    except UnicodeError as error:
+        raise refusal from error
+    if text is None or _NOT_TEXT.search(text := text.rstrip("\0")):
+        raise refusal
+    return text.removeprefix("\ufeff")
 
 
 def read_toml(path: Path, remedy: str) -> dict[str, Any]:

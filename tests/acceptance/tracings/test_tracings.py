@@ -12,6 +12,7 @@ from PIL import Image
 
 import acceptance
 from acceptance.cohort.names import NameIndex
+from acceptance.tracings.measured import read_measurements
 from acceptance.tracings.reader import read_tracings
 from models.common.errors import InputError
 from models.common.files import MAX_FILE_BYTES
@@ -33,7 +34,7 @@ def read(text):
     wide=st.booleans(),
     delimiter=st.sampled_from(",;\t"),
     comma=st.booleans(),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]),
     newline=st.sampled_from(["\n", "\r\n", "\r"]),
     preamble=st.sampled_from(["", "sep", "title"]),
     spell=st.sampled_from(
@@ -90,7 +91,8 @@ def test_a_table_reads_the_same_however_it_is_saved(
 @seeded
 @given(
     st.sampled_from(
-        [b"", b"image,landmark,x,y\n", b"image;S_x;S_y\n", b'{"markups": ', b"<annotations>", b"PK"]
+        [b"", b"image,landmark,x,y\n", b"image;S_x;S_y\n", b'{"markups": ', b"<annotations>"]
+        + [b"PK", b"PK\3\4", b"\xd0\xcf\x11\xe0"]
     ),
     st.binary(max_size=60) | st.text(',;"\n 0123.-eSa[]{}', max_size=60).map(str.encode),
 )
@@ -117,6 +119,44 @@ def test_a_workbook_with_a_title_numbers_and_a_sheet_of_notes():
     book.save("t.xlsx")
     (tracing,) = read_tracings(Path("t.xlsx")).tracings
     assert (tracing.image, tracing.array()[0].tolist()) == ("7", [1.234, 20])
+    assert tracing.points["S"].where == "sheet Points line 4"
+
+
+@pytest.mark.parametrize("name", ["points.xls", "points.ods"])
+def test_older_and_open_workbooks_are_read_by_their_content(name):
+    data = Path(__file__).with_name(name).read_bytes()
+    (tracing,) = read(data).tracings
+    assert (tracing.image, tracing.array()[0].tolist()) == ("7", [1.234, 20])
+    assert tracing.points["S"].where == "sheet Points line 4"
+    with pytest.raises(InputError, match="not a readable"):
+        read(data[:900])
+
+
+@pytest.mark.parametrize(
+    ("cell", "value", "message"),
+    [("B2", "#REF!", "line 2: '#REF!' is not a number"), ("XFD1048576", 1, "not a readable")],
+)
+def test_a_workbook_with_an_error_or_a_far_cell_is_refused(cell, value, message):
+    book = openpyxl.Workbook()
+    book.active.append(["image", "S_x", "S_y"])
+    book.active.append(["a", 1, 2])
+    book.active[cell] = value
+    book.save("t.xlsx")
+    with pytest.raises(InputError, match=message):
+        read_tracings(Path("t.xlsx"))
+
+
+def test_a_workbook_is_refused_by_its_unpacked_size(monkeypatch):
+    openpyxl.Workbook().save("t.xlsx")
+    monkeypatch.setattr("models.common.files.MAX_FILE_BYTES", Path("t.xlsx").stat().st_size)
+    with pytest.raises(InputError, match="past the limit"):
+        read_tracings(Path("t.xlsx"))
+
+
+def test_a_table_whose_first_column_is_headed_pk_is_no_zip():
+    assert read("PK,image,S_x,S_y\n1,a,2,3\n").tracings[0].array()[0].tolist() == [2, 3]
+    Path("m.csv").write_text("PK,image,SNA\n1,a,82\n")
+    assert read_measurements(Path("m.csv"), [], None).values == {"a": {"SNA": 82}}
 
 
 @pytest.mark.parametrize(

@@ -11,23 +11,14 @@ from acceptance.images.reader import read_header
 from models.common.errors import InputError
 
 IMAGE_SUFFIXES = {
-    ".dcm",
-    ".dicom",
-    ".dic",
-    ".ima",
-    ".png",
-    ".jpg",
-    ".jpeg",
-    ".bmp",
-    ".tif",
-    ".tiff",
-}
+    ".dcm", ".dicom", ".dic", ".ima", ".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff",
+}  # fmt: skip
 NOT_AN_IMAGE = f"is empty, or is not a DICOM, PNG, JPEG, BMP or TIFF image. {EXPORT_AGAIN}"
 
 
 @dataclass
 class Folder:
-    """Keys are paths below the root, with forward slashes."""
+    """The images in a folder tree. Keys are paths below the root, with forward slashes."""
 
     headers: dict[str, Header] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)
@@ -36,12 +27,11 @@ class Folder:
 
 
 def scan(root: Path, device_tags: Sequence[str] = ()) -> Folder:
-    """`root` may also be a single image."""
+    """Read the header of every image below `root`, which may also be a single image."""
     if not root.exists():
         raise InputError(root, "does not exist", "Give the folder that holds the images.")
     folder = Folder()
-    for name, header in headers_in(root, folder, device_tags):
-        folder.headers[name] = header
+    folder.headers.update(headers_in(root, folder, device_tags))
     if not folder.headers and not folder.unreadable:
         raise InputError(
             root,
@@ -54,7 +44,7 @@ def scan(root: Path, device_tags: Sequence[str] = ()) -> Folder:
 def headers_in(
     root: Path, others: Folder, device_tags: Sequence[str]
 ) -> Iterator[tuple[str, Header]]:
-    """One at a time. What has no header is noted in `others`."""
+    """Yield each image's name and header in turn, and note every other file in `others`."""
     for path in _files(root, others) if root.is_dir() else [root]:
         name = root.name if path == root else path.relative_to(root).as_posix()
         try:

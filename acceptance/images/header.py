@@ -1,6 +1,8 @@
 """What is known of an image before its pixels are decoded."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -18,6 +20,8 @@ EXPORT_AGAIN = "Export the image again from the unit or the archive."
 
 @dataclass(frozen=True)
 class Scale:
+    """A film's millimetres per pixel along x and y, and where that figure came from."""
+
     xy_mm: tuple[float, float]
     source: str
 
@@ -36,6 +40,8 @@ class Refusal(NamedTuple):
 
 @dataclass(frozen=True)
 class Header:
+    """What a film's file says of it. `size_wh` is its stored width and height in pixels."""
+
     path: Path
     size_wh: tuple[int, int]
     is_dicom: bool = False
@@ -44,8 +50,6 @@ class Header:
     """Why tags that are present gave no pixel size."""
     oblong: bool = False
     """PixelAspectRatio says that the pixels are not square."""
-    tagged_spacings_xy_mm: tuple[tuple[float, float], ...] = ()
-    """Each pixel size in the tags, uncorrected: another program may have used any of them."""
     itk_spacing_xy_mm: tuple[float, float] | None = None
     """The pixel size at which ITK loads it, where that is certain."""
     has_patient_frame: bool = False
@@ -57,9 +61,9 @@ class Header:
     birth_date: str = ""
     sop_instance_uid: str | None = None
     faces_left: bool | None = None
-    """Once it is upright."""
+    """Whether the head faces left once the film is upright; None if the tags do not say."""
     quarter_turns: int = 0
-    """Those that stand it upright, anticlockwise."""
+    """The anticlockwise quarter turns that stand it upright."""
     for_processing: bool = False
     """The detector's raw values, which were not meant to be looked at."""
     synthetic: bool = False
@@ -79,6 +83,7 @@ class Header:
 
 
 def size_refusal(size_wh: tuple[int, int]) -> Refusal | None:
+    """Say why an image of this width and height in pixels cannot be used, if it cannot."""
     if size_wh[0] * size_wh[1] > MAX_PIXELS:
         limit = f"past the limit of {MAX_PIXELS // 10**6} megapixels"
         return Refusal(f"is {size_wh[0]} x {size_wh[1]} pixels, {limit}")
@@ -86,9 +91,23 @@ def size_refusal(size_wh: tuple[int, int]) -> Refusal | None:
 
 
 def damaged(path: Path, error: BaseException) -> InputError:
-    """A library's complaint, without the file's name, which an anonymised report must hide."""
+    """Word a library's error without the file's name, which an anonymised report must hide."""
     detail = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
     for name in (repr(str(path)), repr(path), f'"{path}"', repr(path.name)):
         detail = detail.replace(name, "the file")
     detail = " ".join(detail.split())[:160] or type(error).__name__
     return InputError(path, f"is truncated, corrupt or unreadable ({detail})", EXPORT_AGAIN)
+
+
+@contextmanager
+def parsing(path: Path) -> Iterator[None]:
+    """Silence a parser's warnings, and turn whatever it raises into a `damaged` error."""
+    try:
+        with warnings.catch_warnings():
+            # pydicom's warnings quote the values of tags, which may be a patient's.
+            warnings.simplefilter("ignore")
+            yield
+    except InputError:
+        raise
+    except Exception as error:  # a damaged file can make a parser raise anything
+        raise damaged(path, error) from error

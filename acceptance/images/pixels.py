@@ -15,6 +15,8 @@ _LUMA_WEIGHTS = np.array([9798, 19235, 3735]) / 2**15
 
 @dataclass(frozen=True)
 class Pixels:
+    """A decoded film: 8-bit grey as (row, column), and its `pixel_digest`."""
+
     grey: Grey
     digest: str
     saturated_percent: float = 0.0
@@ -39,7 +41,7 @@ def pixel_digest(stored: Array) -> str:
 
 
 def luminance(rgb: Array) -> Array:
-    """Grey from (row, column, RGB), exact where the three channels are equal."""
+    """Turn (row, column, RGB) into grey, exactly where the three channels are equal."""
     grey = np.empty(rgb.shape[:2], rgb.dtype)
     for rows in _bands(rgb):
         red, green, blue = (rgb[rows, :, channel] for channel in range(3))
@@ -57,12 +59,12 @@ def _bands(image: Array) -> Iterator[slice]:
 
 
 def sample_of(stored: Array) -> Array:
-    """Enough of the pixels for their statistics."""
+    """Take a grid of the pixels that is fine enough for their statistics."""
     return stored[::_SAMPLE_STEP, ::_SAMPLE_STEP]
 
 
 def real_span(stored: Array) -> tuple[float, float]:
-    """The range of the picture, less labels or padding burnt in far outside it."""
+    """Find the lowest and highest stored value, less labels or padding far outside the rest."""
     low, high = float(stored.min()), float(stored.max())
     if stored.dtype.itemsize == 1:
         return low, high
@@ -79,16 +81,17 @@ def real_span(stored: Array) -> tuple[float, float]:
 
 
 def stretch(values: Array, low: float, high: float) -> Floats:
-    """`low` to 0 and `high` to 1, clipped."""
+    """Map `low` to 0 and `high` to 1, and clip the rest."""
     return np.clip((values.astype(np.float64) - low) / ((high - low) or 1.0), 0, 1)
 
 
 def to_bytes(unit: Floats) -> Grey:
+    """Round values from 0 to 1 to grey levels from 0 to 255."""
     return np.rint(unit * 255).astype(np.uint8)
 
 
 def every_value(stored: Array) -> Array:
-    """What to tone in place of `stored`: each value of its type where a table is cheaper."""
+    """List each value of an 8- or 16-bit type, to tone once. Deeper pixels come back as given."""
     if stored.dtype.kind in "iu" and stored.dtype.itemsize <= 2:
         size = stored.dtype.itemsize
         return np.arange(256**size, dtype=f"u{size}").view(f"{stored.dtype.kind}{size}")
@@ -96,7 +99,7 @@ def every_value(stored: Array) -> Array:
 
 
 def look_up(stored: Array, toned: Array) -> Array:
-    """The toned value of each pixel, given `toned` for `every_value(stored)`."""
+    """Give each pixel its toned value, where `toned` was made from `every_value(stored)`."""
     if toned.ndim > 1:
         return toned
     indices = stored.view(f"u{stored.dtype.itemsize}")
@@ -107,5 +110,6 @@ def look_up(stored: Array, toned: Array) -> Array:
 
 
 def without_window(stored: Array) -> Pixels:
+    """Show the stored values' whole range, from black to white."""
     toned = to_bytes(stretch(every_value(stored), *real_span(stored)))
     return Pixels(look_up(stored, toned), pixel_digest(stored))

@@ -30,6 +30,7 @@ _CHECKSUM_BYTES = 4
 
 
 def is_raster(start: bytes) -> bool:
+    """Tell a PNG, JPEG, BMP or TIFF file by its first bytes."""
     # Two letters prove little; a bitmap's header also has four reserved zeros.
     return start.startswith(tuple(_OPENERS)) and (start[:2] != b"BM" or not any(start[6:10]))
 
@@ -41,6 +42,7 @@ def _open(path: Path) -> Image.Image:
 
 
 def read_raster_header(path: Path) -> Header:
+    """Read a picture file's size, and any reason to refuse it, without decoding it."""
     with _open(path) as image:
         size_wh = image.size
         # The base class reads what the header gave; PNG's own method would decode the pixels.
@@ -88,6 +90,7 @@ def _rotation_refusal(exif: Image.Exif) -> Refusal | None:
 
 
 def read_raster_pixels(path: Path) -> Pixels:
+    """Decode a picture file to grey, stretched over its whole range."""
     with _open(path) as image:
         if image.format == "PNG" and image.mode in ("RGB", "RGBA", "LA"):
             # Pillow keeps only the high byte of 16-bit colour.

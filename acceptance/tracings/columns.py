@@ -31,11 +31,14 @@ _WIDE = (
 
 
 def heading_key(heading: str) -> str:
+    """Reduce a heading to its letters and digits, in lower case."""
     return re.sub(r"[\W_]+", "", heading.casefold())
 
 
 @dataclass
 class Columns:
+    """A table's layout. `roles` gives the index of each known column, such as `image`."""
+
     roles: dict[str, int] = field(default_factory=dict)
     wide: dict[str, dict[str, int]] = field(default_factory=dict)
     """For each landmark's name, the columns of its `x` and `y`."""
@@ -45,14 +48,17 @@ class Columns:
 
     @property
     def is_long(self) -> bool:
+        """Whether each row holds one point."""
         return {"landmark", "x", "y"} <= self.roles.keys()
 
     @property
     def is_table(self) -> bool:
+        """Whether the headings name both the film and its points."""
         return "image" in self.roles and (self.is_long or bool(self.wide))
 
 
 def read_columns(headings: Sequence[str]) -> Columns:
+    """Work out a table's layout from a row that may be its header."""
     columns = Columns()
     keys = [heading_key(heading) for heading in headings]
     # Where two headings could serve, such as `image` and `file`, the documented one does.
@@ -60,7 +66,8 @@ def read_columns(headings: Sequence[str]) -> Columns:
         if name := next((name for name in names if name in keys), None):
             columns.roles[role] = keys.index(name)
             columns.in_mm |= name in ("xmm", "ymm")
-            columns.repeated += [name] * (keys.count(name) > 1)
+            if keys.count(name) > 1:
+                columns.repeated.append(name)
     spellings: dict[str, str] = {}
     for index, (heading, key) in enumerate(zip(headings, keys, strict=True)):
         if not heading or index in columns.roles.values() or _ROLES.get(key) == "own_output":

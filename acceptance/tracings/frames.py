@@ -23,24 +23,24 @@ class Side(Enum):
     PREDICTIONS = auto()
 
     def flag(self, part: str) -> str:
-        """The flag that sets the field `part` of this side's Frame."""
+        """Name the flag that sets the field `part` of this side's Frame."""
         return f"--{self.name}-{part}".lower().replace("_", "-")
 
     def flags(self, frame: "Frame") -> list[str]:
-        """What a command line needs to give `frame`."""
+        """List the flags that a command line needs to give `frame`."""
         changed = asdict(frame).items() - asdict(Frame()).items()
         return [
             f"{self.flag(part)} {spelled(value)}" for part, value in sorted(changed, reverse=True)
         ]
 
     def changes(self, before: "Frame", after: "Frame") -> str:
-        """The options that turn one frame into the other, for a message."""
+        """Spell the flags that turn one frame into the other, for a message."""
         changed = (part for part in asdict(after).items() if part not in asdict(before).items())
         return " ".join(f"{self.flag(part)} {spelled(value)}" for part, value in changed if value)
 
 
 def spelled(value: object) -> str:
-    """A field of a Frame, as its option takes it."""
+    """Spell a field of a Frame as its flag takes it."""
     return " ".join(map(str, value)) if isinstance(value, tuple) else str(value)
 
 
@@ -84,7 +84,7 @@ class Frame:
     def to_pixels(
         self, size_wh: tuple[int, int] | None, spacing_xy_mm: tuple[float, float]
     ) -> Affine:
-        """The map to stored pixels. With no size, y upward is only negated, which keeps distances.
+        """Make the map to stored pixels. With no size, an upward y is only negated.
 
         >>> import numpy as np
         >>> Frame("mm", y_axis="up").to_pixels((100, 80), (0.5, 0.25)).apply(np.array([5, 5]))
@@ -122,7 +122,7 @@ class Frame:
 
 
 def other_axes(frame: Frame) -> list[Frame]:
-    """`frame` with each of the eight ways to lay out x and y, the fewest changes first."""
+    """List `frame` with each of the eight ways to lay out x and y, the fewest changes first."""
     ways = product(("xy", "yx"), ("right", "left"), ("down", "up"))
     frames = [replace(frame, order=o, x_axis=x, y_axis=y) for o, x, y in ways]  # type: ignore[arg-type]
     return sorted(frames, key=lambda other: len(vars(other).items() - vars(frame).items()))
@@ -131,7 +131,7 @@ def other_axes(frame: Frame) -> list[Frame]:
 def slicer_spacing(
     header: Header | None, stated_xy_mm: tuple[float, float] | None, side: Side
 ) -> tuple[float, float]:
-    """The pixel size at which 3D Slicer placed the image, where there is no doubt of it."""
+    """Find the pixel size (x, y) in mm at which 3D Slicer placed the film, or refuse to guess."""
     if header and header.has_patient_frame:
         raise UnknownFrameError(
             "is in 3D Slicer's patient space, and this DICOM is shifted or turned within it",

@@ -14,7 +14,7 @@ from acceptance.analyses.spellings import meanings_of, split_unit
 from acceptance.tracings.columns import heading_key, read_columns
 from acceptance.tracings.numbers import parse_decimal
 from acceptance.tracings.records import TracingFile
-from acceptance.tracings.sheets import HEADER_WITHIN_ROWS, Row, read_sheets
+from acceptance.tracings.sheets import HEADER_WITHIN_ROWS, Row, check_width, read_sheets
 from acceptance.tracings.source import Source
 from models.common.errors import InputError
 from models.common.files import read_bytes
@@ -34,18 +34,22 @@ _SUMMARY = re.compile(
 )
 _LIKE_A_NUMBER = re.compile(r"[^a-z\d]*\d+([.,]\d+)?(e[+-]?\d+)?[^a-z\d]*")
 _NO_VALUE = re.compile(r"#.*|n\. ?[ad]\.?|k\. ?a\.?|\?+")
-_FAR_FROM_ZERO, _BEYOND_ANY = 10, 999
-"""A norm of so many times its limit is never 0 in a patient; and a size that nothing reaches."""
-_MOST_HEADINGS, _MOST_LOOKED_AT = 1000, 40
+_FAR_FROM_ZERO = 10
+"""A measurement whose norm is this many times its limit is never 0 in a patient."""
+_BEYOND_ANY = 999
+_MOST_HEADINGS = 1000
+_MOST_LOOKED_AT = 40
 _FORMS = "Head the columns `image,SNA,SNB,ANB,...`, or `image,measurement,value`."
 
 
 @dataclass(frozen=True)
 class MeasuredFile:
+    """The measurements in one table, each in its own mm or degrees."""
+
     rows: TracingFile
-    """One entry with no points for each image, so that it pairs as a file of points does."""
+    """One entry with no points for each film, so that it pairs as a file of points does."""
     values: dict[str, dict[str, float]]
-    """By the file's name for the image, and then by measurement."""
+    """By the file's name for the film, and then by measurement."""
     measures: list[Measure]
     ambiguous: dict[str, list[Measure]]
     """Headings that were left out because they have several meanings."""
@@ -60,7 +64,9 @@ class _Heading(NamedTuple):
 
 
 def read_measurements(path: Path, chosen: Sequence[Analysis], encoding: str | None) -> MeasuredFile:
-    rows, cells = TracingFile(path, predictions=True), defaultdict(list)
+    """Read a table of measurements. The `chosen` analyses settle names with several meanings."""
+    rows = TracingFile(path, predictions=True)
+    cells = defaultdict(list)
     source = Source(path, path.name, read_bytes(path), encoding)
     for where, image, heading, text in _cells(source, chosen, rows.notes):
         cells[heading].append((where, image, text))
@@ -73,7 +79,8 @@ def read_measurements(path: Path, chosen: Sequence[Analysis], encoding: str | No
         meanings[heading] = meanings_of(" ".join([heading.name, *units]), chosen, heading.analysis)
     taken = {found[0].name for found in meanings.values() if len(found) == 1}
     values: dict[str, dict[str, float]] = defaultdict(dict)
-    measures, ambiguous = [], {}
+    measures = []
+    ambiguous = {}
     for heading, found in meanings.items():
         # Beside "U1-NA mm", a plain "U1-NA" can only be the angle.
         found = [measure for measure in found if measure.name not in taken] or found
@@ -96,7 +103,7 @@ def read_measurements(path: Path, chosen: Sequence[Analysis], encoding: str | No
 
 
 def _drop_placeholders(values: dict[str, float], measures: Sequence[Measure]) -> int:
-    """An ANB of 0 is a value, unless it stands beside an SNA of 0."""
+    """Delete and count values that mean "none". An ANB of 0 does so only beside an SNA of 0."""
     never_zero = {
         measure.name
         for measure in measures
@@ -112,7 +119,7 @@ def _drop_placeholders(values: dict[str, float], measures: Sequence[Measure]) ->
 
 
 def _number(text: str) -> float:
-    """Stars mark a value outside its norm."""
+    """Parse a value without its mm or degrees, or the stars that mark it as outside its norm."""
     text = split_unit(text)[0].strip(" *")
     return math.nan if _NO_VALUE.fullmatch(text) else parse_decimal(text)
 
@@ -129,7 +136,8 @@ def _store(values: dict[str, float], name: str, text: str, path: Path, where: st
 
 def _roles(headings: Sequence[str], chosen: Sequence[Analysis]) -> dict[str, int]:
     """The columns that hold no measurement of their own. Empty for a row that is no header."""
-    roles, keys = read_columns(headings).roles, list(map(heading_key, headings))
+    roles = read_columns(headings).roles
+    keys = list(map(heading_key, headings))
     long = {
         role: keys.index(key)
         for role, names in _LONG.items()
@@ -155,27 +163,23 @@ def _cells(
         )
         if start is None:
             continue
-        headings, image = sheet[start][1], ""
+        headings = sheet[start][1]
+        image = ""
         roles = roles_of(headings)
         width = max(column for column, heading in enumerate(headings) if heading) + 1
         columns = [n for n, heading in enumerate(headings) if heading and n not in roles.values()]
         columns = [roles["value"]] if "value" in roles else columns
         body = [(at, row + [""] * (width - len(row))) for at, row in sheet[start + 1 :]]
         for where, row in _without_footer(body, columns, notes):
-            # A merged cell names its image on the first of its rows alone.
-            image = row[roles["image"]] or image * ("value" in roles)
+            # In a long table, a merged cell names its film on the first of its rows alone.
+            if row[roles["image"]] or "value" not in roles:
+                image = row[roles["image"]]
             if row[:width] == headings[:width] or not image:
                 continue
             if _SUMMARY.fullmatch(image):
                 notes.append(f"{where}, which is a summary row")
                 continue
-            if any(re.match(r"[0-9]", cell) for cell in row[width:]):
-                remedy = (
-                    "Head each column. With decimal commas, separate the columns by semicolons."
-                )
-                raise InputError(
-                    source.path, f"{where} has more values than there are headings", remedy
-                )
+            check_width(source.path, where, row[width:])
             if "value" in roles:
                 name, unit, analysis = (
                     row[roles[role]] if role in roles else ""
@@ -187,7 +191,7 @@ def _cells(
 
 
 def _without_footer(rows: list[Row], columns: Sequence[int], notes: list[str]) -> list[Row]:
-    """Whatever follows the last row with a number, however it is written, is a remark."""
+    """Drop the rows after the last one that holds a number, as they are remarks."""
     for end in range(len(rows), 0, -1):
         if any(_LIKE_A_NUMBER.fullmatch(split_unit(rows[end - 1][1][n])[0]) for n in columns):
             notes += [f"{where}, which holds no value" for where, _ in rows[end:]]

@@ -23,35 +23,35 @@ Meanings = Mapping[str, str]
 """By `name_key`: the landmark that the user says a name stands for, or "" for none."""
 
 _SERIES = re.compile(r"(l|lm|landmark|p|pt|point|kp|)[\s_.\-]*0*([0-9]{1,4})(?:[.,]0+)?")
-_TEETH, _MOST_OF_THE_19 = 8, 10
+_TEETH = 8
+_MOST_OF_THE_19 = 10
 
 
 def name_key(name: str) -> str:
+    """Tidy a name's spaces, and write a number without padding, so that 07.0 is 7."""
     return re.sub(r"^0*([0-9]+)([.,]0+)?$", r"\1", " ".join(name.split()))
 
 
 def read_rows(
     path: Path, needed: tuple[str, str], encoding: str | None
 ) -> Iterator[tuple[str, dict[str, str]]]:
-    """Where each row of a small table stands, and its cells by heading."""
+    """Yield each row of a small table: where it stands, and its cells by `heading_key`."""
 
     def is_header(cells: Iterable[str]) -> bool:
         return set(needed) <= set(map(heading_key, cells))
 
     sheets = read_sheets(Source(path, path.name, read_bytes(path), encoding), is_header)
-    rows = iter(row for sheet in sheets for row in sheet)
+    rows = (row for sheet in sheets for row in sheet)
     if not (headings := next((cells for _, cells in rows if is_header(cells)), None)):
         remedy = f"Head the columns `{','.join(needed)}`, and give a row for each name."
         raise InputError(path, "has no header row", remedy)
     for where, cells in rows:
-        yield (
-            where,
-            dict.fromkeys(needed, "") | dict(zip(map(heading_key, headings), cells, strict=False)),
-        )
+        given = dict(zip(map(heading_key, headings), cells, strict=False))
+        yield where, dict.fromkeys(needed, "") | given
 
 
 def read_meanings(path: Path, side: Side, encoding: str | None = None) -> Meanings:
-    """Rows hold for both sides, unless a `file` column says `gt` or `predictions`."""
+    """Read --landmark-names. A row holds for both sides, unless its `file` column names one."""
     meanings: dict[str, str] = {}
     for where, row in read_rows(path, ("name", "landmark"), encoding):
         name, given, file = (row.get(key, "") for key in ("name", "landmark", "file"))
@@ -71,7 +71,7 @@ def read_meanings(path: Path, side: Side, encoding: str | None = None) -> Meanin
 
 
 def numbers_of(names: Iterable[str]) -> dict[str, int]:
-    """The names that are numbers. L1 alone is the lower incisor, but beside L2 and L3 it is not.
+    """Find the names that are numbers. L1 is the lower incisor, unless beside L2 and L3.
 
     >>> numbers_of(["L1", "L6", "07"]), numbers_of(["l1", "l2", "l3"])
     ({'07': 7}, {'l1': 1, 'l2': 2, 'l3': 3})
@@ -89,7 +89,7 @@ def numbers_of(names: Iterable[str]) -> dict[str, int]:
 
 
 def explained(names: Collection[str], meanings: Meanings) -> dict[str, str]:
-    """The user's meaning for each name that has one. Case counts where the file has both."""
+    """Find the user's meaning for each name that has one. Case counts where the file has both."""
     exact = {name: meanings[key] for name in names if (key := name_key(name)) in meanings}
     used = set(map(name_key, exact))
     rest = {key.casefold(): meaning for key, meaning in meanings.items() if key not in used}
@@ -99,28 +99,32 @@ def explained(names: Collection[str], meanings: Meanings) -> dict[str, str]:
 def resolve(
     names: Collection[str], together: Iterable[Collection[str]], meanings: Meanings
 ) -> dict[str, str]:
-    """Each name as one that `LandmarkSet` reads rightly. `together` are the names on each image."""
-    numbers, given = numbers_of(names), explained(names, meanings)
+    """Map each of a file's names to a landmark's. `together` lists the names on each film."""
+    numbers = numbers_of(names)
+    given = explained(names, meanings)
     groups = {frozenset(group) for group in together}
     named = {name for name in names if name not in numbers and known_name(name) in LANDMARKS}
     # Numbers are not ISBI's once the user explains some, or where the landmarks go by name.
-    others = not given.keys().isdisjoint(numbers) or any(
+    not_isbi = not given.keys().isdisjoint(numbers) or any(
         len(group & named) > min(n, _MOST_OF_THE_19)
         for group in groups
         if (n := len(group & numbers.keys()))
     )
     # Lower case is the custom for soft tissue: pog beside Pog is another point.
     capitals = {name.casefold() for name in names if not name.islower()}
-    resolved, ranks = {}, {}
+    # Where two names on a film mean one landmark, the lower rank keeps it.
+    resolved = {}
+    ranks = dict.fromkeys(names, 1)
     for name in names:
-        if name in given or (others and name in numbers):
-            resolved[name], ranks[name] = given.get(name) or _extra(name), 0
+        if name in given or (not_isbi and name in numbers):
+            resolved[name] = given.get(name) or _extra(name)
+            ranks[name] = 0
         elif name in numbers:
             number = str(numbers[name])
-            resolved[name], ranks[name] = canonical_name(number) or number, 1
+            resolved[name] = canonical_name(number) or number
         else:
-            rank = 1 + is_everyday_name(name) + (name in capitals)
-            resolved[name], ranks[name] = known_name(name) or name, rank
+            resolved[name] = known_name(name) or name
+            ranks[name] += sum([is_everyday_name(name), name in capitals])
     for on_one_image in groups:
         best: dict[str, int] = {}
         for name in sorted(on_one_image, key=ranks.__getitem__):

@@ -5,20 +5,8 @@ import re
 from collections.abc import Iterable
 
 _BLANK = {
-    "",
-    "na",
-    "n/a",
-    "#n/a",
-    "nan",
-    "-nan",
-    "null",
-    "none",
-    "-",
-    "--",
-    "\u2013",
-    "\u2014",
-    "<na>",
-}
+    "", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-", "--", "\u2013", "\u2014", "<na>",
+}  # fmt: skip
 _PLAIN = re.compile(r"[+-]?(([0-9]+\.?[0-9]*|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity)")
 _GROUPED = {mark: re.compile(rf"[+-]?[1-9][0-9]{{0,2}}(\{mark}[0-9]{{3}})+") for mark in ".,"}
 _EITHER = re.compile(r"[+-]?1?[1-9][.,][0-9]{3}|[+-]?10[.,][0-9]{3}")
@@ -28,6 +16,7 @@ _SPACED_THOUSANDS = re.compile("(?<=[0-9])[ \u00a0\u202f\u2009'\u2019](?=[0-9]{3
 
 
 def is_blank(cell: str) -> bool:
+    """Tell whether a cell is empty or says that it has no value, as N/A does."""
     return cell.casefold() in _BLANK
 
 
@@ -37,7 +26,7 @@ def _tidy(cell: str) -> str:
 
 
 def parse_decimal(cell: str) -> float:
-    """A number whose one mark, point or comma, is the decimal mark; NaN for a blank."""
+    """Parse a number whose one mark, point or comma, is the decimal mark. A blank is NaN."""
     if is_blank(cell):
         return math.nan
     if not _PLAIN.fullmatch(text := _tidy(cell).replace(",", ".")):
@@ -46,7 +35,7 @@ def parse_decimal(cell: str) -> float:
 
 
 class NumberStyle:
-    """Which mark is decimal, as a table's unambiguous coordinates show."""
+    """Learns from a table's unambiguous coordinates whether its decimal mark is point or comma."""
 
     def __init__(self, cells: Iterable[str]) -> None:
         self._decimal: set[str] = set()
@@ -55,7 +44,8 @@ class NumberStyle:
                 self._decimal.add("." if text.rfind(".") > text.rfind(",") else ",")
 
     def parse(self, cell: str) -> float:
-        """
+        """Parse a coordinate that may have thousands separators. A blank is NaN.
+
         >>> NumberStyle(["835,5"]).parse("1.473"), NumberStyle(["835.5"]).parse("1.473")
         (1473.0, 1.473)
         """

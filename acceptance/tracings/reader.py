@@ -35,7 +35,7 @@ def read_tracings(
     encoding: str | None = None,
     meanings: Meanings | None = None,
 ) -> TracingFile:
-    """Read a table, a tool's export, or a folder or zip with one file for each image.
+    """Read a table, a tool's export, or a folder or zip with one file for each film.
 
     The points stay in the file's own frame. In `predictions`, a point that is not a number is
     one that the product omitted; in tracings it is an error.
@@ -83,24 +83,22 @@ def _in_zip(source: Source) -> list[Source]:
             if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
                 return []
             members = [m for m in archive.infolist() if not m.is_dir() and "/._" not in m.filename]
-            wanted = {m for m in members if _wanted(m.filename, partial(archive.open, m))}
+            wanted = [m for m in members if _wanted(m.filename, partial(archive.open, m))]
             check_size(source.path, sum(m.file_size for m in wanted))
+            data = {member: archive.read(member) for member in wanted}
             return [
-                Source(
-                    source.path / name,
-                    name,
-                    archive.read(m) if m in wanted else b"",
-                    source.encoding,
-                )
-                for m in members
-                if (name := m.filename.lstrip("/"))
+                Source(source.path / name, name, data.get(member, b""), source.encoding)
+                for member in members
+                if (name := member.filename.lstrip("/"))
             ]
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
         raise InputError(source.path, f"is not a readable zip ({error})", _SEE_DOCS) from error
 
 
 def _read_several(sources: Iterable[Source], into: TracingFile) -> None:
-    others, results, total = [], [], 0
+    others = []
+    results = []
+    total = 0
     for source in sources:
         total += 1
         if marked := dicom.marked_in(source):
@@ -130,7 +128,6 @@ def _read_export(source: Source, into: TracingFile) -> bool:
     except KeyError as error:
         raise InputError(source.path, f"lacks or has an unexpected {error}", _SEE_DOCS) from error
     except _MALFORMED as error:
-        raise InputError(
-            source.path, f"cannot be read as a tracing ({error})", _SEE_DOCS
-        ) from error
+        cause = f"cannot be read as a tracing ({error})"
+        raise InputError(source.path, cause, _SEE_DOCS) from error
     return known is not None

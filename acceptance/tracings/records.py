@@ -1,4 +1,4 @@
-"""What every reader produces: points by image and tracer, each with where it was read."""
+"""What every reader produces: points by film and tracer, each with where it was read."""
 
 import math
 import statistics
@@ -25,6 +25,8 @@ _MOST_FURTHER = 200
 
 @dataclass(frozen=True, slots=True)
 class Point:
+    """A point in its file's own frame, with where it was read, such as "line 7"."""
+
     x: float
     y: float
     where: str
@@ -32,12 +34,13 @@ class Point:
 
     @property
     def placed(self) -> bool:
+        """Whether it has both coordinates."""
         return math.isfinite(self.x) and math.isfinite(self.y)
 
 
 @dataclass
 class Tracing:
-    """One tracer's points on one image, in the file's own frame."""
+    """One tracer's points on one film, in the file's own frame."""
 
     source: Path
     image: str
@@ -66,6 +69,7 @@ class Tracing:
     """The file says that the tracer started from a model's points."""
 
     def place(self, symbol: str, point: Point) -> None:
+        """Set one of the 19. A second place is an error in a table, and elsewhere voids it."""
         earlier = self.points.get(symbol)
         if symbol in self.repeated:
             return
@@ -89,12 +93,13 @@ class Tracing:
             )
 
     def place_further(self, name: str, point: Point) -> None:
-        """A label that marks several places, as a ruler's does, is no landmark."""
+        """Set a point beyond the 19. A label in several places, as a ruler's is, is voided."""
         earlier = self.further.setdefault(name, point)
         if (earlier.x, earlier.y) != (point.x, point.y):
             self.further[name] = Point(math.nan, math.nan, point.where)
 
     def describe(self, key: str, value: object, where: str) -> None:
+        """Record one of `details`, and refuse a value that differs from an earlier one."""
         if value is None or value == "":
             return
         earlier, earlier_where = self.details.setdefault(key, (value, where))
@@ -106,10 +111,11 @@ class Tracing:
             )
 
     def detail(self, key: str) -> Any:
+        """Return one of `details`, or None if the file does not give it."""
         return self.details.get(key, (None, ""))[0]
 
     def absorb(self, other: "Tracing") -> None:
-        """Take the points of the same tracer and image under another spelling of its name."""
+        """Take the same tracer's points on this film, read under another spelling of its name."""
         if other.frame != self.frame:
             raise InputError(
                 self.source, f"'{self.image}' is traced in two formats", "Give a file for each."
@@ -122,10 +128,11 @@ class Tracing:
             self.place_further(name, point)
 
     def array(self, landmarks: LandmarkSet = LANDMARKS) -> Floats:
-        """Points (landmark, 2) in the file's own frame, NaN where none was placed."""
+        """Return (landmark, xy) in the file's own frame, with NaN where no point was placed."""
         return self._arranged(landmarks)[:, :2]
 
     def radii_px(self, landmarks: LandmarkSet = LANDMARKS) -> Floats | None:
+        """Return each landmark's radius of uncertainty in pixels, or None if the file has none."""
         radii = self._arranged(landmarks)[:, 2]
         return radii if np.isfinite(radii).any() else None
 
@@ -139,7 +146,8 @@ class TracingFile:
     """The tracings of one file or folder, and whatever in it was not used."""
 
     def __init__(self, path: Path, *, predictions: bool = False) -> None:
-        self.path, self.predictions = path, predictions
+        self.path = path
+        self.predictions = predictions
         self.notes: list[str] = []
         self.stated_mm = False
         """A column heading says that the coordinates are millimetres."""
@@ -157,6 +165,7 @@ class TracingFile:
 
     @property
     def tracings(self) -> list[Tracing]:
+        """One tracing for each film and tracer, in the order read."""
         return list(self._tracings.values())
 
     @property
@@ -166,21 +175,22 @@ class TracingFile:
         return {name: nearest_name(name) for name in names[:40]}
 
     def tracing(self, image: str, rater: str, where: str, **fixed: Any) -> Tracing:
+        """Find or start a tracer's tracing of a film. A new one takes `fixed` as further fields."""
         key = image, rater.casefold()
         if key not in self._tracings:
             self._tracings[key] = Tracing(self.path, image, rater.casefold(), where, **fixed)
         return self._tracings[key]
 
     def add(self, tracing: Tracing, name: str, point: Point) -> None:
-        """What `name` means can depend on the file's other names, so `settle` decides it."""
+        """Add a point under the file's own name for it. `settle` later decides what that means."""
         tracing.marks.append((self._names.setdefault(name, name.strip()), point))
 
     def add_in_order(self, tracing: Tracing, points: list[Point]) -> None:
-        """Points with no names, which their order numbers."""
+        """Add points that have no names, to be numbered by their order."""
         self._in_order.append((tracing, points))
 
     def _number_by_order(self) -> None:
-        """One point more or fewer on an image shifts every number after it."""
+        """Number unnamed points. A film with an unusual count is faulty, as its numbers shift."""
         usual = statistics.mode([len(points) for _, points in self._in_order] or [0])
         for tracing, points in self._in_order:
             if len(points) != usual:
@@ -246,7 +256,7 @@ class TracingFile:
 
 
 class UnknownNamesError(InputError):
-    """It carries the file, whose points may show what the names mean."""
+    """A file's landmark names are not known. Its points, in `file`, may show what they mean."""
 
     def __init__(self, file: TracingFile, cause: str, remedy: str) -> None:
         super().__init__(file.path, cause, remedy)

@@ -26,6 +26,7 @@ _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060\x1a"))
 
 
 def clean_cell(cell: str) -> str:
+    """Strip a cell of spaces, invisible characters and a spreadsheet's own quoting."""
     if not cell.isascii() or "\x1a" in cell:
         cell = unicodedata.normalize("NFC", cell.translate(_INVISIBLE))
     cell = cell.strip()
@@ -37,17 +38,26 @@ def clean_cell(cell: str) -> str:
 
 
 def read_sheets(source: Source, is_header: Callable[[Sequence[str]], bool]) -> list[list[Row]]:
-    """The non-empty rows of each sheet. The delimiter is the one under which a header appears."""
+    """Read each sheet's non-empty rows. Text is split by the delimiter that reveals a header."""
     if source.is_binary:
         return _workbook(source)
-    path, text = source.path, source.text
+    text = source.text
     stated = re.match(r'\s*"?sep=(.)', text, re.IGNORECASE)
     delimiters = [*(stated[1] if stated else ""), ",", ";", "\t", "|"]
     for delimiter in delimiters:
-        start = islice(_rows(path, text[:200_000], delimiter, strict=False), HEADER_WITHIN_ROWS)
+        start = islice(
+            _rows(source.path, text[:200_000], delimiter, strict=False), HEADER_WITHIN_ROWS
+        )
         if any(is_header(cells) for _, cells in start):
-            return [list(_rows(path, text, delimiter))]
-    return [list(islice(_rows(path, text[:2000], delimiters[0], strict=False), 1))]
+            return [list(_rows(source.path, text, delimiter))]
+    return [list(islice(_rows(source.path, text[:2000], delimiters[0], strict=False), 1))]
+
+
+def check_width(path: Path, where: str, unheaded: Sequence[str]) -> None:
+    """Refuse a row with numbers beyond the last heading, as decimal commas in a CSV give."""
+    if any(cell[:1].isdigit() for cell in unheaded):
+        remedy = "Head each column. With decimal commas, separate the columns by semicolons."
+        raise InputError(path, f"{where} has more values than there are headings", remedy)
 
 
 def _rows(path: Path, text: str, delimiter: str, *, strict: bool = True) -> Iterator[Row]:

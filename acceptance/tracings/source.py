@@ -12,6 +12,8 @@ from models.common.files import decode_text
 
 @dataclass(frozen=True)
 class Source:
+    """One file's bytes, with the encoding that the user gave, if any."""
+
     path: Path
     name: str
     """Its path below the folder that was given, or else its file name."""
@@ -30,14 +32,15 @@ class Source:
 
     @cached_property
     def text(self) -> str:
-        """Empty for a workbook or an archive."""
+        """Its text, which is empty for a workbook or an archive."""
         return "" if self.is_binary else decode_text(self.data, self.path, self.encoding)
 
     @cached_property
     def json(self) -> Any:
-        """None where the file is not meant to be JSON."""
+        """Its parsed JSON, or None where the file is not meant to be JSON."""
         meant = self.path.suffix.lower() == ".json" or re.match(r'\s*(\{\s*"|\[\s*\{)', self.text)
         return json.loads(self.text) if meant else None
 
     def has_keys(self, *keys: str) -> bool:
+        """Tell whether it is a JSON object with all these keys."""
         return isinstance(self.json, dict) and set(keys) <= self.json.keys()

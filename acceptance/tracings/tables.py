@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from acceptance.tracings.columns import Columns, read_columns
 from acceptance.tracings.numbers import NumberStyle, is_blank, parse_decimal
 from acceptance.tracings.records import Point, TracingFile
-from acceptance.tracings.sheets import HEADER_WITHIN_ROWS, Row, read_sheets
+from acceptance.tracings.sheets import HEADER_WITHIN_ROWS, Row, check_width, read_sheets
 from acceptance.tracings.source import Source
 from models.common.errors import InputError
 from models.landmarks import canonical_name
@@ -20,6 +20,7 @@ _FORMS = (
 
 
 def read_table(source: Source, into: TracingFile) -> None:
+    """Add the points of every sheet that has a table of them to `into`."""
     sheets = read_sheets(source, lambda cells: read_columns(cells).is_table)
     tables = 0
     for rows in filter(None, sheets):
@@ -40,11 +41,8 @@ def read_table(source: Source, into: TracingFile) -> None:
 
 def _check_header(into: TracingFile, columns: Columns, where: str) -> None:
     if columns.repeated:
-        raise InputError(
-            into.path,
-            f"{where} has two columns for '{columns.repeated[0]}'",
-            "Delete or rename one.",
-        )
+        cause = f"{where} has two columns for '{columns.repeated[0]}'"
+        raise InputError(into.path, cause, "Delete or rename one.")
     for name, axes in list(columns.wide.items()):
         if len(axes) == 1 and canonical_name(name):
             raise InputError(into.path, f"{where} has only one of {name}_x and {name}_y", _FORMS)
@@ -78,12 +76,7 @@ def _read_rows(
         if _SUMMARY.fullmatch(next(filter(None, cells))):
             into.notes.append(f"{where} is a summary row")
             continue
-        if any(cell[:1].isdigit() for cell in cells[width:]):
-            raise InputError(
-                into.path,
-                f"{where} has more values than there are headings",
-                "Head each column. With decimal commas, separate the columns by semicolons.",
-            )
+        check_width(into.path, where, cells[width:])
         try:
             _read_row(into, columns, pairs, style.parse, where, cells)
         except ValueError as error:
@@ -121,11 +114,8 @@ def _read_row(
     tracing.describe("spacing_xy_mm", _spacing(fields), where)
     radius = parse_decimal(fields.get("radius", ""))
     for name, x, y in pairs:
-        into.add(
-            tracing,
-            name or fields["landmark"],
-            Point(parse(cells[x]), parse(cells[y]), where, radius),
-        )
+        point = Point(parse(cells[x]), parse(cells[y]), where, radius)
+        into.add(tracing, name or fields["landmark"], point)
 
 
 def _spacing(fields: dict[str, str]) -> tuple[float, float] | None:

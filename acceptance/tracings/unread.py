@@ -42,10 +42,10 @@ _BY_START = {
 
 
 def unread_format(source: Source) -> tuple[str, str] | None:
-    """What it is, and the remedy."""
-    name, start = source.path.name.lower(), source.data[:4000]
-    found = [
-        *(known for suffixes, known in _BY_SUFFIX.items() if name.endswith(suffixes)),
-        *(known for pattern, known in _BY_START.items() if re.match(pattern, start, re.DOTALL)),
-    ]
-    return found[0] if found else None
+    """Name a format that is known but not read, with the remedy. Return None for any other."""
+    name = source.path.name.lower()
+    for suffixes, known in _BY_SUFFIX.items():
+        if name.endswith(suffixes):
+            return known
+    start = source.data[:4000]
+    return next((known for form, known in _BY_START.items() if re.match(form, start, re.S)), None)

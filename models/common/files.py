@@ -23,6 +23,7 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # it warns of
 
 
 def read_bytes(path: Path) -> bytes:
+    """Read a user's file whole. One that is unreadable or too large is an InputError."""
     try:
         check_size(path, path.stat().st_size)
         with path.open("rb") as file:
@@ -38,6 +39,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def check_size(path: Path, size: int) -> None:
+    """Refuse a file that holds, or unpacks to, over `MAX_FILE_BYTES`."""
     if size > MAX_FILE_BYTES:
         raise InputError(
             path,
@@ -70,6 +72,7 @@ def decode_text(data: bytes, path: Path, encoding: str | None = None) -> str:
 
 
 def read_toml(path: Path, remedy: str) -> dict[str, Any]:
+    """Parse a TOML file. If it is not valid, the error ends with `remedy`."""
     try:
         return tomllib.loads(decode_text(read_bytes(path), path))
     except ValueError as error:
@@ -80,7 +83,7 @@ def read_toml(path: Path, remedy: str) -> dict[str, Any]:
 
 @contextmanager
 def staging_folder(parent: Path) -> Iterator[Path]:
-    """A temporary folder inside `parent`, from which a rename into place is atomic."""
+    """Yield a temporary folder inside `parent`, from which a rename into place is atomic."""
     # Not mkdtemp: on Windows its owner-only permissions stay with the files that are moved out.
     folder = parent / f"{STAGING_PREFIX}{uuid.uuid4().hex[:8]}"
     try:
@@ -98,13 +101,14 @@ def staging_folder(parent: Path) -> Iterator[Path]:
 
 
 def unwritable(folder: Path, error: OSError) -> InputError:
+    """Make the error for a folder that cannot be written to, without naming a staging folder."""
     shown = next(p for p in (folder, *folder.parents) if STAGING_PREFIX not in str(p))
     remedy = "Choose another --out, one that you can write to and that has room."
     return InputError(shown, f"cannot be written to ({error.strerror})", remedy)
 
 
 def flush_to_disk(path: Path) -> None:
-    """A file, or all in a folder. Without it, a power cut can leave an empty file in place."""
+    """Flush a file, or all in a folder, so that a power cut cannot leave an empty one in place."""
     for file in filter(Path.is_file, (path, *path.rglob("*"))):
         with file.open("r+b") as opened:
             os.fsync(opened.fileno())
@@ -123,6 +127,7 @@ def atomic_path(target: Path) -> Iterator[Path]:
 
 
 def write_text(target: Path, text: str) -> None:
+    """Write a UTF-8 file whole or not at all, with its line ends as given."""
     with atomic_path(target) as staged:
         staged.write_text(text, encoding="utf-8", newline="")
 

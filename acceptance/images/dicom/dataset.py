@@ -25,7 +25,7 @@ _SYNTAX_BY_ENCODING = {
 
 
 def is_dicom(start: bytes) -> bool:
-    """Judge by the first 132 bytes: the prefix, or else an early tag of group 2 or 8."""
+    """Tell DICOM by a file's first 132 bytes: the prefix, or else an early tag of group 2 or 8."""
     if start[128:132] == b"DICM" or start[:4] == b"DICM":
         return True
     little = start[:2] in (b"\2\0", b"\x08\0") and start[3:4] == b"\0"
@@ -33,11 +33,13 @@ def is_dicom(start: bytes) -> bool:
 
 
 def is_dicom_file(path: Path) -> bool:
+    """Tell whether a file starts as DICOM does."""
     with path.open("rb") as file:
         return is_dicom(file.read(132))
 
 
 def open_dataset(path: Path, *, pixels: bool) -> Dataset:
+    """Read a DICOM file, whole or only as far as its pixels."""
     if path.stat().st_size > _MAX_BYTES and pixels:
         raise ValueError("larger than any image within the size limit")
     with path.open("rb") as file:
@@ -68,7 +70,10 @@ def _inflate(file: BinaryIO, pixels: bool) -> Dataset:
 
 
 def ends_early(dataset: Dataset) -> bool:
-    """pydicom reads a file that was cut off inside a value without a word. Ask before using it."""
+    """Tell whether the file was cut off inside a value, which pydicom does not report.
+
+    Ask before reading any value, as pydicom then forgets its length.
+    """
     return any(
         isinstance(element, RawDataElement)
         and element.length not in (_UNDEFINED_LENGTH, len(element.value or b""))
@@ -84,16 +89,18 @@ def _values(dataset: Dataset, keyword: str) -> list[Any]:
         value = dataset.get_item(keyword).value
     if isinstance(value, bytes):
         return list(value.decode("latin-1").split("\\"))
-    return [] if value is None else list(value) if isinstance(value, MultiValue | list) else [value]
+    if isinstance(value, MultiValue | list):
+        return list(value)
+    return [] if value is None else [value]
 
 
 def text_of(dataset: Dataset, keyword: str) -> str:
-    """A tag's values joined by backslashes, without padding; empty where absent."""
+    """Return a tag's values without padding, joined by backslashes; "" if it is absent."""
     return "\\".join(" ".join(str(v).replace("\0", " ").split()) for v in _values(dataset, keyword))
 
 
 def numbers_of(dataset: Dataset, keyword: str) -> list[float]:
-    """A tag's numbers; none where it is absent, empty or not all finite numbers."""
+    """Return a tag's numbers, or none if it is absent, empty or not all finite numbers."""
     try:
         numbers = [float(str(v).strip("\0").replace(",", ".")) for v in _values(dataset, keyword)]
     except ValueError:
@@ -102,4 +109,5 @@ def numbers_of(dataset: Dataset, keyword: str) -> list[float]:
 
 
 def number_of(dataset: Dataset, keyword: str, default: float) -> float:
+    """Return a tag's first number, or `default` if it has none."""
     return next(iter(numbers_of(dataset, keyword)), default)

@@ -1,6 +1,7 @@
 """From stored values to the picture: modality LUT, VOI, then polarity (PS3.4 section N.2).
 
-The tone curve is worked out once for every possible value, and then looked up.
+The tone curve is worked out once for every possible value, and then looked up. pydicom is not used
+for it: it fails on a blank slope, a blank function or a zero width, and wraps 8-bit VOI tables.
 """
 
 from pathlib import Path
@@ -27,6 +28,7 @@ from models.common.arrays import Array, Floats
 
 
 def read_dicom_pixels(path: Path, ignore_window: bool) -> Pixels:
+    """Decode a DICOM film as a viewer shows it, or over its whole range with `ignore_window`."""
     dataset = open_dataset(path, pixels=True)
     stored, colour = stored_values(dataset)
     inverse = is_inverse(dataset, colour)
@@ -52,12 +54,12 @@ def read_dicom_pixels(path: Path, ignore_window: bool) -> Pixels:
 
 
 def is_inverse(dataset: Dataset, colour: str) -> bool:
-    """PS3.3 section C.8.11.3: MONOCHROME1 comes with INVERSE, and the two mean one inversion."""
+    """Tell whether low values are white. MONOCHROME1 with INVERSE is one inversion (C.8.11.3)."""
     return colour == "MONOCHROME1" or text_of(dataset, "PresentationLUTShape").upper() == "INVERSE"
 
 
 def full_window(dataset: Dataset) -> tuple[float, float]:
-    """The centre and width of the linear window that shows a grey image's whole range."""
+    """Return the centre and width of the linear window that shows a grey film's whole range."""
     span = _modality(np.array(real_span(stored_values(dataset)[0])), dataset)
     return float(span.mean() + 0.5), float(np.ptp(span) + 1)
 
@@ -75,7 +77,8 @@ def _voi(values: Floats, dataset: Dataset) -> Floats | None:
     if table := first_table(dataset, "VOILUTSequence"):
         mapped, entries = _through_table(values, table, dataset)
         return stretch(mapped, entries.min(), entries.max())
-    centre, width = number_of(dataset, "WindowCenter", np.nan), number_of(dataset, "WindowWidth", 0)
+    centre = number_of(dataset, "WindowCenter", np.nan)
+    width = number_of(dataset, "WindowWidth", 0)
     if np.isnan(centre) or width <= 0:
         return None
     function = text_of(dataset, "VOILUTFunction").upper()
@@ -87,14 +90,16 @@ def _voi(values: Floats, dataset: Dataset) -> Floats | None:
 
 
 def first_table(dataset: Dataset, keyword: str) -> Dataset | None:
+    """Return the first look-up table in the sequence `keyword`, if it is complete."""
     items = dataset.get(keyword) or []
     return items[0] if items and "LUTDescriptor" in items[0] and "LUTData" in items[0] else None
 
 
 def _through_table(values: Array, table: Dataset, dataset: Dataset) -> tuple[Floats, Floats]:
-    """The mapped values, and the table's entries. pydicom's version wraps around at 8 bits."""
+    """The mapped values, and the table's entries."""
     count, first, _ = table.LUTDescriptor
-    count, data = count % 2**16 or 2**16, table.LUTData
+    count = count % 2**16 or 2**16
+    data = table.LUTData
     if isinstance(data, bytes):
         order = "<" if dataset.file_meta.TransferSyntaxUID.is_little_endian else ">"
         data = np.frombuffer(data, "u1" if len(data) < 2 * count else f"{order}u2")
@@ -106,7 +111,7 @@ def _through_table(values: Array, table: Dataset, dataset: Dataset) -> tuple[Flo
 
 
 def _saturated_percent(sample: Array, dataset: Dataset) -> float:
-    """Pixels already at either end of the data held no detail to lose."""
+    """The share that the window turns black or white, less pixels already at either extreme."""
     shown = _voi(_modality(every_value(sample), dataset), dataset)
     assert shown is not None
     grey = look_up(sample, to_bytes(shown))

@@ -20,13 +20,13 @@ _FACTOR = "EstimatedRadiographicMagnificationFactor"
 
 
 def tagged_xy_mm(dataset: Dataset, keyword: str) -> tuple[float, float] | None:
-    """DICOM gives (row, column): the distance between rows comes first, and scales y."""
+    """Return a tag's pixel size as (x, y). DICOM gives y, the distance between rows, first."""
     values = numbers_of(dataset, keyword)
     return (values[-1], values[0]) if len(values) in (1, 2) and min(values) > 0 else None
 
 
 def read_spacing(dataset: Dataset) -> Scale | None:
-    """The first valid source. Raises ValueError for a magnification that cannot be one."""
+    """Take the scale from the first valid tag. An impossible magnification is a ValueError."""
     calibrated, at_detector, scanned = (tagged_xy_mm(dataset, tag) for tag in SPACING_TAGS)
     # PixelSpacing that only repeats the detector's has not been corrected (section 10.7.1.1).
     repeated = calibrated and at_detector and np.allclose(calibrated, at_detector, 1e-3, 0)
@@ -44,7 +44,7 @@ def read_spacing(dataset: Dataset) -> Scale | None:
 
 
 def itk_spacing_xy_mm(dataset: Dataset) -> tuple[float, float] | None:
-    """The pixel size at which ITK, and so 3D Slicer, loads it; None for an untested SOP class."""
+    """Return the pixel size that ITK, and so 3D Slicer, uses; None for an untested SOP class."""
     calibrated, at_detector, scanned = (tagged_xy_mm(dataset, tag) for tag in SPACING_TAGS)
     kind = text_of(dataset, "SOPClassUID")
     if kind == uid.SecondaryCaptureImageStorage:

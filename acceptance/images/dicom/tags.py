@@ -9,12 +9,7 @@ from pydicom import Dataset, uid
 
 from acceptance.images.dicom import views
 from acceptance.images.dicom.dataset import number_of, numbers_of, open_dataset, text_of
-from acceptance.images.dicom.spacing import (
-    SPACING_TAGS,
-    itk_spacing_xy_mm,
-    read_spacing,
-    tagged_xy_mm,
-)
+from acceptance.images.dicom.spacing import itk_spacing_xy_mm, read_spacing
 from acceptance.images.header import SYNTHETIC_NOTICE, Header, Refusal, size_refusal
 
 _TECHNIQUE = (
@@ -24,7 +19,7 @@ _TECHNIQUE = (
 
 
 def read_dicom_header(path: Path, device_tags: Sequence[str]) -> Header | None:
-    """None for a DICOM object that is not an image, such as a DICOMDIR or a report."""
+    """Read a film's tags. Return None for an object that is no image, such as a report."""
     dataset = open_dataset(path, pixels=False)
     if "Rows" not in dataset or "Columns" not in dataset:
         kind = dataset.get("SOPClassUID") or dataset.file_meta.get("MediaStorageSOPClassUID")
@@ -32,18 +27,18 @@ def read_dicom_header(path: Path, device_tags: Sequence[str]) -> Header | None:
             return None
         raise ValueError("its header ends before the image's size")
     size_wh = int(dataset.Columns or 0), int(dataset.Rows or 0)
-    spacing, spacing_fault = None, None
+    spacing = spacing_fault = None
     try:
         spacing = read_spacing(dataset)
     except ValueError as error:
         spacing_fault = str(error)
-    refusal, other_view = size_refusal(size_wh), views.declared_view(dataset)
+    refusal = size_refusal(size_wh)
+    other_view = views.declared_view(dataset)
     if (frames := number_of(dataset, "NumberOfFrames", 1)) > 1:
         other_view = f"a multi-frame image ({frames:.0f} frames)"
         refusal = Refusal(f"is {other_view}", "Export the cephalogram as a single frame.")
     height = max(size_wh[1], 1) * (spacing.aspect if spacing else 1)
     quarter_turns, faces_left = views.orientation(dataset)
-    tagged = (tagged_xy_mm(dataset, tag) for tag in SPACING_TAGS)
     return Header(
         path,
         size_wh,
@@ -51,7 +46,6 @@ def read_dicom_header(path: Path, device_tags: Sequence[str]) -> Header | None:
         scale=spacing,
         spacing_fault=spacing_fault,
         oblong=len(set(numbers_of(dataset, "PixelAspectRatio")) - {0}) > 1,
-        tagged_spacings_xy_mm=tuple(dict.fromkeys(filter(None, tagged))),
         itk_spacing_xy_mm=itk_spacing_xy_mm(dataset),
         has_patient_frame=_has_patient_frame(dataset),
         device_tags={keyword: text_of(dataset, keyword) for keyword in device_tags},

@@ -39,7 +39,7 @@ def _description(dataset: Dataset) -> str:
 
 
 def declared_view(dataset: Dataset) -> str | None:
-    """What Modality or ViewPosition (PS3.3 section C.8.11.5) says, if not a lateral image."""
+    """Say what Modality or ViewPosition declares the image to be, unless it is a lateral film."""
     modality, position = (_words(dataset, tag).strip() for tag in ("Modality", "ViewPosition"))
     if modality not in RADIOGRAPHY:
         return f"not a cephalogram (Modality {modality[:16]})"
@@ -53,6 +53,7 @@ def declared_view(dataset: Dataset) -> str | None:
 
 
 def likely_view(dataset: Dataset, width_over_height: float) -> str | None:
+    """Say what its description or shape suggests that it is, unless that is a lateral film."""
     description = _description(dataset)
     if _OTHER_PARTS.search(_words(dataset, "BodyPartExamined")) and "CEPH" not in description:
         return "an image of another body part (by its description)"
@@ -63,21 +64,16 @@ def likely_view(dataset: Dataset, width_over_height: float) -> str | None:
             return f"{view} (by its description)"
     if width_over_height > _PANORAMIC_WIDTH_OVER_HEIGHT:
         return "a panoramic image (by its shape)"
-    if _row_direction(dataset) in ("L", "R") and "CEPH" not in description:
+    row_direction = text_of(dataset, "PatientOrientation")[:1].upper()
+    if row_direction in ("L", "R") and "CEPH" not in description:
         return "a frontal image (by its PatientOrientation)"
     return None
 
 
 def orientation(dataset: Dataset) -> tuple[int, bool | None]:
-    """The quarter turns that stand it upright, and whether the head then faces left.
+    """Find the anticlockwise quarter turns to upright, and whether the head then faces left.
 
     PatientOrientation gives the ways in which x and y run (PS3.3 section C.7.6.1.1.1).
     """
-    x, y, *_ = (
-        way[:1] for way in f"{text_of(dataset, 'PatientOrientation')}\\".upper().split("\\")
-    )
-    return _ORIENTATIONS.get(x + y, (0, {"A": False, "P": True}.get(x)))
-
-
-def _row_direction(dataset: Dataset) -> str:
-    return text_of(dataset, "PatientOrientation")[:1].upper()
+    x, _, y = text_of(dataset, "PatientOrientation").upper().partition("\\")
+    return _ORIENTATIONS.get(x[:1] + y[:1], (0, {"A": False, "P": True}.get(x[:1])))

@@ -21,20 +21,13 @@ from acceptance.tracings.source import Source
 class Format(Protocol):
     """What each module here offers. A malformed file may make `read` raise any built-in error."""
 
-    def recognises(self, source: Source) -> bool: ...
+    def recognises(self, source: Source) -> bool:
+        """Tell by its content whether a file is in this format."""
 
-    def read(self, source: Source, into: TracingFile) -> None: ...
+    def read(self, source: Source, into: TracingFile) -> None:
+        """Add the file's points to `into`."""
 
 
 FORMATS: tuple[Format, ...] = (
-    label_studio,
-    slicer,
-    coco,
-    labelme,
-    aariz,
-    cvat,
-    fcsv,
-    tps,
-    imagej,
-    isbi,
-)
+    label_studio, slicer, coco, labelme, aariz, cvat, fcsv, tps, imagej, isbi,
+)  # fmt: skip

@@ -7,10 +7,12 @@ from acceptance.tracings.source import Source
 
 
 def recognises(source: Source) -> bool:
+    """Look for JSON with COCO's three lists."""
     return source.has_keys("images", "annotations", "categories")
 
 
 def read(source: Source, into: TracingFile) -> None:
+    """Add each annotation's key points, in pixels."""
     images = {image["id"]: image for image in source.json["images"]}
     categories = {category["id"]: category for category in source.json["categories"]}
     for number, annotation in enumerate(source.json["annotations"], 1):
@@ -18,7 +20,8 @@ def read(source: Source, into: TracingFile) -> None:
         if not (values := annotation.get("keypoints")):
             into.notes.append(f"{where} has no key points")
             continue
-        image, category = images[annotation["image_id"]], categories[annotation["category_id"]]
+        image = images[annotation["image_id"]]
+        category = categories[annotation["category_id"]]
         size_wh = (image["width"], image["height"]) if image.get("width") else None
         # Roboflow renames an upload, and keeps its name beside the new one.
         file = (image.get("extra") or {}).get("name") or image["file_name"]

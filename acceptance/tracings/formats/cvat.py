@@ -17,10 +17,12 @@ _MOST_ON_A_RULER = 3
 
 
 def recognises(source: Source) -> bool:
+    """Look for XML that starts with `<annotations>`."""
     return source.text.lstrip().startswith("<") and "<annotations" in source.text[:1000]
 
 
 def read(source: Source, into: TracingFile) -> None:
+    """Add each film's points, in pixels from its top left corner."""
     images = ElementTree.fromstring(source.data).findall("image")
     if not images:
         raise ValueError("it has no <image>; export it as 'CVAT for images'")

@@ -2,7 +2,6 @@
 
 import math
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -11,7 +10,7 @@ from io import BytesIO
 import pydicom
 
 from acceptance.images.dicom.dataset import ends_early
-from acceptance.images.header import damaged
+from acceptance.images.header import parsing
 from acceptance.tracings.formats import dicom_report, dicom_state
 from acceptance.tracings.formats.dicom_marks import Mark, Marked
 from acceptance.tracings.frames import Frame
@@ -32,28 +31,24 @@ NamedObject = tuple[str, Marked]
 
 
 def is_result(start: bytes) -> bool:
-    """By a file's first `START_BYTES`, so that the films in the same folder need not be read."""
+    """Tell a report or a presentation state by a file's first `START_BYTES`."""
     return bool(_RESULT.match(start))
 
 
 def marked_in(source: Source) -> Marked | None:
-    """None unless it is a report or a state with a named point."""
+    """Read a report or a presentation state. Return None if it has no named point."""
     if not (kind := _RESULT.match(source.data)):
         return None
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # pydicom's quote the values of tags
-            dataset = pydicom.dcmread(BytesIO(source.data))
-            if ends_early(dataset):
-                raise ValueError("it ends early")
-            marked = (dicom_report if kind[1] == b"88" else dicom_state).marked_in(dataset)
-    except Exception as error:  # a damaged file can make a parser raise anything
-        raise damaged(source.path, error) from error
+    with parsing(source.path):
+        dataset = pydicom.dcmread(BytesIO(source.data))
+        if ends_early(dataset):
+            raise ValueError("it ends early")
+        marked = (dicom_report if kind[1] == b"88" else dicom_state).marked_in(dataset)
     return marked if marked.marks else None
 
 
 def read_together(results: Iterable[NamedObject], into: TracingFile) -> None:
-    """One tracing for each film and person, named by the film's SOPInstanceUID."""
+    """Add one tracing for each film and person, named by the film's SOPInstanceUID."""
     by_film: dict[str, list[NamedObject]] = defaultdict(list)
     for file, marked in results:
         if marked.unnamed:
@@ -98,6 +93,6 @@ def _distinct(found: list[NamedObject], into: TracingFile) -> list[NamedObject]:
 
 
 def _is_among(mark: Mark, others: list[Mark]) -> bool:
-    """By its place, and by its name too where the others use that name."""
+    """Whether one of `others` is at the same place, and has the same name if any of them has."""
     namesakes = [other for other in others if identity(other.name) == identity(mark.name)]
     return any(math.hypot(o.x - mark.x, o.y - mark.y) <= _SAME_PX for o in namesakes or others)

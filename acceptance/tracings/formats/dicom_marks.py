@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Mark(NamedTuple):
-    """x and y are in the stored pixels, from the first one's corner."""
+    """A named point, in stored pixels from the film's top left corner."""
 
     film: str
     """Its SOPInstanceUID."""
@@ -16,7 +16,7 @@ class Mark(NamedTuple):
 
 @dataclass(frozen=True)
 class Marked:
-    """The content of one object."""
+    """The points in one report or presentation state, and who placed them."""
 
     marks: list[Mark]
     person: str

@@ -9,7 +9,9 @@ from acceptance.images.dicom.dataset import text_of
 from acceptance.tracings.formats.dicom_marks import Mark, Marked
 
 _Code = tuple[str, str]
-_PERSON, _DEVICE, _ALGORITHM = ("DCM", "121008"), ("DCM", "121012"), ("DCM", "111001")
+_PERSON = ("DCM", "121008")
+_DEVICE = ("DCM", "121012")
+_ALGORITHM = ("DCM", "111001")
 _NAMING = (("DCM", "121071"), ("SCT", "363698007"), ("SRT", "G-C0E3"), ("DCM", "112039"))
 """Finding, Finding Site in two editions, and Tracking Identifier."""
 
@@ -18,10 +20,11 @@ class _Found(NamedTuple):
     film: str
     xy: tuple[float, ...]
     names: list[str]
-    """Its own concept's, and then its group's by each of `_NAMING`."""
+    """The point's own name, and then its group's name under each code of `_NAMING`."""
 
 
 def marked_in(report: Dataset) -> Marked:
+    """Collect a report's named points, and who placed them."""
     items = {_concept(item): item for item in _descendants(report)}
     person = text_of(items[_PERSON], "PersonName") if _PERSON in items else ""
     found = list(_points(report, report))

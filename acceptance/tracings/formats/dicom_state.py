@@ -22,12 +22,15 @@ _DESCRIBING = (
 
 
 def marked_in(state: Dataset) -> Marked:
-    marks, unnamed = [], 0
+    """Collect a presentation state's labelled points, and who placed them."""
+    marks = []
+    unnamed = 0
     for annotation in state.get("GraphicAnnotationSequence") or ():
         for name, (x, y) in _points(annotation):
-            unnamed += not name
-            if name:  # a question mark is how ceph-predict shows doubt
+            if name:  # ceph-predict puts a question mark after a point that needs checking
                 marks.append(Mark(_film(annotation, state), name.removesuffix("?"), x, y))
+            else:
+                unnamed += 1
     described = (state, *(state.get("GraphicLayerSequence") or ()))
     words = " ".join(text_of(item, keyword) for item in described for keyword in _DESCRIBING)
     person = text_of(state, "ContentCreatorName")

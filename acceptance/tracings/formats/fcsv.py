@@ -1,4 +1,4 @@
-"""3D Slicer's older point lists: one .fcsv file for each image, named after it."""
+"""3D Slicer's older point lists: one .fcsv file for each film, named after it."""
 
 import csv
 import math
@@ -10,14 +10,17 @@ from acceptance.tracings.source import Source
 
 _SIGNS = {"LPS": 1, "1": 1, "RAS": -1, "0": -1}
 _COLUMNS = "id,x,y,z,ow,ox,oy,oz,vis,sel,lock,label,desc,associatedNodeID"
-_STATUS_COLUMN, _PLACED = 14, "2"
+_STATUS_COLUMN = 14
+_PLACED = "2"
 
 
 def recognises(source: Source) -> bool:
+    """Look for Slicer's opening comment."""
     return source.text.lstrip().startswith("# Markups fiducial file")
 
 
 def read(source: Source, into: TracingFile) -> None:
+    """Add one film's points, in Slicer's millimetres."""
     stated = dict(re.findall(r"^# *(\w+) *= *(\S+)", source.text, re.MULTILINE))
     sign = _SIGNS[stated.get("CoordinateSystem", "RAS")]
     columns = stated.get("columns", _COLUMNS).split(",")

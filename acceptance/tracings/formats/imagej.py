@@ -24,22 +24,25 @@ def _is_header(cells: Sequence[str]) -> bool:
 
 
 def recognises(source: Source) -> bool:
+    """Look for ImageJ's headings on the first line."""
     first_line = source.text[:2000].partition("\n")[0]
     return _is_header([cell.strip('" \r') for cell in re.split(r"[,;\t]", first_line)])
 
 
 def read(source: Source, into: TracingFile) -> None:
-    """`Label` is title:ROI, and in a stack title:ROI:slice. With none, the file names the image."""
+    """Add each row's point. `Label` is title:ROI[:slice]; with none, the file names the film."""
     (((_, headings), *lines),) = read_sheets(source, _is_header)
     rows = {line: dict(zip(headings, cells, strict=False)) for line, cells in lines}
-    stacks, unnamed = _stacks(rows.values()), defaultdict(list)
+    stacks = _stacks(rows.values())
+    unnamed = defaultdict(list)
     for line, row in rows.items():
         where = f"{source.name} {line}"
         image, *names = row.get("Label", "").split(":")
         if image in stacks or len(names) > 1:
             image = names.pop()
         elif known_name(image) and not names and not image.isdigit():
-            image, names = "", [image]
+            names = [image]
+            image = ""
         image = image or source.name.rpartition(".")[0]
         point = Point(parse_decimal(row["X"]), parse_decimal(row["Y"]), where)
         if names and not _POSITION.fullmatch(names[0]):

@@ -12,6 +12,7 @@ from models.common.errors import InputError
 
 
 def recognises(source: Source) -> bool:
+    """Look for a list of tasks, or for the CSV export, which `read` refuses."""
     tasks = source.json
     if tasks is None:
         return '""keypointlabels""' in source.text
@@ -19,19 +20,20 @@ def recognises(source: Source) -> bool:
 
 
 def read(source: Source, into: TracingFile) -> None:
+    """Add each user's latest points on each film, in percent of its width and height."""
     if source.json is None:  # it does not say which points started from a model's
         cause = "is Label Studio's CSV, which is not read"
         raise InputError(source.path, cause, "Export the project as JSON.")
     for number, task in enumerate(source.json, 1):
-        image, where = _image_of(task["data"]), f"task {task.get('id', number)}"
+        image = _image_of(task["data"])
+        where = f"task {task.get('id', number)}"
         by_rater = defaultdict(list)
         # A task's `predictions` are a model's suggestions, so they are never read as a tracing.
         for annotation in sorted(task.get("annotations", []), key=_saved_at):
             if not annotation.get("was_cancelled") and annotation["result"]:
                 who = annotation.get("completed_by", "")
-                by_rater[str(who.get("id", "") if isinstance(who, dict) else who)].append(
-                    annotation
-                )
+                rater = who.get("id", "") if isinstance(who, dict) else who
+                by_rater[str(rater)].append(annotation)
         for rater, annotations in by_rater.items():
             if len(annotations) > 1:
                 into.notes.append(f"a user's earlier annotations of {where}")

@@ -1,4 +1,4 @@
-"""labelme: one JSON file for each image, with a shape of type point for each landmark."""
+"""labelme: one JSON file for each film, with a shape of type point for each landmark."""
 
 import posixpath
 
@@ -7,10 +7,12 @@ from acceptance.tracings.source import Source
 
 
 def recognises(source: Source) -> bool:
+    """Look for JSON with `shapes` and `imagePath`."""
     return source.has_keys("shapes", "imagePath")
 
 
 def read(source: Source, into: TracingFile) -> None:
+    """Add one film's points, in pixels."""
     content = source.json
     # The way from the JSON file to the image is that of the computer that it was traced on.
     file = posixpath.basename(content["imagePath"].replace("\\", "/"))
@@ -22,6 +24,5 @@ def read(source: Source, into: TracingFile) -> None:
             into.notes.append(f"a {shape['shape_type']} shape is not a point")
             continue
         for x, y in shape["points"]:
-            into.add(
-                tracing, shape["label"], Point(float(x), float(y), f"{source.name} shape {number}")
-            )
+            point = Point(float(x), float(y), f"{source.name} shape {number}")
+            into.add(tracing, shape["label"], point)

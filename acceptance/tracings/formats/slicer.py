@@ -1,4 +1,4 @@
-"""3D Slicer's markups JSON: one point list for each image, named after it."""
+"""3D Slicer's markups JSON: one point list for each film, named after it."""
 
 import math
 import re
@@ -9,10 +9,12 @@ from acceptance.tracings.source import Source
 
 
 def recognises(source: Source) -> bool:
+    """Look for JSON with `markups`."""
     return source.has_keys("markups")
 
 
 def read(source: Source, into: TracingFile) -> None:
+    """Add one film's points, in Slicer's millimetres."""
     image = re.sub(r"(\.mrk)?\.json$", "", source.name, flags=re.IGNORECASE)
     tracing = into.tracing(image, "", source.path.name, frame=Frame("slicer"))
     for markup in source.json["markups"]:

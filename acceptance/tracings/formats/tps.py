@@ -11,13 +11,16 @@ _RECORD = re.compile(r"^\s*LM *= *([0-9]+)", re.IGNORECASE | re.MULTILINE)
 
 
 def recognises(source: Source) -> bool:
+    """Look for an opening `LM=` line."""
     return bool(_RECORD.match(source.text))
 
 
 def read(source: Source, into: TracingFile) -> None:
+    """Add each record's points, in pixels from the bottom left."""
     _, *parts = _RECORD.split(source.text)
     for number, (count, body) in enumerate(zip(parts[::2], parts[1::2], strict=True), 1):
-        where, lines = f"{source.name} record {number}", list(filter(str.strip, body.splitlines()))
+        where = f"{source.name} record {number}"
+        lines = list(filter(str.strip, body.splitlines()))
         stated = {
             key.strip().upper(): value.strip()
             for key, _, value in (x.partition("=") for x in lines)

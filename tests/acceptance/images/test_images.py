@@ -80,6 +80,19 @@ def test_sigmoid_window_follows_the_standard(tmp_path):
     )
 
 
+@pytest.mark.parametrize(
+    "tags",
+    [
+        {"RescaleSlope": "", "RescaleIntercept": ""},
+        {"RescaleSlope": 0, "RescaleIntercept": 0},
+        {"WindowCenter": 100, "WindowWidth": 0},
+        {"WindowCenter": 128, "WindowWidth": 256, "VOILUTFunction": ""},
+    ],
+)
+def test_blank_or_zero_display_tags_leave_the_picture_as_it_is(tags, grey, tmp_path):
+    assert (read_pixels(save(dataset_of(grey, **tags), tmp_path / "a")).grey == grey).all()
+
+
 def test_a_saturating_window_is_reported_and_can_be_ignored():
     traced = write_unit(2, WindowCenter=128, WindowWidth=20)
     assert "window_saturated" in codes(judge(traced, off_by(traced, 1), images="images"))

@@ -96,7 +96,8 @@ def _workbook(source: Source) -> list[list[Row]]:
 def _sheet_rows(book: CalamineWorkbook, name: str, *, named: bool) -> Iterator[Row]:
     prefix = f"sheet {name} " if named else ""
     sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-    for number, values in enumerate(sheet.iter_rows(preserve_errors=True), 1):
+    rows: Iterator[Sequence[object]] = sheet.iter_rows(preserve_errors=True)
+    for number, values in enumerate(rows, 1):
         if values.count("") < len(values) and any(cells := list(map(_cell_text, values))):
             yield f"{prefix}line {number}", cells
 

@@ -9,29 +9,38 @@ from typing import Any
 
 from models.common.files import decode_text
 
-_ZIP_OR_OLD_OFFICE = b"PK", b"\xd0\xcf"
-
 
 @dataclass(frozen=True)
 class Source:
+    """One file's bytes, with the encoding that the user gave, if any."""
+
     path: Path
     name: str
     """Its path below the folder that was given, or else its file name."""
     data: bytes
     encoding: str | None = None
 
+    @property
+    def is_zip(self) -> bool:
+        """Whether it is a zip archive, as .xlsx and .ods workbooks are too."""
+        return self.data.startswith((b"PK\3\4", b"PK\5\6"))
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether it is a zip archive or an old Office file, such as an .xls workbook."""
+        return self.is_zip or self.data.startswith(b"\xd0\xcf\x11\xe0")
+
     @cached_property
     def text(self) -> str:
-        """Empty for a workbook or an archive."""
-        if self.data.startswith(_ZIP_OR_OLD_OFFICE):
-            return ""
-        return decode_text(self.data, self.path, self.encoding).rstrip("\0")
+        """Its text, which is empty for a workbook or an archive."""
+        return "" if self.is_binary else decode_text(self.data, self.path, self.encoding)
 
     @cached_property
     def json(self) -> Any:
-        """None where the file is not meant to be JSON."""
+        """Its parsed JSON, or None where the file is not meant to be JSON."""
         meant = self.path.suffix.lower() == ".json" or re.match(r'\s*(\{\s*"|\[\s*\{)', self.text)
         return json.loads(self.text) if meant else None
 
     def has_keys(self, *keys: str) -> bool:
+        """Tell whether it is a JSON object with all these keys."""
         return isinstance(self.json, dict) and set(keys) <= self.json.keys()

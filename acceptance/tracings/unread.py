@@ -11,7 +11,7 @@ _BY_SUFFIX = {
         "an ImageJ ROI file",
         "Measure the points, and save the Results table.",
     ),
-    (".ods", ".numbers"): ("an OpenDocument or Numbers spreadsheet", _SPREADSHEET),
+    (".numbers",): ("a Numbers spreadsheet", _SPREADSHEET),
     (".doc", ".docx", ".rtf"): ("a word processor's document", _SPREADSHEET),
     (".mrb", ".mrml"): ("a 3D Slicer scene", "Save each point list as .mrk.json or .fcsv."),
     (".mat", ".npy", ".npz", ".pkl", ".h5", ".parquet", ".sav"): (
@@ -42,10 +42,10 @@ _BY_START = {
 
 
 def unread_format(source: Source) -> tuple[str, str] | None:
-    """What it is, and the remedy."""
-    name, start = source.path.name.lower(), source.data[:4000]
-    found = [
-        *(known for suffixes, known in _BY_SUFFIX.items() if name.endswith(suffixes)),
-        *(known for pattern, known in _BY_START.items() if re.match(pattern, start, re.DOTALL)),
-    ]
-    return found[0] if found else None
+    """Name a format that is known but not read, with the remedy. Return None for any other."""
+    name = source.path.name.lower()
+    for suffixes, known in _BY_SUFFIX.items():
+        if name.endswith(suffixes):
+            return known
+    start = source.data[:4000]
+    return next((known for form, known in _BY_START.items() if re.match(form, start, re.S)), None)

@@ -2,7 +2,9 @@
 
 import errno
 import hashlib
+import logging
 import os
+import re
 import shutil
 import tomllib
 import uuid
@@ -15,10 +17,13 @@ from models.common.errors import InputError
 
 MAX_FILE_BYTES = 200 * 10**6
 STAGING_PREFIX = ".partial-"
-_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+_NOT_TEXT = re.compile("[\0\x81\x8d\x8f\x90\x9d]")
+"""NUL, and the five bytes that Windows-1252 leaves undefined."""
+logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # it warns of every empty file
 
 
 def read_bytes(path: Path) -> bytes:
+    """Read a user's file whole. One that is unreadable or too large is an InputError."""
     try:
         check_size(path, path.stat().st_size)
         with path.open("rb") as file:
@@ -34,6 +39,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def check_size(path: Path, size: int) -> None:
+    """Refuse a file that holds, or unpacks to, over `MAX_FILE_BYTES`."""
     if size > MAX_FILE_BYTES:
         raise InputError(
             path,
@@ -43,20 +49,30 @@ def check_size(path: Path, size: int) -> None:
 
 
 def decode_text(data: bytes, path: Path, encoding: str | None = None) -> str:
-    """In `encoding` if given, and otherwise in UTF-8, UTF-16, UTF-32 or Windows-1252."""
-    from charset_normalizer import from_bytes
+    """Decode by `encoding`, or else by the byte order mark, as UTF-8, or as Windows-1252."""
+    from bs4.dammit import UnicodeDammit
 
-    text = from_bytes(data, cp_isolation=[encoding] if encoding else _USUAL_ENCODINGS).best()
-    if text is None:
-        raise InputError(
-            path,
-            f"is not text in {encoding or 'UTF-8, UTF-16, UTF-32 or Windows-1252'}",
-            "Save it again as UTF-8 or .xlsx, or give --encoding.",
+    refusal = InputError(
+        path,
+        f"is not text in {encoding or 'UTF-8, UTF-16, UTF-32 or Windows-1252'}",
+        "Save it again as UTF-8 or .xlsx, or give --encoding.",
+    )
+    try:
+        # Latin-1 takes any bytes, so the library never goes on to guess by statistics.
+        text = (
+            data.decode(encoding)
+            if encoding
+            else UnicodeDammit(data, user_encodings=["utf-8", "cp1252", "latin-1"]).unicode_markup
         )
-    return str(text)
+    except UnicodeError as error:
+        raise refusal from error
+    if text is None or _NOT_TEXT.search(text := text.rstrip("\0")):
+        raise refusal
+    return text.removeprefix("\ufeff")
 
 
 def read_toml(path: Path, remedy: str) -> dict[str, Any]:
+    """Parse a TOML file. If it is not valid, the error ends with `remedy`."""
     try:
         return tomllib.loads(decode_text(read_bytes(path), path))
     except ValueError as error:
@@ -67,7 +83,7 @@ def read_toml(path: Path, remedy: str) -> dict[str, Any]:
 
 @contextmanager
 def staging_folder(parent: Path) -> Iterator[Path]:
-    """A temporary folder inside `parent`, from which a rename into place is atomic."""
+    """Yield a temporary folder inside `parent`, from which a rename into place is atomic."""
     # Not mkdtemp: on Windows its owner-only permissions stay with the files that are moved out.
     folder = parent / f"{STAGING_PREFIX}{uuid.uuid4().hex[:8]}"
     try:
@@ -85,13 +101,14 @@ def staging_folder(parent: Path) -> Iterator[Path]:
 
 
 def unwritable(folder: Path, error: OSError) -> InputError:
+    """Make the error for a folder that cannot be written to, without naming a staging folder."""
     shown = next(p for p in (folder, *folder.parents) if STAGING_PREFIX not in str(p))
     remedy = "Choose another --out, one that you can write to and that has room."
     return InputError(shown, f"cannot be written to ({error.strerror})", remedy)
 
 
 def flush_to_disk(path: Path) -> None:
-    """A file, or all in a folder. Without it, a power cut can leave an empty file in place."""
+    """Flush a file, or all in a folder, so that a power cut cannot leave an empty one in place."""
     for file in filter(Path.is_file, (path, *path.rglob("*"))):
         with file.open("r+b") as opened:
             os.fsync(opened.fileno())
@@ -110,6 +127,7 @@ def atomic_path(target: Path) -> Iterator[Path]:
 
 
 def write_text(target: Path, text: str) -> None:
+    """Write a UTF-8 file whole or not at all, with its line ends as given."""
     with atomic_path(target) as staged:
         staged.write_text(text, encoding="utf-8", newline="")
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from pandas import DataFrame, concat
+import numpy as np
 
 from acceptance.analyses.definitions import Measure
 from acceptance.analyses.measurements import MEASUREMENTS
 from acceptance.predict.placing import Placed
 from acceptance.report.overlays import draw
-from acceptance.report.spreadsheets import frame_text
+from acceptance.report.spreadsheets import Row, csv_text
 from models.common.files import atomic_path, write_text
 
 _YES_NO = {True: "yes", False: "no", None: ""}
@@ -23,7 +23,7 @@ def _to_check(placed: Placed) -> list[bool | None]:
 def labels_of(placed: Placed) -> list[str]:
     """A point to check by eye is labelled with a question mark."""
     marked = zip(placed.prediction.landmarks, _to_check(placed), strict=True)
-    return [name + "?" * bool(check) for name, check in marked]
+    return [f"{name}?" if check else name for name, check in marked]
 
 
 def write_overlay(placed: Placed, folder: Path) -> None:
@@ -34,22 +34,22 @@ def write_overlay(placed: Placed, folder: Path) -> None:
 
 
 def write_points(films: Sequence[Placed], path: Path) -> None:
-    tables = (
-        DataFrame(
-            {
-                "image": placed.film.label,
-                "landmark": list(placed.prediction.landmarks),
-                "x": placed.prediction.points_px[:, 0],
-                "y": placed.prediction.points_px[:, 1],
-                "radius_px": placed.prediction.radius_px,
-                "radius_mm": placed.radius_mm,
-                "check": [_YES_NO[check] for check in _to_check(placed)],
-                "lateral": _YES_NO[placed.lateral],
-            }
-        ).astype({"radius_px": float, "radius_mm": float})
-        for placed in films
-    )
-    write_text(path, frame_text(concat(tables, ignore_index=True).round(4)))
+    rows: list[Row] = [
+        ["image", "landmark", "x", "y", "radius_px", "radius_mm", "check", "lateral"]
+    ]
+    for placed in films:
+        found = placed.prediction
+        figures = np.empty((len(found.landmarks), 4))
+        figures[:, :2] = found.points_px
+        figures[:, 2] = np.asarray(found.radius_px, float)  # None becomes NaN
+        figures[:, 3] = np.asarray(placed.radius_mm, float)
+        rows += [
+            [placed.film.label, name, *values, _YES_NO[check], _YES_NO[placed.lateral]]
+            for name, values, check in zip(
+                found.landmarks, figures.round(4), _to_check(placed), strict=True
+            )
+        ]
+    write_text(path, csv_text(rows))
 
 
 def write_measurements(
@@ -58,9 +58,10 @@ def write_measurements(
     """ISBI's eight under their bare names, and those of the chosen analyses with their units."""
 
     def value(placed: Placed, name: str) -> float | None:
-        return placed.measurements[name].value if name in placed.measurements else None
+        found = placed.measurements.get(name)
+        return float(np.round(found.value, 3)) if found else None
 
-    table = DataFrame(
+    rows = [
         {
             "image": placed.film.label,
             **{name: value(placed, name) for name in MEASUREMENTS},
@@ -71,5 +72,5 @@ def write_measurements(
             **{f"{m.name} ({m.unit or 'ratio'})": value(placed, m.name) for m in further},
         }
         for placed in films
-    )
-    write_text(path, frame_text(table.round(3)))
+    ]
+    write_text(path, csv_text([list(rows[0]), *(list(row.values()) for row in rows)]))

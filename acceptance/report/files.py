@@ -4,7 +4,6 @@ from pathlib import Path
 
 from pydantic import InstanceOf
 
-from acceptance.report import spreadsheets
 from acceptance.report.content import comparison_document, report_document
 from acceptance.report.document import Document
 from acceptance.report.html import render_html
@@ -17,9 +16,10 @@ from acceptance.report.outputs import (
     swap_in,
 )
 from acceptance.report.pdf import render_pdf
+from acceptance.report.spreadsheets import Row, csv_text, differences_table, result_tables
 from acceptance.result import Comparison, Result
 from models.common.fields import checked
-from models.common.files import staging_folder, write_text
+from models.common.files import staging_folder
 
 
 def write_report(result: Result | Comparison, out: str | Path, *, overwrite: bool = False) -> None:
@@ -28,7 +28,8 @@ def write_report(result: Result | Comparison, out: str | Path, *, overwrite: boo
     An earlier report there is replaced only with `overwrite`.
     """
     checked("result", result, InstanceOf[Result] | InstanceOf[Comparison])
-    out, overwrite = Path(checked("out", out, str | Path)), checked("overwrite", overwrite, bool)
+    out = Path(checked("out", out, str | Path))
+    overwrite = checked("overwrite", overwrite, bool)
     with claimed(out):
         check_targets(report_paths(out), (), overwrite=overwrite)
         remove_leftovers(out)
@@ -43,22 +44,23 @@ def _write(result: Result | Comparison, out: Path) -> None:
             folders = [PRODUCT_FOLDER.format(number + 1) for number in range(len(result.results))]
             for single, folder in zip(result.results.values(), folders, strict=True):
                 _write_result(single, staged / folder)
-            write_text(staged / "comparison.json", result.model_dump_json())
-            write_text(
-                staged / "differences.csv",
-                spreadsheets.frame_text(spreadsheets.differences_table(result)),
-            )
-            _write_pages(comparison_document(result, folders), staged)
+            tables = {"differences.csv": differences_table(result)}
+            document = comparison_document(result, folders)
+            _write_files(staged, {"comparison.json": result.model_dump_json()}, tables, document)
         swap_in(staged, out, report_paths(out))
 
 
 def _write_result(result: Result, folder: Path) -> None:
-    write_text(folder / "result.json", result.model_dump_json(indent=1))
-    for name, table in spreadsheets.result_tables(result).items():
-        write_text(folder / name, spreadsheets.frame_text(table))
-    _write_pages(report_document(result), folder)
+    texts = {"result.json": result.model_dump_json(indent=1)}
+    _write_files(folder, texts, result_tables(result), report_document(result))
 
 
-def _write_pages(document: Document, folder: Path) -> None:
-    write_text(folder / "report.html", render_html(document))
+def _write_files(
+    folder: Path, texts: dict[str, str], tables: dict[str, list[Row]], document: Document
+) -> None:
+    """Write plainly into the staging folder, since `swap_in` flushes it all to the disk."""
+    folder.mkdir(exist_ok=True)
+    texts = texts | {name: csv_text(rows) for name, rows in tables.items()}
+    for name, text in {**texts, "report.html": render_html(document)}.items():
+        (folder / name).write_bytes(text.encode())
     (folder / "report.pdf").write_bytes(render_pdf(document))

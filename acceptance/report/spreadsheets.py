@@ -1,32 +1,33 @@
-"""CSV files that a spreadsheet opens as data, never as formulas."""
+"""CSV files that a spreadsheet opens as data, never as formulas.
+
+They are written without pandas, whose import would take a fifth of a report's time.
+"""
 
 import csv
 import math
 import re
 from collections.abc import Iterable, Sequence
+from io import StringIO
 
-from pandas import DataFrame, Series
-
-from acceptance.result import Comparison, Result
+from acceptance.result import _POINT_COLUMNS, Comparison, Result, _device_row
 from acceptance.tracings.sheets import FORMULA_STARTS
 from models.common.text import printable
 
 Row = Sequence[object]
+_NO_PAIR = (None, None)
+_DIFFERENCE_COLUMNS = (
+    "device", "first", "second", "n_images", "difference_mm", "ci_low_mm", "ci_high_mm", "better",
+)  # fmt: skip
 
 
 def csv_text(rows: Iterable[Row]) -> str:
-    """From a row of headings, and then the rest."""
-    headings, *body = rows
-    return frame_text(DataFrame(body, columns=list(headings), dtype=object))
-
-
-def frame_text(table: DataFrame) -> str:
-    table = table.rename(columns=_cell).round(6)
-    for name in table.select_dtypes(exclude="number"):
-        table[name] = Series(map(_cell, table[name]), table.index, object)
-    text = table.to_csv(index=False, lineterminator="\n")
-    if ";" in text:  # where that is the list separator, Excel would split an unquoted cell at it
-        text = table.to_csv(index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    """Write the rows, headings first, with floats to six decimals and None or NaN as blank."""
+    cells = [list(map(_cell, row)) for row in rows]
+    # Where the semicolon is the list separator, Excel would split an unquoted cell at it.
+    quoted = any(";" in cell for row in cells for cell in row if isinstance(cell, str))
+    quoting = csv.QUOTE_NONNUMERIC if quoted else csv.QUOTE_MINIMAL
+    csv.writer(file := StringIO(), lineterminator="\n", quoting=quoting).writerows(cells)
+    text = file.getvalue()
     # Excel needs the mark to see UTF-8; other programs are better off without it.
     return text if text.isascii() else "\ufeff" + text
 
@@ -36,45 +37,36 @@ def _cell(value: object) -> object:
         return round(float(value), 6) if math.isfinite(value) else ""
     if not isinstance(value, str):
         return "" if value is None else value
-    text = printable(value)
+    text = value if value.isprintable() else printable(value)
     is_formula = text.lstrip().startswith(FORMULA_STARTS) and not re.fullmatch(r"-[0-9. ±]*", text)
     return f"'{text}" if is_formula else text
 
 
-def result_tables(result: Result) -> dict[str, DataFrame]:
-    """By file name."""
-    points = result.to_frame()
-    predictions = points.rename(columns={"predicted_x_px": "x", "predicted_y_px": "y"})
-    radius = ["radius_px"] if points["radius_px"].notna().any() else []
+def result_tables(result: Result) -> dict[str, list[Row]]:
+    """Return the rows of a result's CSV files, headings first, by file name."""
+    errors: list[Row] = [_POINT_COLUMNS]
+    predictions: list[Row] = [("image", "landmark", "x", "y", "radius_px")]
+    for film in result.images:
+        scale = (*film.spacing_xy_mm, film.spacing_source)
+        for name, point in film.points().items():
+            traced, predicted = point.traced_px or _NO_PAIR, point.predicted_px or _NO_PAIR
+            place = (film.image, film.device, name, point.error_mm, *traced, *predicted)
+            errors.append((*place, *scale, point.status, point.radius_px))
+            predictions.append((film.image, name, *predicted, point.radius_px))
+    if all(row[-1] is None for row in predictions[1:]):
+        predictions = [row[:-1] for row in predictions]
+    units = [_device_row(unit) for unit in result.devices]
     return {
-        "devices.csv": result.to_frame("devices"),
-        "errors.csv": points,
-        "predictions.csv": predictions[["image", "landmark", "x", "y", *radius]],
+        "devices.csv": [list(units[0]), *(list(row.values()) for row in units)],
+        "errors.csv": errors,
+        "predictions.csv": predictions,
     }
 
 
-def differences_table(comparison: Comparison) -> DataFrame:
-    return DataFrame(
-        [
-            (
-                d.device,
-                d.first,
-                d.second,
-                d.n_images,
-                d.difference_mm,
-                *(d.ci_mm or (None, None)),
-                d.better,
-            )
-            for d in comparison.differences
-        ],
-        columns=[
-            "device",
-            "first",
-            "second",
-            "n_images",
-            "difference_mm",
-            "ci_low_mm",
-            "ci_high_mm",
-            "better",
-        ],
+def differences_table(comparison: Comparison) -> list[Row]:
+    """Return the rows of differences.csv, headings first."""
+    rows = (
+        (d.device, d.first, d.second, d.n_images, d.difference_mm, *(d.ci_mm or _NO_PAIR), d.better)
+        for d in comparison.differences
     )
+    return [_DIFFERENCE_COLUMNS, *rows]

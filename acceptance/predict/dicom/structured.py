@@ -37,7 +37,7 @@ _UNITS = {
 def measurement_report(
     film: Dataset, placed: Placed, measures: Sequence[Measure], algorithm: Algorithm
 ) -> hd.SOPClass:
-    """A group for each landmark (TID 1410), and one for the measurements (TID 1501)."""
+    """Report a group for each landmark (TID 1410), and one for the measurements (TID 1501)."""
     made_by = sr.AlgorithmIdentification(plain(algorithm.name), algorithm.version)
     device = sr.DeviceObserverIdentifyingAttributes(
         uid.generate_uid(entropy_srcs=[PROGRAM, algorithm.version]), name=PROGRAM
@@ -62,9 +62,7 @@ def measurement_report(
             sr.TextContentItem(codes.DCM.Comment, plain(comment), "CONTAINS")
         )
     content = sr.MeasurementReport(
-        sr.ObservationContext(
-            observer_device_context=sr.ObserverContext(codes.DCM.UnitResult, device)
-        ),
+        sr.ObservationContext(observer_device_context=sr.ObserverContext(codes.DCM.Device, device)),
         codes.cid100.XRUnspecifiedBodyRegion,
         [*_landmarks(film, placed, made_by), values],
         title=codes.DCM.ImagingMeasurementReport,

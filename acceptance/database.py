@@ -9,9 +9,12 @@ from models.common.errors import InputError
 
 
 class Database:
+    """An SQLite file that is opened afresh for each call, so that any thread may use it."""
+
     def __init__(self, file: Path, kind: str, version: int, schema: str) -> None:
         """Opens `file`, or makes it. The first four letters of `kind` mark it as one of ours."""
-        self._file, mark = file, int.from_bytes(kind[:4].encode())
+        self._file = file
+        mark = int.from_bytes(kind[:4].encode())
         file.parent.mkdir(parents=True, exist_ok=True)
         try:
             with self.changing() as db:
@@ -36,19 +39,21 @@ class Database:
 
     @contextmanager
     def changing(self) -> Iterator[sqlite3.Connection]:
-        """One transaction, which no other can interleave with."""
+        """Open one transaction, which no other can interleave with."""
         with closing(self._connect()) as db, db:
             db.execute("BEGIN IMMEDIATE")
             yield db
 
     def run(self, statement: str, *values: object) -> int:
-        """The number of rows changed."""
+        """Run one statement, and return the number of rows that it changed."""
         with self.changing() as db:
             return db.execute(statement, values).rowcount
 
     def rows(self, query: str, *values: object) -> list[sqlite3.Row]:
+        """Return all the rows of a query."""
         with closing(self._connect()) as db:
             return db.execute(query, values).fetchall()
 
     def row(self, query: str, *values: object) -> sqlite3.Row | None:
+        """Return the first row of a query, or None."""
         return next(iter(self.rows(query, *values)), None)

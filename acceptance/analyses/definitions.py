@@ -62,14 +62,14 @@ class Measure:
     """One measurement of one analysis."""
 
     name: str
-    """Means one thing in every analysis: "Convexity (Downs)" where the plain name has two."""
+    """Its name across all analyses: "Convexity (Downs)" where two define the label differently."""
     label: str
     """What its analysis calls it."""
     analysis: str
     unit: str
     formula: Formula
     limit: float
-    """The default on its mean absolute error."""
+    """The default limit on its mean absolute error, in `unit`."""
     norms: Mapping[str, Norm] = field(default_factory=dict)
     """By group; the key is empty for a norm that holds for all."""
     confirmed: bool = True
@@ -81,12 +81,15 @@ class Measure:
 
 @dataclass(frozen=True)
 class Analysis:
+    """A named set of measurements, such as Steiner's."""
+
     name: str
     note: str
     measures: tuple[Measure, ...]
 
 
 def read_analysis(path: Path) -> Analysis:
+    """Read an analysis from a TOML file, checking each formula and its unit of measure."""
     remedy = "Correct it; docs/analyses.md gives the form."
     content = read_toml(path, remedy)
     if isinstance(version := content.get("analysis_version"), int) and version > ANALYSIS_VERSION:
@@ -105,20 +108,8 @@ def read_analysis(path: Path) -> Analysis:
         on_incisor = entry.unit == "°" and {"UIA", "LIA"} & set(formula.landmarks)
         limit = entry.limit or (_INCISOR_AXIS_LIMIT if on_incisor else _DEFAULT_LIMITS[entry.unit])
         norms = ({"": entry.norm} if entry.norm else {}) | entry.norms
-        measures.append(
-            Measure(
-                label,
-                label,
-                file.name,
-                entry.unit,
-                formula,
-                limit,
-                norms,
-                entry.confirmed,
-                entry.approximate,
-                entry.also,
-            )
-        )
+        details = norms, entry.confirmed, entry.approximate, entry.also
+        measures.append(Measure(label, label, file.name, entry.unit, formula, limit, *details))
     return Analysis(file.name, file.note, tuple(measures))
 
 
@@ -153,14 +144,15 @@ def _named(analysis: Analysis, meanings: Mapping[str, set[str]]) -> Analysis:
 
 @cache
 def standard_analyses() -> tuple[Analysis, ...]:
-    """ISBI's eight measurements first."""
+    """Return the analyses that ship with the project, ISBI's first."""
     analyses = [read_analysis(_FOLDER / f"{name}.toml") for name in _ORDER.split()]
     return tuple(_named(analysis, _meanings(analyses)) for analysis in analyses)
 
 
 def choose_analyses(given: Iterable[str | Path]) -> tuple[Analysis, ...]:
-    """Each is a standard analysis's name, or a TOML file."""
-    standard, chosen = standard_analyses(), list[Analysis]()
+    """Find or read each analysis, given as a standard one's name or as a TOML file."""
+    standard = standard_analyses()
+    chosen = []
     by_name = {folded(part): a for a in standard for part in (a.name, *a.name.split("-"))}
     for name in given:
         if found := by_name.get(folded(str(name))):
@@ -174,7 +166,7 @@ def choose_analyses(given: Iterable[str | Path]) -> tuple[Analysis, ...]:
 
 
 def measures_of(analyses: Iterable[Analysis]) -> dict[str, Measure]:
-    """By name. What several analyses share is taken from the first."""
+    """Collect the measurements by name. One that several analyses share is the first's."""
     measures: dict[str, Measure] = {}
     for analysis in analyses:
         for measure in analysis.measures:

@@ -30,12 +30,14 @@ PLANES = {
 
 @dataclass(frozen=True)
 class Line:
+    """A directed line through two points, each a complex number x + iy."""
+
     start: Array
     end: Array
 
     @property
     def direction(self) -> Array:
-        """Of length 1; NaN where the two points coincide."""
+        """The vector of length 1 from start to end, or NaN where they coincide."""
         return np.asarray((self.end - self.start) / abs(self.end - self.start))
 
 
@@ -78,7 +80,7 @@ def _parse(text: str) -> ast.expr:
 
 
 class Formula:
-    """Raises ValueError, with the cause, for text that is not a formula for a number.
+    """A measurement's parsed formula. Text that is not one raises ValueError with the cause.
 
     >>> Formula("angle(S, N, A) - angle(S, N, B)").landmarks
     ('S', 'N', 'A', 'B')
@@ -94,15 +96,16 @@ class Formula:
         names: dict[str, None] = {}
         if self._walk(lambda name: np.array(names.setdefault(name) or 0j))[0] != "n" or not names:
             raise ValueError("must give a number from landmarks")
-        self.landmarks, self.key = tuple(names), ast.dump(self._tree)
+        self.landmarks = tuple(names)
+        self.key = ast.dump(self._tree)
 
     def __call__(self, points_mm: Floats, landmarks: LandmarkSet) -> Floats:
-        """From points (..., landmark, 2); NaN where one is missing or two coincide."""
+        """Measure points (..., landmark, xy), giving NaN if one is missing or two coincide."""
         values = self._walk(_looking_up(points_mm, landmarks))[1]
         return np.where(np.isfinite(values), values, np.nan)
 
     def lines(self, points_mm: Floats, landmarks: LandmarkSet) -> list[Line]:
-        """The lines that a drawing of it needs."""
+        """Return the lines that a drawing of the measurement needs, in the points' frame."""
         drawn: list[Line] = []
         self._walk(_looking_up(points_mm, landmarks), drawn)
         return drawn

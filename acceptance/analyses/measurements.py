@@ -15,6 +15,8 @@ from models.landmarks import LANDMARKS
 
 @dataclass(frozen=True)
 class Measurement:
+    """A measurement's range for class 1, and the numbers of the classes below and above it."""
+
     unit: str
     class_1: tuple[float, float]
     below: int
@@ -40,7 +42,7 @@ def facing_right_mm(
     faces_left: Array | bool = False,
     quarter_turns: Array | int = 0,
 ) -> Floats:
-    """Points or offsets in stored pixels as millimetres, upright and with x towards the face."""
+    """Turn points or offsets in stored pixels into mm, upright, with x towards the face."""
     x, y = np.moveaxis(points_px * np.asarray(spacing_xy_mm)[..., None, :], -1, 0)
     upright = (x + 1j * y) * np.array([1, -1j, -1, 1j])[quarter_turns][..., None]
     return np.stack(
@@ -49,18 +51,20 @@ def facing_right_mm(
 
 
 def measure(points_mm: Floats) -> dict[str, Floats]:
-    """Each measurement; NaN where one of its landmarks is missing or two of them coincide."""
+    """Take all eight by name, giving NaN where a landmark is missing or two coincide."""
     return {m.name: m.formula(points_mm, LANDMARKS) for m in standard_analyses()[0].measures}
 
 
 def classify(name: str, value: float) -> int | None:
-    """
+    """Return the challenge's class for a value of the named measurement, or None for NaN.
+
     >>> [classify("MW", mm) for mm in (2.0, 0.0, -1.0, 4.6)]
     [1, 2, 3, 4]
     """
     if not np.isfinite(value):
         return None
-    measurement, value = MEASUREMENTS[name], round(value, 9)
+    measurement = MEASUREMENTS[name]
+    value = round(value, 9)
     if name == "MW" and value == 0:
         return 2
     low, high = measurement.class_1

@@ -15,7 +15,8 @@ _FOREIGN_UNITS = r"(?<![a-z])(cm|px|pixels?|rad|radians?|inch(es)?)(?![a-z])"
 
 
 def split_unit(text: str) -> tuple[str, str | None]:
-    """
+    """Split a heading into its text, in lower case, and the unit of measure that it states.
+
     >>> [split_unit(text)[1] for text in ("SNA (°)", "U1_NA_mm", "MMPA", "ANB [rad]")]
     ['°', 'mm', None, 'rad']
     """
@@ -32,11 +33,12 @@ def _key(text: str) -> str:
 
 
 def meanings_of(heading: str, chosen: Sequence[Analysis], under: str = "") -> list[Measure]:
-    """Each different measurement that it may be, by its unit, its analysis and those `chosen`.
+    """List the measurements that a heading may mean, preferring the `chosen` analyses.
 
     `under` is the analysis that the table lists it under.
     """
-    everything, key = [*chosen, *standard_analyses()], _key(heading)
+    everything = [*chosen, *standard_analyses()]
+    key = _key(heading)
     found = _spelled(key, split_unit(heading)[1], everything) or _defined(heading, everything)
     if stated := {a.name for a in everything if any(t in folded(under) for t in _titles(a))}:
         # SNA is the same everywhere, but Steiner's "Mandibular plane" is not Downs's.

@@ -21,6 +21,7 @@ _EPILOG = (
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run ceph-pacs, and return its exit code."""
     parser = argparse.ArgumentParser(prog="ceph-pacs", description=__doc__, epilog=_EPILOG)
     commands = parser.add_subparsers(dest="command", required=True)
     pull = commands.add_parser("pull", help="fetch lateral cephalograms", epilog=_EPILOG)
@@ -29,12 +30,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--since", type=_day, metavar="DATE", help="studies of this day or later: 2026-01-31")
     add("--per-device", type=positive(int), metavar="N", help="a random N from each X-ray unit")
     add("--seed", type=int, default=0, help="of that random choice")
-    add(
-        "--move-port",
-        type=_port,
-        metavar="PORT",
-        help="where an archive with no C-GET sends films (default: 11112)",
-    )
+    about = "where an archive with no C-GET sends films (default: 11112)"
+    add("--move-port", type=_port, metavar="PORT", help=about)
     send = commands.add_parser("send", help="store DICOM files", epilog=_EPILOG)
     send.add_argument("paths", type=Path, nargs="+", metavar="PATH", help="files or folders")
     for command in (pull, send):
@@ -49,13 +46,8 @@ def _add_archive_flags(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("the archive").add_argument
     add("--pacs", required=True, metavar="AET@HOST:PORT|URL", help="a URL is a DICOMweb root")
     add("--ae-title", metavar="AET", help="what it knows this computer as (default: CEPH_ACCEPT)")
-    add(
-        "--timeout",
-        dest="timeout_s",
-        type=positive(float),
-        metavar="SECONDS",
-        help="for each answer (default: 60)",
-    )
+    about = "for each answer (default: 60)"
+    add("--timeout", dest="timeout_s", type=positive(float), metavar="SECONDS", help=about)
     add("--tls", action="store_true", help="for AET@HOST:PORT; each of the next three implies it")
     add("--ca-file", type=Path, metavar="PEM", help="the authority that signed its certificate")
     add("--certificate", type=Path, metavar="PEM", help="this computer's, if it asks for one")

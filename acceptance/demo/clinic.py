@@ -1,7 +1,6 @@
-"""A made-up clinic with three units: one sound, one degraded, one with a wrong pixel size."""
+"""A made-up clinic with three units: one sound, one degraded, one with a wrong scale."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -17,11 +16,13 @@ from models.common.files import atomic_path, write_text
 from models.landmarks import LANDMARKS
 
 PATIENTS_PER_UNIT = 12
+_UNITS = ("Sound", "Degraded", "Miscalibrated")
 
 
-def degraded(radiograph: Radiograph, seed: int) -> Radiograph:
+def _degraded(radiograph: Radiograph, seed: int) -> Radiograph:
     """A worn detector: blurred and blotchy. The anatomy, and so the landmarks, stay in place."""
-    rng, (height, width) = np.random.default_rng(seed), radiograph.grey.shape
+    rng = np.random.default_rng(seed)
+    height, width = radiograph.grey.shape
     blurred: Array = radiograph.grey
     for _ in range(2):
         blurred = np.rint(ndimage.uniform_filter(blurred, 21, float, "mirror"))
@@ -29,23 +30,8 @@ def degraded(radiograph: Radiograph, seed: int) -> Radiograph:
     return replace(radiograph, grey=(0.6 * blurred + 50 + blotches).clip(0, 255).astype(np.uint8))
 
 
-@dataclass(frozen=True)
-class Unit:
-    model: str
-    image_of: Callable[[Radiograph, int], Radiograph]
-
-
-UNITS = (
-    Unit("Sound", lambda radiograph, _: radiograph),
-    Unit("Degraded", degraded),
-    Unit(
-        "Miscalibrated",
-        lambda radiograph, _: replace(radiograph, spacing_mm=radiograph.spacing_mm / 2),
-    ),
-)
-
-
 def as_dicom(radiograph: Radiograph, model: str, number: int) -> Dataset:
+    """Wrap a film as DICOM from the unit `model`, with UIDs and a patient made from `number`."""
     dataset = Dataset()
     dataset.file_meta = FileMetaDataset()
     dataset.SOPClassUID, dataset.Modality = uid.DigitalXRayImageStorageForPresentation, "DX"
@@ -64,14 +50,16 @@ def write_demo_clinic(folder: Path) -> tuple[Path, Path]:
     """Write the DICOMs and their tracings; return the folder and the file."""
     images, annotations = folder / "dicoms", folder / "annotations.csv"
     rows: list[Row] = [["image", "landmark", "x", "y"]]
-    for number in range(1, len(UNITS) * PATIENTS_PER_UNIT + 1):
-        unit = UNITS[(number - 1) // PATIENTS_PER_UNIT]
-        radiograph, name = (
-            unit.image_of(synthetic_patient(number), number),
-            f"{unit.model.lower()}/{number:03}.dcm",
-        )
+    for number in range(1, len(_UNITS) * PATIENTS_PER_UNIT + 1):
+        unit = _UNITS[(number - 1) // PATIENTS_PER_UNIT]
+        radiograph = synthetic_patient(number)
+        if unit == "Degraded":
+            radiograph = _degraded(radiograph, number)
+        elif unit == "Miscalibrated":
+            radiograph = replace(radiograph, spacing_mm=radiograph.spacing_mm / 2)
+        name = f"{unit.lower()}/{number:03}.dcm"
         with atomic_path(images / name) as staged:
-            as_dicom(radiograph, unit.model, number).save_as(staged, enforce_file_format=True)
+            as_dicom(radiograph, unit, number).save_as(staged, enforce_file_format=True)
         rows += [
             [name, landmark, *point]
             for landmark, point in zip(LANDMARKS, radiograph.points_px, strict=True)

@@ -20,6 +20,8 @@ _SHAPE_DEVIATIONS = 0.4
 
 @dataclass(frozen=True)
 class Radiograph:
+    """A film's grey levels, its landmarks (landmark, xy) in pixels, and its mm per pixel."""
+
     grey: Grey
     points_px: Floats
     spacing_mm: float
@@ -27,14 +29,16 @@ class Radiograph:
 
 @cache
 def average() -> Radiograph:
+    """Return the population's average film, with its 19 landmarks."""
     stored = json.loads(AVERAGE_POINTS.read_text(encoding="utf-8"))
     with Image.open(AVERAGE_IMAGE) as image:
         return Radiograph(np.asarray(image), np.array(stored["points_px"]), stored["spacing_mm"])
 
 
 def synthetic_patient(seed: int) -> Radiograph:
-    """The same patient for the same seed; its landmarks are exact by construction."""
-    rng, mean = np.random.default_rng(seed), average()
+    """Make the patient of this seed, whose landmarks are exact by construction."""
+    rng = np.random.default_rng(seed)
+    mean = average()
     variances, modes = np.linalg.eigh(shape_model()[1])
     modes = modes * np.sign(modes[0])  # the sign that eigh returns differs between platforms
     weights = rng.normal(0, _SHAPE_DEVIATIONS, _SHAPE_MODES).clip(-0.6, 0.6)

@@ -16,7 +16,7 @@ def warp(
     *,
     smoothing: float = 0.0,
 ) -> Array:
-    """`image` bent so that each point of `from_px` comes to lie on its point of `to_px`."""
+    """Bend `image` so that each point (x, y) of `from_px` comes to lie on its `to_px`."""
     # The spline is evaluated on a grid that overhangs the result, and interpolated from there.
     x, y = ((np.arange(-1, size // _CELL_PX + 2) + 0.5) * _CELL_PX - 0.5 for size in size_wh)
     grid = np.stack(np.meshgrid(x, y), -1)
@@ -52,7 +52,7 @@ def _sample(image: Array, x: Floats, y: Floats) -> Floats:
 
 
 def enlarge_smoothly(values: Floats, shape: tuple[int, int]) -> Floats:
-    """Cubic convolution (Keys, 1981) with a = -0.75, and the edges repeated."""
+    """Enlarge to (rows, columns) by cubic convolution (Keys, 1981; a = -0.75, edges repeated)."""
 
     def stretch(rows: Floats, count: int) -> Floats:
         places = ((np.arange(count) + 0.5) * len(rows) / count - 0.5).astype(np.float32)

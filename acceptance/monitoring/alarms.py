@@ -34,16 +34,20 @@ _RATES = {
 
 
 class Alarm(BaseModel):
+    """One change on one unit, in words."""
+
     signal: Text
     landmark: Text | None = None
     message: Text
     since: datetime.date | None
     """The date of the film with which it seems to begin."""
     films: list[str | None] = Field(default=[], exclude=True)
-    """The digests of those that show it, the clearest first."""
+    """The digests of the films that show it, the clearest first."""
 
 
 class UnitStatus(BaseModel):
+    """A unit's state as monitor.json holds it, with the films counted before and since."""
+
     name: Text
     state: State
     n_reference: int
@@ -55,6 +59,8 @@ class UnitStatus(BaseModel):
 
 @dataclass(frozen=True)
 class Watched:
+    """A unit's status, with the charts and the new films that its page draws."""
+
     status: UnitStatus
     charts: Sequence[Chart] = ()
     """For each signal, the one nearest to an alarm."""
@@ -63,12 +69,12 @@ class Watched:
 
 @dataclass(frozen=True)
 class Watch:
-    """What holds for every unit."""
+    """The facts of one run of the monitor, against which each unit is checked."""
 
     bundled_model: str
     has_points: bool
     names: Mapping[str, str]
-    """Of the films that are in the folder, by digest."""
+    """The names of the films that are in the folder, by digest."""
     unreadable_last: Mapping[str, int]
     accepted_tags: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
 
@@ -79,11 +85,12 @@ class Watch:
         entries: Sequence[Entry],
         changes: Sequence[ChangedAnswer],
     ) -> Watched:
-        signals, notes = device.signals if device else None, list[str]()
-        comparable = (
-            signals.films if signals and signals.bundled_model == self.bundled_model else []
-        )
-        reference = [film for film in comparable if self._counts(film)]
+        """Check a unit's films against its accepted result, `device`, which a new unit lacks."""
+        notes = []
+        reference = []
+        signals = device.signals if device else None
+        if signals and signals.bundled_model == self.bundled_model:
+            reference = [film for film in signals.films if self._counts(film)]
         usable = [
             e for e in entries if e.bundled_model == self.bundled_model and self._counts(e.seen)
         ]
@@ -99,11 +106,8 @@ class Watch:
         alarms = [*_changed_answers(changes), *self._stoppages(name, entries)]
         if not device and entries and not entries[0].acknowledged:
             alarms.append(_new_unit(entries))
-        accepted = (
-            signals.tags
-            if signals
-            else tally(e.tags for e in entries if e.batch == entries[0].batch)
-        )
+        first_tags = (entry.tags for entry in entries if entry.batch == entries[0].batch)
+        accepted = signals.tags if signals else tally(first_tags)
         for tag, values in {**accepted, **self.accepted_tags}.items():
             if sum(n == 1 for n in values.values()) > max(1, _VARIES * sum(values.values())):
                 notes.append(f"The {tag} varies from film to film, and is not watched.")
@@ -134,7 +138,7 @@ class Watch:
         return Watched(status, charts, since)
 
     def _stoppages(self, unit: str, entries: Sequence[Entry]) -> Iterator[Alarm]:
-        """Without these, a unit whose films no longer reach the charts would stay quiet."""
+        """Raise an alarm if films no longer reach the charts, which would then stay quiet."""
         if (unread := self.unreadable_last.get(unit, 0)) >= _UNREADABLE_IN_A_ROW:
             message = f"The latest {unread} films cannot be read. A survey of the folder says why."
             yield Alarm(signal="unreadable films", message=message, since=None)
@@ -188,7 +192,8 @@ def _nearest(charts: Sequence[Chart]) -> list[Chart]:
 
 def _changed_answers(changes: Sequence[ChangedAnswer]) -> Iterator[Alarm]:
     if changes:
-        most, noticed = changes[0].moved_mm, min(change.noticed for change in changes)
+        most = changes[0].moved_mm
+        noticed = min(change.noticed for change in changes)
         how = f"by up to {most:.1f} mm" if most else "by leaving points out"
         yield Alarm(
             signal="changed answers",
@@ -208,14 +213,11 @@ def _from(film: Observation, number: int) -> str:
 def _new_unit(entries: Sequence[Entry]) -> Alarm:
     first = entries[0]
     serial = f", serial number {first.tags[SERIAL]}" if first.tags[SERIAL] else ""
-    return Alarm(
-        signal="new unit",
-        message=(
-            f"This is a new unit, or has a new serial number: {first.tags[MODEL]}{serial} is not in"
-            f" the accepted result. It begins with {_from(first.seen, 0)}."
-        ),
-        since=first.seen.date,
+    message = (
+        f"This is a new unit, or has a new serial number: {first.tags[MODEL]}{serial} is not in"
+        f" the accepted result. It begins with {_from(first.seen, 0)}."
     )
+    return Alarm(signal="new unit", message=message, since=first.seen.date)
 
 
 def _new_values(tag: str, accepted: Mapping[str, int], entries: Sequence[Entry]) -> Iterator[Alarm]:
@@ -224,7 +226,8 @@ def _new_values(tag: str, accepted: Mapping[str, int], entries: Sequence[Entry])
 
     allowed = {*accepted, *(entry.tags.get(tag) for entry in entries if entry.acknowledged)}
     if new := {n: e for n, e in enumerate(entries) if tag in e.tags and e.tags[tag] not in allowed}:
-        values, first = Counter(entry.tags[tag] for entry in new.values()), min(new)
+        values = Counter(entry.tags[tag] for entry in new.values())
+        first = min(new)
         yield Alarm(
             signal=tag,
             message=(
@@ -267,10 +270,8 @@ def _in_words(chart: Chart, start: int, end: int) -> str:
             for mm, more, less in parts
             if abs(mm) >= abs(shift) / 3
         ]
-        return (
-            f"The product puts {landmark} {joined(ways)} from where it did, beside the bundled"
-            " model"
-        )
+        way = joined(ways)
+        return f"The product puts {landmark} {way} from where it did, beside the bundled model"
     was, is_now = finite_median(before), finite_median(now)
     if chart.kind == "scatter":
         return (

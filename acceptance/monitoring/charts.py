@@ -31,6 +31,8 @@ _RATE_LIMITS: dict[Kind, float] = {"missing": 5.0, "disputed": 5.5, "gross": 4.0
 
 @dataclass(frozen=True)
 class Chart:
+    """The control chart of one signal, for a change in one direction."""
+
     kind: Kind
     landmark: str | None
     before: Array
@@ -43,14 +45,14 @@ class Chart:
 
     @property
     def evidence(self) -> Floats:
-        """As a share of the limit."""
+        """The evidence of a change after each film, as a share of the limit: 1 is an alarm."""
         total = np.cumsum(self.steps)
         sums: Floats = total - np.minimum.accumulate(np.minimum(total, 0))
         return sums / self.limit
 
     @property
     def alarm(self) -> tuple[int, int] | None:
-        """The film with which the change seems to begin, and the one at which it was certain."""
+        """The indices of the films at which a change began and raised the alarm, if any did."""
         evidence = self.evidence
         if not (over := np.flatnonzero(evidence >= 1)).size:
             return None
@@ -58,17 +60,20 @@ class Chart:
 
 
 def offsets_of(films: Sequence[Observation]) -> Array:
-    """Complex (film, landmark): forward, and downward."""
+    """Return the offsets (film, landmark) in mm: real is forward, and imaginary downward."""
     rows = [[complex(*f.offsets_mm.get(n, (np.nan, 0))) for n in ALL_LANDMARKS] for f in films]
     return np.array(rows, complex).reshape(-1, len(ALL_LANDMARKS))
 
 
 def centre_of(offsets: Array) -> complex:
+    """Return the median of complex offsets along each axis, ignoring NaN."""
     return complex(finite_median(offsets.real), finite_median(offsets[np.isfinite(offsets)].imag))
 
 
 def charts_of(reference: Sequence[Observation], since: Sequence[Observation]) -> list[Chart]:
-    films, n = [*reference, *since], len(reference)
+    """Chart every signal of the films `since` against the `reference` films."""
+    films = [*reference, *since]
+    n = len(reference)
 
     def measured(
         kind: Kind, name: str | None, values: Array, ways: int, limit: float
@@ -83,16 +88,15 @@ def charts_of(reference: Sequence[Observation], since: Sequence[Observation]) ->
         values = happened.astype(float)
         return Chart(kind, None, values[:n], values[n:], _rate_steps(values, n), _RATE_LIMITS[kind])
 
-    sizes, doubts = np.array([(film.head_mm, film.doubt) for film in films], float).T
+    sizes, radii = np.array([(film.head_mm, film.doubt) for film in films], float).T
     charts = [
         *measured("head size", None, sizes, 2, _LIMIT_GENERAL),
-        *measured("confidence", None, doubts, 1, _LIMIT_GENERAL),
+        *measured("confidence", None, radii, 1, _LIMIT_GENERAL),
     ]
     if offered := {name for film in reference for name in film.points_px or ()}:
         usual = {m for m in offered if sum(m in (f.points_px or ()) for f in reference) > n / 2}
-        charts.append(
-            counted("missing", np.array([usual - {*(f.points_px or ())} != set() for f in films]))
-        )
+        lacking = [not usual.issubset(film.points_px or ()) for film in films]
+        charts.append(counted("missing", np.array(lacking)))
     offsets = offsets_of(films)
     distances = abs(offsets - np.array([centre_of(column[:n]) for column in offsets.T]))
     if not finite_median(distances[:n]) >= _SAME_MODEL_MM:
@@ -103,11 +107,8 @@ def charts_of(reference: Sequence[Observation], since: Sequence[Observation]) ->
         charts += measured("scatter", name, distance, 1, _LIMIT_OTHER)
     sure = np.array([[name not in film.unsure for name in ALL_LANDMARKS] for film in films])
     disputes = ((distances > DISPUTED_MM) & sure).sum(1)
-    return [
-        *charts,
-        counted("disputed", disputes > 0),
-        counted("gross", disputes >= _GROSS_LANDMARKS),
-    ]
+    charts += [counted("disputed", disputes > 0), counted("gross", disputes >= _GROSS_LANDMARKS)]
+    return charts
 
 
 def _rank_steps(values: Floats, n_reference: int) -> Floats:

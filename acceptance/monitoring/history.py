@@ -49,6 +49,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class ChangedAnswer:
+    """The product's new points for a film that it had answered differently before."""
+
     digest: str
     unit: str
     points_px: Mapping[str, Pair]
@@ -59,7 +61,7 @@ class ChangedAnswer:
 
 
 def stamp_of(path: Path) -> str:
-    """Spares decoding a file again, without holding its name."""
+    """Hash a file's path, size and time, to know it again without decoding or naming it."""
     status = path.stat()
     return hashlib.sha256(
         ascii((path.resolve(), status.st_size, status.st_mtime_ns)).encode()
@@ -77,11 +79,13 @@ class History(Database):
         )
         self.run("INSERT OR IGNORE INTO watches (accepted) VALUES (?)", key)
         (watch,) = self.rows("SELECT * FROM watches WHERE accepted = ?", key)
-        self._id, self.batch, self.last_model = watch["id"], watch["batch"], watch["model"]
+        self._id = watch["id"]
+        self.batch = watch["batch"]
+        self.last_model = watch["model"]
         self.acknowledged_on: str | None = watch["acknowledged_on"]
 
     def entries(self) -> list[Entry]:
-        """In the order in which they were counted."""
+        """Return the films in the order in which they were counted."""
         return [
             Entry(
                 row["unit"],
@@ -99,38 +103,33 @@ class History(Database):
         ]
 
     def watched_until(self, day: date) -> set[str | None]:
-        """The digests of films up to that day that were counted against other results."""
+        """Return the digests of films up to `day` that were counted against other results."""
         query = (
             "SELECT digest FROM films WHERE watch != ? AND json_extract(observation, '$.date') <= ?"
         )
         return {row[0] for row in self.rows(query, self._id, str(day))}
 
     def digests_by_stamp(self) -> dict[str, str]:
+        """Return the digest of each file that was read before, by its `stamp_of`."""
         return {row["stamp"]: row["digest"] for row in self.rows("SELECT * FROM files")}
 
     def add(self, entries: Iterable[Entry], digests_by_stamp: Mapping[str, str]) -> None:
-        """A film that is there already only gains the product's answer, if it lacked one."""
+        """Store films. One that is there already only gains an answer, if it lacked one."""
+        rows = []
+        for entry in entries:
+            source = entry.seen.digest, self._id, entry.unit, self.batch, entry.bundled_model
+            rows.append((*source, json.dumps(entry.tags), entry.seen.model_dump_json()))
         with self.changing() as db:
             db.executemany("REPLACE INTO files VALUES (?, ?)", digests_by_stamp.items())
             db.executemany(
                 "INSERT INTO films VALUES (NULL, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (watch, digest)"
                 " DO UPDATE SET observation = excluded.observation, bundled_model ="
                 " excluded.bundled_model WHERE json_extract(observation, '$.points_px') IS NULL",
-                [
-                    (
-                        e.seen.digest,
-                        self._id,
-                        e.unit,
-                        self.batch,
-                        e.bundled_model,
-                        json.dumps(e.tags),
-                        e.seen.model_dump_json(),
-                    )
-                    for e in entries
-                ],
+                rows,
             )
 
     def changed_answers(self) -> list[ChangedAnswer]:
+        """Return the changed answers, those that moved furthest first."""
         return [
             ChangedAnswer(digest, unit, json.loads(points), mm, date.fromisoformat(day), standing)
             for _, digest, unit, points, mm, day, standing in self.rows(
@@ -139,26 +138,20 @@ class History(Database):
         ]
 
     def add_changed_answers(self, changes: Iterable[ChangedAnswer]) -> None:
+        """Store changed answers, which stand until they are acknowledged."""
+        rows = [
+            (self._id, c.digest, c.unit, json.dumps(c.points_px), c.moved_mm, str(c.noticed))
+            for c in changes
+        ]
         with self.changing() as db:
-            db.executemany(
-                "REPLACE INTO changed_answers VALUES (?, ?, ?, ?, ?, ?, 1)",
-                [
-                    (
-                        self._id,
-                        c.digest,
-                        c.unit,
-                        json.dumps(c.points_px),
-                        c.moved_mm,
-                        str(c.noticed),
-                    )
-                    for c in changes
-                ],
-            )
+            db.executemany("REPLACE INTO changed_answers VALUES (?, ?, ?, ?, ?, ?, 1)", rows)
 
     def finish_batch(self, model: str | None) -> None:
+        """End this run, and note the SHA-256 of the model that answered in it."""
         self.run("UPDATE watches SET batch = batch + 1, model = ? WHERE id = ?", model, self._id)
 
     def acknowledge(self) -> None:
+        """Clear the standing alarms, so that the charts begin again with the next film."""
         self.acknowledged_on = str(date.today())
         with self.changing() as db:
             db.execute("UPDATE changed_answers SET standing = 0 WHERE watch = ?", [self._id])

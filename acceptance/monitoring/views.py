@@ -60,21 +60,25 @@ def _summary(unit: UnitStatus) -> str:
 
 def _alarms(unit: UnitStatus) -> list[str]:
     more = len(unit.alarms) - _MOST_ALARMS
-    return [a.message for a in unit.alarms[:_MOST_ALARMS]] + [f"And {more} more, in {DATA}."] * (
-        more > 0
-    )
+    shown = [alarm.message for alarm in unit.alarms[:_MOST_ALARMS]]
+    return [*shown, f"And {more} more, in {DATA}."] if more > 0 else shown
 
 
 def as_text(status: Status) -> str:
+    """Word each unit's state, alarms and films to trace for the terminal."""
     lines = [f"{status.product}, against the result of {status.accepted_on}", *status.notes]
     for unit in status.units:
         lines += ["", f"{unit.name}: {_STATES[unit.state][0]}. {_summary(unit)}"]
         lines += [f"  - {line}" for line in (*_alarms(unit), *unit.notes)]
-        lines += [f"  Trace these: {', '.join(unit.to_trace)}"] * bool(unit.to_trace)
-    return "\n".join([*lines, *["", _MEANING] * (status.state == "alarm")])
+        if unit.to_trace:
+            lines.append(f"  Trace these: {', '.join(unit.to_trace)}")
+    if status.state == "alarm":
+        lines += ["", _MEANING]
+    return "\n".join(lines)
 
 
 def write_views(monitored: Monitored, out: Path) -> None:
+    """Write monitor.html and monitor.json into the folder `out`."""
     write_text(out / PAGE, render_html(_document(monitored)))
     write_text(out / DATA, monitored.status.model_dump_json(indent=1))
 
@@ -121,7 +125,8 @@ def _unit_blocks(unit: Watched) -> Iterator[Block]:
 
 
 def _figure(charts: Sequence[Chart], unit: Watched) -> Picture:
-    figure, films = new_figure(0.5 + 1.3 * len(charts)), np.arange(1, len(unit.since) + 1)
+    figure = new_figure(0.5 + 1.3 * len(charts))
+    films = np.arange(1, len(unit.since) + 1)
     rows = figure.subplots(len(charts), 2, sharex=True, squeeze=False, width_ratios=(3, 2))
     for chart, (dots, sums) in zip(charts, rows, strict=True):
         if chart.kind == "offset":
@@ -133,27 +138,23 @@ def _figure(charts: Sequence[Chart], unit: Watched) -> Picture:
                 ncols=2, loc="lower right", bbox_to_anchor=(1, 0.95), frameon=False, fontsize=8
             )
         elif chart.kind in ("head size", "confidence"):
-            dots.plot(
-                films, 100 * (chart.values / finite_median(chart.before) - 1), ".", color=PALETTE[0]
-            )
+            percent = 100 * (chart.values / finite_median(chart.before) - 1)
+            dots.plot(films, percent, ".", color=PALETTE[0])
         else:
             dots.plot(films, chart.values, ".", color=PALETTE[0])
             if not chart.landmark:
                 dots.set(yticks=(0, 1), yticklabels=("no", "yes"), ylim=(-0.3, 1.3))
         dots.axhline(0, color=PALETTE[-1], linewidth=0.6)
-        dots.set_title(
-            _TITLES[chart.kind].format(full_name(chart.landmark or "")), loc="left", fontsize=10
-        )
+        title = _TITLES[chart.kind].format(full_name(chart.landmark or ""))
+        dots.set_title(title, loc="left", fontsize=10)
         sums.plot(films, chart.evidence, color=PALETTE[1 if chart.alarm else 0])
         sums.axhline(1, color=PALETTE[1], linestyle="--", linewidth=0.8)
-        sums.set(
-            ylim=(0, max(1.2, 1.05 * chart.evidence.max())), yticks=(1,), yticklabels=("alarm",)
-        )
+        top = max(1.2, 1.05 * chart.evidence.max())
+        sums.set(ylim=(0, top), yticks=(1,), yticklabels=("alarm",))
         if alarm := chart.alarm:
             for axes in (dots, sums):
                 axes.axvspan(alarm[0] + 0.5, len(films) + 0.5, color=PALETTE[1], alpha=0.07)
     first, last = unit.since[0].date, unit.since[-1].date
-    figure.supxlabel(
-        "New films in order" + f", {first} to {last}" * bool(first and last), fontsize=10
-    )
+    span = f", {first} to {last}" if first and last else ""
+    figure.supxlabel(f"New films in order{span}", fontsize=10)
     return to_picture(figure, f"Control charts of {unit.status.name}")

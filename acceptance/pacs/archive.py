@@ -11,8 +11,6 @@ from acceptance.pacs.base import Archive
 from models.common.errors import InputError
 from models.common.extras import require_extra
 
-__all__ = ["Archive", "Tls", "open_archive"]
-
 AE_TITLE, MOVE_PORT, TIMEOUT_S = "CEPH_ACCEPT", 11112, 60.0
 _TITLE = r"[!-\[\]-~][ -\[\]-~]{0,15}"
 """PS3.5 section 6.2: up to 16 ASCII characters, none a backslash."""
@@ -22,7 +20,7 @@ _URL = re.compile(r"https?://(?:[\w.-]+|\[[0-9a-fA-F:]+\])(?::([0-9]{1,5}))?(?:/
 
 @dataclass(frozen=True)
 class Tls:
-    """PEM files. The archive's certificate and its host name are always checked."""
+    """The PEM files for TLS. The archive's certificate and its host name are always checked."""
 
     ca_file: Path | None = None
     """Of the authority that signed the archive's certificate. The default is the system's."""
@@ -32,6 +30,7 @@ class Tls:
     """Unless it is in the certificate's file."""
 
     def context(self, purpose: ssl.Purpose = ssl.Purpose.SERVER_AUTH) -> ssl.SSLContext:
+        """Load the files, to connect to the archive or, with CLIENT_AUTH, to listen for it."""
         try:
             context = ssl.create_default_context(purpose, cafile=self.ca_file)
             if self.certificate:

@@ -54,26 +54,26 @@ class RefusedError(InputError):
 
 
 class Archive(Protocol):
-    """Each method raises InputError with the cause and the remedy."""
+    """A clinic's archive. Each method raises InputError with the cause and the remedy."""
 
     name: str
     """The address, which holds no secret."""
 
     def find(self, level: Level, keys: Mapping[str, str]) -> Matches:
-        """`keys` are DICOM keywords, each with a value to match, or empty to ask for its value."""
+        """Search by DICOM keywords, each with a value to match, or empty to ask for its value."""
 
     def fetch(self, study: str, series: str, instance: str) -> bytes:
-        """The DICOM file with these UIDs, compressed or not."""
+        """Return the DICOM file with these UIDs, compressed or not."""
 
     def store(self, dataset: Dataset) -> str | None:
-        """The archive's warning, if it stored the object with one."""
+        """Store the object, and return the archive's warning if it gave one."""
 
     def close(self) -> None:
         """End every connection, and stop listening."""
 
 
 def status_text(status: int) -> str:
-    """DIMSE and STOW-RS share their codes (PS3.4 section B.2.3, PS3.18 section 10.5.3).
+    """Word a DIMSE or STOW-RS status; they share their codes (PS3.4 B.2.3, PS3.18 10.5.3).
 
     >>> status_text(0xA701), status_text(0xC000)
     ('status A701: out of resources', 'status C000')
@@ -83,7 +83,7 @@ def status_text(status: int) -> str:
 
 
 def unanswered(name: str, timeout_s: float) -> InputError:
-    """For a time-out, or a connection that was dropped."""
+    """Make the error for a time-out, or for a connection that was dropped."""
     return InputError(
         name,
         f"broke off, or did not answer within {timeout_s:g} s",
@@ -92,7 +92,7 @@ def unanswered(name: str, timeout_s: float) -> InputError:
 
 
 def unreachable(name: str, error: BaseException, timeout_s: float) -> InputError:
-    """From the first cause of a library's error, whose own text may quote a request's headers."""
+    """Explain a failed connection by its first cause, as a library's text may quote headers."""
     while (earlier := error.__cause__ or error.__context__) is not None:
         error = earlier
     if isinstance(error, ssl.SSLCertVerificationError):

@@ -69,7 +69,9 @@ class DimseArchive:
         listener_tls: ssl.SSLContext | None,
     ) -> None:
         self.name = f"{node.title}@{node.host}:{node.port}"
-        self._node, self._move_port, self._timeout_s = node, move_port, timeout_s
+        self._node = node
+        self._move_port = move_port
+        self._timeout_s = timeout_s
         self._tls, self._listener_tls = tls, listener_tls
         self._ae = ae = AE(ae_title)
         ae.connection_timeout = ae.acse_timeout = ae.dimse_timeout = ae.network_timeout = timeout_s
@@ -81,15 +83,18 @@ class DimseArchive:
         self._awaited: dict[str, bytes | None] = {}
 
     def find(self, level: Level, keys: Mapping[str, str]) -> Matches:
+        """Search with C-FIND."""
         with self._association(_offer(FIND), "searches (C-FIND)") as association:
             *pending, (last, _) = association.send_c_find(_identifier(level, keys), FIND)
-        status, found = self._status(last), [match for _, match in pending if match]
+        status = self._status(last)
+        found = [match for _, match in pending if match]
         if status != _SUCCESS and not found and status not in _TOO_MANY:
             cause = f"refused a search ({status_text(status)})"
             raise RefusedError(self.name, cause, ASK_ADMINISTRATOR)
         return Matches(found, status != _SUCCESS or len(found) < len(pending))
 
     def fetch(self, study: str, series: str, instance: str) -> bytes:
+        """Fetch a film with C-GET or else C-MOVE, and keep to whichever works first."""
         keys = {
             level.value: key for level, key in zip(Level, (study, series, instance), strict=True)
         }
@@ -108,6 +113,7 @@ class DimseArchive:
             raise RefusedError(*error.args) if lost else error from None
 
     def store(self, dataset: Dataset) -> str | None:
+        """Store an object with C-STORE, and return any warning."""
         kind, syntax = dataset.SOPClassUID, dataset.file_meta.TransferSyntaxUID
         offer = _offer(kind) if syntax in _PLAIN else ((kind, syntax),)
         with self._association(offer, f"{kind.name} in {syntax.name}") as association:
@@ -117,6 +123,7 @@ class DimseArchive:
         return status_text(status) if status != _SUCCESS else None
 
     def close(self) -> None:
+        """End the association, and stop listening."""
         self._release()
         self._ae.shutdown()
         self._listening = False
@@ -133,7 +140,7 @@ class DimseArchive:
             self._retrieval = service
             return film
         status = self._status(last)
-        cause, remedy = f"did not send the film ({status_text(status)})", ASK_ADMINISTRATOR
+        remedy = ASK_ADMINISTRATOR
         if service == MOVE and self._retrieval is None:
             remedy = (
                 f"C-GET did not work either. For C-MOVE, have {self._ae.ae_title} registered there"
@@ -142,7 +149,7 @@ class DimseArchive:
             )
             if status in (_UNKNOWN_DESTINATION, _CANNOT_SEND):
                 raise InputError(self.name, "does not know or cannot reach this computer", remedy)
-        raise _NotSentError(self.name, cause, remedy)
+        raise _NotSentError(self.name, f"did not send the film ({status_text(status)})", remedy)
 
     def _listen(self, association: Association) -> None:
         """Only on the interface that faces the archive, and only to the archive."""
@@ -281,9 +288,6 @@ def _identifier(level: Level, keys: Mapping[str, str]) -> Dataset:
     identifier = Dataset()
     for keyword, value in {"QueryRetrieveLevel": level.name, **keys}.items():
         # Archives hold UIDs that break the rules, and want them back as they are.
-        identifier.add(
-            DataElement(
-                keyword, dictionary_VR(keyword), value or None, validation_mode=config.IGNORE
-            )
-        )
+        vr = dictionary_VR(keyword)
+        identifier.add(DataElement(keyword, vr, value or None, validation_mode=config.IGNORE))
     return identifier

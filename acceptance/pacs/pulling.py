@@ -40,6 +40,7 @@ class Pulled:
 
     @property
     def complete(self) -> bool:
+        """Whether no film failed and the search can have missed none."""
         return not (self.failed or self.gaps)
 
 
@@ -65,7 +66,8 @@ def pull(
             shutil.rmtree(leftover.parent, ignore_errors=True)
         listing = list_films(archive, since, progress)
         pulled = Pulled(passed_over=listing.passed_over, gaps=listing.gaps)
-        sample, unanswered = _Sample(per_device), 0
+        sample = _Sample(per_device)
+        unanswered = 0
         paths = {key: out / f"{_digest(key)}.dcm" for key in listing.films}
         order = sorted(paths, key=lambda key: (not paths[key].exists(), _digest(f"{seed} {key}")))
         for done, key in enumerate(order):
@@ -93,7 +95,7 @@ def pull(
 
 
 def _digest(text: str) -> str:
-    """Also for names, as a UID may spell out a date or a patient's number."""
+    """Hash a UID, since it may spell out a date or a patient's number."""
     return hashlib.sha256(text.encode()).hexdigest()[:20]
 
 

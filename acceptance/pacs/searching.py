@@ -46,7 +46,7 @@ class Listing:
 
 
 def list_films(archive: Archive, since: date | None, progress: Progress) -> Listing:
-    """`progress` counts the studies. With `since`, those that have no date are left out."""
+    """List the possible cephalograms of studies dated `since` or later, or of all studies."""
     search = _Search(archive, progress)
     studies = search.studies(since)
     for done, study in enumerate(studies):
@@ -62,7 +62,9 @@ def list_films(archive: Archive, since: date | None, progress: Progress) -> List
 
 class _Search:
     def __init__(self, archive: Archive, progress: Progress) -> None:
-        self.archive, self.progress, self.listing = archive, progress, Listing()
+        self.archive = archive
+        self.progress = progress
+        self.listing = Listing()
         self.limit: int | None = None
         """How many matches an answer holds at most, once one has proved to be cut short."""
 
@@ -88,7 +90,7 @@ class _Search:
         self.limit = size if limited and size else None
         self.listing.gaps += [
             f"The archive cut short its list of the studies of {start}"
-            f"{f' to {end}' * (start != end)}. {_RAISE_LIMIT}"
+            f"{f' to {end}' if start != end else ''}. {_RAISE_LIMIT}"
             for start, end, cut_short in sorted(unsplit)
             if cut_short or limited
         ]
@@ -107,7 +109,8 @@ class _Search:
         Only an answer that is shorter than `whole` is known to be under the archive's limit.
         """
         found: dict[str, Dataset] = {}
-        pending, unsplit = [(first, _LATEST, whole)], []
+        pending = [(first, _LATEST, whole)]
+        unsplit = []
         while pending:
             start, end, answer = pending.pop()
             found |= _by_uid(answer)

@@ -25,7 +25,7 @@ class Sent:
 
 
 def files_in(paths: Iterable[Path]) -> list[Path]:
-    """Each file that is named, and the DICOM objects below each folder."""
+    """List each file that is named, and the DICOM objects below each folder."""
     files = []
     for path in paths:
         if not path.exists():
@@ -45,7 +45,7 @@ def _is_object(file: Path, folder: Path) -> bool:
 
 
 def send(archive: Archive, files: Sequence[Path], progress: Progress | None = None) -> list[Sent]:
-    """A status for each file, in order. If the archive stops answering, the rest are not tried."""
+    """Store the files in order. If the archive stops answering, the rest are not tried."""
     sent: list[Sent] = []
     unanswered = 0
     with warnings.catch_warnings():

@@ -79,12 +79,15 @@ class WebArchive:
     """Builds every URL from its own root, and ignores the Retrieve URL in an answer."""
 
     def __init__(self, url: str, timeout_s: float, tls: ssl.SSLContext) -> None:
-        self.name, self._timeout_s, self._session = url, timeout_s, _Session(tls)
+        self.name = url
+        self._timeout_s = timeout_s
+        self._session = _Session(tls)
         # Each request in one piece, as not every server takes chunks.
         self._client = DICOMwebClient(url, self._session, chunk_size=2**31, timeout=timeout_s)
         self._client.set_http_retry_params(retry=False)
 
     def find(self, level: Level, keys: Mapping[str, str]) -> Matches:
+        """Search with QIDO-RS, reading every page."""
         study, series = (keys.get(above.value) for above in (Level.STUDY, Level.SERIES))
         searches: dict[Level, partial[list[dict[str, Any]]]] = {
             Level.STUDY: partial(
@@ -113,6 +116,7 @@ class WebArchive:
             offset += len(page)
 
     def fetch(self, study: str, series: str, instance: str) -> bytes:
+        """Fetch a film with WADO-RS, as it is stored if the archive allows."""
         with self._asking("to send the film"):
             try:
                 dataset = self._client.retrieve_instance(study, series, instance)
@@ -127,6 +131,7 @@ class WebArchive:
         return file.getvalue()
 
     def store(self, dataset: Dataset) -> str | None:
+        """Store an object with STOW-RS, and return any warning."""
         with self._asking("it"):
             answer = self._client.store_instances([dataset])
         for failed in answer.get("FailedSOPSequence") or ():
@@ -137,6 +142,7 @@ class WebArchive:
         raise RefusedError(self.name, "did not confirm that it stored it", _CHECK_URL)
 
     def close(self) -> None:
+        """End every connection."""
         self._session.close()
 
     @contextmanager

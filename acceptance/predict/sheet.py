@@ -38,8 +38,8 @@ _SIDE_PX, _OVERSHOOT_PX = 900, 54
 def film_sheet(
     placed: Placed, analysis: Analysis, radius_note: str | None, corrected: Sequence[str] = ()
 ) -> list[Block]:
-    film = placed.film
-    blocks: list[Block] = [Heading(f"{printable(film.label)}: {analysis.name}", 3)]
+    """Lay out one film's analysis. `corrected` names the landmarks that a person has moved."""
+    blocks: list[Block] = [Heading(f"{printable(placed.film.label)}: {analysis.name}", 3)]
     if placed.lateral is False:
         return [*blocks, Bullets(list(map(printable, placed.remarks))), EndOfSheet()]
     standing_in: dict[str, list[str]] = {}
@@ -55,7 +55,7 @@ def film_sheet(
     notes = [
         scale_note(placed),
         *(f"* Approximate for {joined(names)}: {why}." for why, names in standing_in.items()),
-        "† This norm is not confirmed." * any(not m.confirmed for m in analysis.measures),
+        None if all(m.confirmed for m in analysis.measures) else "† This norm is not confirmed.",
         analysis.note,
         NORMS_CAVEAT,
         radius_note
@@ -74,6 +74,7 @@ def film_sheet(
 
 
 def scale_note(placed: Placed) -> str:
+    """Say which scale the lengths rest on and where it came from, or that there is none."""
     if not (spacing := placed.film.scale):
         return "It has no pixel size, so no length is given."
     sizes = " x ".join(f"{mm:.4g}" for mm in dict.fromkeys(spacing.xy_mm))
@@ -81,7 +82,7 @@ def scale_note(placed: Placed) -> str:
 
 
 def cautions(placed: Placed, measures: Sequence[Measure]) -> list[str]:
-    """What to know before using the values, and why some are missing."""
+    """List what to know before using the values, and why some are missing."""
     found = placed.prediction
     given = {
         identity(name)
@@ -91,11 +92,11 @@ def cautions(placed: Placed, measures: Sequence[Measure]) -> list[str]:
     needed = {name for measure in measures for name in measure.formula.landmarks}
     lacking = sorted(name for name in needed if identity(name) not in given)
     missing = f"The model gives no {joined(lacking)}, so some measurements are left out."
-    return [*placed.remarks, *[missing] * bool(lacking)]
+    return [*placed.remarks, missing] if lacking else list(placed.remarks)
 
 
 def lines_of(points: Floats, landmarks: LandmarkSet, measures: Sequence[Measure]) -> Floats:
-    """The lines (line, end, 2) that the measurements rest on, once each, in the points' frame."""
+    """Return the measurements' lines (line, end, xy), once each, in the points' frame."""
     lines = (line for measure in measures for line in measure.formula.lines(points, landmarks))
     ends = np.array([(line.start, line.end) for line in lines], complex).reshape(-1, 2)
     ends = np.unique(np.sort(ends[np.isfinite(ends).all(1) & (ends[:, 0] != ends[:, 1])]), axis=0)
@@ -103,14 +104,15 @@ def lines_of(points: Floats, landmarks: LandmarkSet, measures: Sequence[Measure]
 
 
 def measurement_row(placed: Placed, measure: Measure) -> list[str | Cell]:
-    digits, found = 1 if measure.unit else 2, placed.measurements.get(measure.name)
+    """Format a measurement's value, uncertainty and norms as the cells under HEADINGS."""
+    digits = 1 if measure.unit else 2
     norms = "; ".join(
         f"{group} {mean:g}{f' ± {deviation:g}' if deviation else ''}".strip()
         for group, (mean, deviation) in measure.norms.items()
     )
-    name = f"{measure.label} ({measure.unit or 'ratio'}){'*' * bool(measure.approximate)}"
-    norms = (norms or "-") + "†" * (not measure.confirmed)
-    if not found:
+    name = f"{measure.label} ({measure.unit or 'ratio'}){'*' if measure.approximate else ''}"
+    norms = (norms or "-") + ("" if measure.confirmed else "†")
+    if not (found := placed.measurements.get(measure.name)):
         return [name, "-", "-", norms, "-", "-"]
     apart = [(found.deviation_from(mean), deviation) for mean, deviation in measure.norms.values()]
     in_deviations = [by / deviation for by, deviation in apart if deviation]
@@ -126,21 +128,16 @@ def measurement_row(placed: Placed, measure: Measure) -> list[str | Cell]:
 
 def _picture(placed: Placed, measures: Sequence[Measure]) -> Picture:
     assert placed.picture
-    landmarks, points = (
-        placed.prediction.landmarks,
-        placed.picture.to_network.apply(placed.prediction.points_px),
-    )
+    landmarks = placed.prediction.landmarks
+    points = placed.picture.to_network.apply(placed.prediction.points_px)
     crop, move = cropped(placed.picture.grey, points, _SIDE_PX)
     points = move.apply(points)
     ends = lines_of(points, landmarks, measures)
     # Drawn a little past their points, as on a tracing.
     outward = ends - ends[:, ::-1]
     ends = ends + outward / np.linalg.norm(outward, axis=-1, keepdims=True) * _OVERSHOOT_PX
-    used = [
-        row
-        for row, name in enumerate(landmarks)
-        if any(name in m.formula.landmarks for m in measures)
-    ]
+    needed = {name for measure in measures for name in measure.formula.landmarks}
+    used = [row for row, name in enumerate(landmarks) if name in needed]
     labels = [labels_of(placed)[row] for row in used]
     jpeg = draw(crop, labels, points[used], lines=ends)
     return Picture(

@@ -21,12 +21,13 @@ def _to_check(placed: Placed) -> list[bool | None]:
 
 
 def labels_of(placed: Placed) -> list[str]:
-    """A point to check by eye is labelled with a question mark."""
+    """Name each landmark, with a question mark on those to check by eye."""
     marked = zip(placed.prediction.landmarks, _to_check(placed), strict=True)
     return [f"{name}?" if check else name for name, check in marked]
 
 
 def write_overlay(placed: Placed, folder: Path) -> None:
+    """Write the film with its points drawn on it, as KEY.jpg in `folder`."""
     assert placed.picture
     points = placed.picture.to_network.apply(placed.prediction.points_px)
     with atomic_path(folder / f"{placed.film.key}.jpg") as staged:
@@ -34,6 +35,7 @@ def write_overlay(placed: Placed, folder: Path) -> None:
 
 
 def write_points(films: Sequence[Placed], path: Path) -> None:
+    """Write a CSV row for each film and landmark, with x and y in the film's stored pixels."""
     rows: list[Row] = [
         ["image", "landmark", "x", "y", "radius_px", "radius_mm", "check", "lateral"]
     ]
@@ -55,7 +57,7 @@ def write_points(films: Sequence[Placed], path: Path) -> None:
 def write_measurements(
     films: Sequence[Placed], further: Sequence[Measure], provider: str, path: Path
 ) -> None:
-    """ISBI's eight under their bare names, and those of the chosen analyses with their units."""
+    """Write a CSV row for each film: ISBI's eight by name, then `further` as "name (mm)"."""
 
     def value(placed: Placed, name: str) -> float | None:
         found = placed.measurements.get(name)

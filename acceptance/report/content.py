@@ -35,20 +35,22 @@ from models.common.text import count
 from models.landmarks import KEY_LANDMARKS
 
 DETAILED_UNITS = 20
-"""Past this many, plots and long tables cover the devices that most need attention."""
+"""Past this many, plots and long tables cover the units that most need attention."""
 _HEAT_COLUMNS, _OFFSET_COLUMNS = 19, 4
 _DARKEST_MM = 6.0
+_DIAGNOSIS_HEADINGS = (
+    "Measurement", "Bias", "Mean absolute error", "Limits of agreement", "Patients changing class",
+)  # fmt: skip
 _ORDER = ("fail", "inconclusive", "pass")
 
 
 def report_document(result: Result) -> Document:
+    """Lay out the report of one product, or the survey of a folder with no tracings."""
     ranked = sorted(result.devices, key=lambda d: (_ORDER.index(d.verdict), -(d.mre_mm or 0)))
     chosen = {device.name for device in ranked[:DETAILED_UNITS]}
     detailed = [device for device in result.devices if device.name in chosen]
-    subtitle, closing = (
-        _subtitle(result.record, result.record.title),
-        Paragraph(DISCLAIMER, small=True),
-    )
+    subtitle = _subtitle(result.record, result.record.title)
+    closing = Paragraph(DISCLAIMER, small=True)
     if result.is_survey:
         blocks = [*survey_blocks(result), *record_blocks(result), closing]
         return Document("Survey of cephalograms, before an acceptance test", blocks, subtitle)
@@ -73,8 +75,8 @@ def report_document(result: Result) -> Document:
 
 
 def _subtitle(record: Record, product: str) -> str:
-    parts = [wording.SYNTHETIC * record.synthetic, record.site, product, f"{record.date:%Y-%m-%d}"]
-    return " · ".join(filter(None, parts))
+    notice = wording.SYNTHETIC if record.synthetic else None
+    return " · ".join(filter(None, [notice, record.site, product, f"{record.date:%Y-%m-%d}"]))
 
 
 def _named(result: Result, devices: Sequence[UnitResult]) -> list[tuple[str, Summary]]:
@@ -83,15 +85,8 @@ def _named(result: Result, devices: Sequence[UnitResult]) -> list[tuple[str, Sum
 
 
 def _accuracy(result: Result, devices: Sequence[UnitResult]) -> list[Block]:
-    headings = [
-        "Device",
-        "Images",
-        "MRE ± SD, mm",
-        "95 % interval",
-        *(f"SDR {float(key):g} mm, %" for key in wording.SDR_KEYS),
-        "GD, %",
-        "GD interval",
-    ]
+    rates = [f"SDR {float(key):g} mm, %" for key in wording.SDR_KEYS]
+    headings = ["Unit", "Films", "MRE ± SD, mm", "95 % interval", *rates, "GD, %", "GD interval"]
     rows = [
         [name, *wording.accuracy_cells(s), interval(s.gd_ci_percent, 0)]
         for name, s in _named(result, result.devices)
@@ -125,16 +120,12 @@ def _heat_cell(mm: float | None, beyond_limit: bool) -> Cell:
         return Cell("-")
     share = min(mm / _DARKEST_MM, 1.0)
     background = colors.to_hex(colormaps["YlGnBu"](0.9 * share))
-    return Cell(
-        f"{mm:.1f}{'!' * beyond_limit}",
-        "#ffffff" if share > 0.62 else "#000000",
-        background,
-        beyond_limit,
-    )
+    text = f"{mm:.1f}!" if beyond_limit else f"{mm:.1f}"
+    return Cell(text, "#ffffff" if share > 0.62 else "#000000", background, beyond_limit)
 
 
 def _landmarks(result: Result, devices: Sequence[UnitResult]) -> list[Block]:
-    names = [m.name + "*" * (m.name in KEY_LANDMARKS) for m in result.overall.landmarks]
+    names = [f"{m.name}*" if m.name in KEY_LANDMARKS else m.name for m in result.overall.landmarks]
     beyond = {
         (device.name, check.name)
         for device in result.devices
@@ -153,40 +144,28 @@ def _landmarks(result: Result, devices: Sequence[UnitResult]) -> list[Block]:
         ),
         *(
             Table(
-                ["Device", *names[start : start + _HEAT_COLUMNS]],
+                ["Unit", *names[start : start + _HEAT_COLUMNS]],
                 [[name, *cells[start : start + _HEAT_COLUMNS]] for name, cells in heat],
             )
             for start in range(0, len(names), _HEAT_COLUMNS)
         ),
-        Heading("Steady offset or scatter?", 3),
+        Heading("Systematic offset or scatter?", 3),
         Paragraph(
             "Predicted less traced, as mean ± SD in mm, with x towards the face and y downward. A"
-            " mean that is large beside its SD is a steady difference of convention; a large SD is"
-            " scatter."
+            " mean that is large beside its SD is a systematic offset, often a difference of"
+            " convention; a large SD is scatter."
         ),
         figures.offsets(result.overall),
     ]
     for start in range(0, len(devices), _OFFSET_COLUMNS):
         group = devices[start : start + _OFFSET_COLUMNS]
-        rows = [
-            [
-                name,
-                *(
-                    with_deviation(
-                        d.landmarks[index].offset_mm[axis],
-                        d.landmarks[index].offset_sd_mm[axis],
-                        1,
-                        signed=True,
-                    )
-                    for d in group
-                    for axis in (0, 1)
-                ),
-            ]
-            for index, name in enumerate(names)
+        headings = ["Landmark", *(f"{d.name}: {axis}" for d in group for axis in "xy")]
+        columns = [
+            [with_deviation(m.offset_mm[i], m.offset_sd_mm[i], 1, signed=True) for m in d.landmarks]
+            for d in group
+            for i in (0, 1)
         ]
-        blocks.append(
-            Table(["Landmark", *(f"{d.name}: {axis}" for d in group for axis in "xy")], rows)
-        )
+        blocks.append(Table(headings, list(zip(names, *columns, strict=True))))
     return blocks
 
 
@@ -205,17 +184,14 @@ def _diagnosis(result: Result, devices: Sequence[UnitResult]) -> list[Block]:
         rows = []
         for m in (m for m in summary.measurements if m.n_images):
             digits = 2 if m.unit else 3
+            changed = m.n_patients_changing_class
             rows.append(
                 [
                     f"{m.name}, {m.unit or 'ratio'}",
                     number(m.bias, digits, signed=True),
                     number(m.mean_absolute_error, digits),
                     interval(m.limits_of_agreement, digits),
-                    (
-                        "-"
-                        if m.n_patients_changing_class is None
-                        else f"{m.n_patients_changing_class} of {m.n_patients}"
-                    ),
+                    "-" if changed is None else f"{changed} of {m.n_patients}",
                 ]
             )
         anb = next(m for m in summary.measurements if m.name == "ANB")
@@ -223,42 +199,31 @@ def _diagnosis(result: Result, devices: Sequence[UnitResult]) -> list[Block]:
             f"{name}: {anb.n_patients_changing_class} of {count(anb.n_patients, 'patient')} would"
             " change skeletal class"
         )
-        headings = [
-            "Measurement",
-            "Bias",
-            "Mean absolute error",
-            "Limits of agreement",
-            "Patients changing class",
-        ]
-        blocks += [Heading(title, 3), Table(headings, rows)]
+        blocks += [Heading(title, 3), Table(_DIAGNOSIS_HEADINGS, rows)]
     return blocks
 
 
 def _worst(result: Result, devices: Sequence[UnitResult]) -> list[Block]:
-    by_name = {image.image: image for image in result.images}
+    by_name = {film.image: film for film in result.images}
     worst = {device.name: [by_name[name] for name in device.worst_images] for device in devices}
-    wanted = (
-        [] if result.record.anonymized else [image for images in worst.values() for image in images]
-    )
+    wanted = [] if result.record.anonymized else [f for films in worst.values() for f in films]
     pictures = thumbnails(wanted, ignore_window=result.record.ignore_window)
-    legend = (
-        "Blue circles are traced points and orange crosses predicted ones."
-        if pictures
-        else "The radiographs are not shown."
-    )
-    blocks: list[Block] = [Heading("Worst cases"), Paragraph(legend)]
-    for name, images in worst.items():
+    legend = "Blue circles are traced points and orange crosses predicted ones."
+    blocks: list[Block] = [
+        Heading("Worst cases"),
+        Paragraph(legend if pictures else "The films are not shown."),
+    ]
+    for name, films in worst.items():
         blocks.append(Heading(name, 3))
-        if all(image.image in pictures for image in images):
-            blocks.append(Gallery([pictures[image.image] for image in images]))
+        if all(film.image in pictures for film in films):
+            blocks.append(Gallery([pictures[film.image] for film in films]))
         else:
-            blocks.append(
-                Bullets([f"{image.image}: {number(image.mre_mm)} mm" for image in images])
-            )
+            blocks.append(Bullets([f"{film.image}: {number(film.mre_mm)} mm" for film in films]))
     return blocks
 
 
 def comparison_document(comparison: Comparison, folders: Sequence[str]) -> Document:
+    """Lay out several products side by side. `folders` hold their own reports, in order."""
     first = next(iter(comparison.results.values()))
     rows = [(label, d) for label, result in comparison.results.items() for d in result.devices]
     rows.sort(key=lambda row: row[1].name.casefold())
@@ -275,15 +240,7 @@ def comparison_document(comparison: Comparison, folders: Sequence[str]) -> Docum
         )
         for (label, result), folder in zip(comparison.results.items(), folders, strict=True)
     ]
-    headings = [
-        "Device",
-        "Product",
-        "Verdict",
-        "Images",
-        "MRE ± SD, mm",
-        "95 % interval",
-        "SDR 2 mm, %",
-    ]
+    headings = ["Unit", "Product", "Verdict", "Films", "MRE ± SD, mm", "95 % interval"]
     table: list[list[str | Cell]] = [
         [d.name, label, verdict_cell(d.verdict), *wording.accuracy_cells(d)[:4]]
         for label, d in rows
@@ -296,7 +253,7 @@ def comparison_document(comparison: Comparison, folders: Sequence[str]) -> Docum
         Heading("Verdicts"),
         *verdicts,
         Heading("Side by side"),
-        Table(headings, table),
+        Table([*headings, "SDR 2 mm, %"], table),
         figures.mre_by_unit(
             first, [(f"{d.name}: {label}", d) for label, d in rows[: 2 * DETAILED_UNITS]]
         ),
@@ -304,15 +261,9 @@ def comparison_document(comparison: Comparison, folders: Sequence[str]) -> Docum
         Heading("Paired differences"),
         Table(*wording.differences_table(comparison), note),
         Heading("The record"),
-        *(
-            block
-            for label, r in comparison.results.items()
-            for block in (Heading(label, 3), record_table(r.record))
-        ),
-        Paragraph(DISCLAIMER, small=True),
     ]
-    return Document(
-        "Cephalometric landmark products compared",
-        blocks,
-        _subtitle(first.record, ", ".join(comparison.results)),
-    )
+    for label, result in comparison.results.items():
+        blocks += [Heading(label, 3), record_table(result.record)]
+    blocks.append(Paragraph(DISCLAIMER, small=True))
+    subtitle = _subtitle(first.record, ", ".join(comparison.results))
+    return Document("Cephalometric landmark products compared", blocks, subtitle)

@@ -39,35 +39,30 @@ _ABBREVIATIONS = (
 
 
 def first_page(result: Result) -> list[Block]:
+    """Lay out the verdict, the scope, the limits and the lines to sign, to fit one page."""
     record, devices = result.record, result.devices
-    few = len(devices) <= UNITS_ON_PAGE_ONE
+    single = len(devices) == 1
+    general = [f.message for f in result.findings if f.blocks_pass and not f.device]
+    notes = [*result.qualifications, *general]
     blocks: list[Block] = [Heading("Verdict"), Paragraph(_tested(result))]
-    if len(devices) == 1:
-        blocks.append(
-            unit_box(devices[0], [*result.qualifications, *_general(result)], most_reasons=3)
-        )
+    if single:
+        blocks.append(_unit_box(devices[0], notes, most_reasons=3))
     else:
-        blocks.append(
-            VerdictBox(
-                result.verdict,
-                "Overall",
-                wording.tally(result),
-                [*result.qualifications, *_general(result)],
-            )
-        )
-        blocks.append(_tally(devices[:_MOST_IN_TALLY], len(devices), result.qualifications))
-    if few and (scored := [device for device in devices if device.n_images]):
-        if len(devices) == 1:
+        blocks += [
+            VerdictBox(result.verdict, "Overall", wording.tally(result), notes),
+            _tally(result),
+        ]
+    scored = [device for device in devices if device.n_images]
+    if scored and len(devices) <= UNITS_ON_PAGE_ONE:
+        if single:
             blocks.append(_scope(devices[0]))
         blocks += [
             Heading("Limits and results", 3),
-            limits_table(scored, result),
+            _limits_table(scored, result),
             Heading("Effect on diagnosis", 3),
-            Bullets(
-                list(filter(None, [wording.diagnosis(d, named=len(devices) > 1) for d in scored]))
-            ),
+            Bullets([wording.diagnosis(device, named=not single) for device in scored]),
         ]
-    if len(devices) == 1 and (lines := wording.unseen_errors(devices[0])):
+    if single and (lines := wording.unseen_errors(devices[0])):
         blocks.append(Bullets(lines))
     retest = f"Retest by {record.retest_by:%Y-%m-%d}. " if record.retest_by else ""
     return [
@@ -84,18 +79,12 @@ def _tested(result: Result) -> str:
     version = "" if record.product else " (no name or version was given)"
     tracers = "the mean of the tracers" if overall.tracer_agreement else "the tracing"
     return (
-        f"Product: {record.title}{version}. Tested on {count(overall.n_images, 'image')} of"
+        f"Product: {record.title}{version}. Tested on {count(overall.n_images, 'film')} of"
         f" {count(overall.n_patients, 'patient')}, against {tracers}."
     )
 
 
-def _general(result: Result) -> list[str]:
-    return [
-        finding.message for finding in result.findings if finding.blocks_pass and not finding.device
-    ]
-
-
-def unit_box(
+def _unit_box(
     device: UnitResult, first: Sequence[str], most_reasons: int | None = None
 ) -> VerdictBox:
     text = " ".join(filter(None, [_MEANING[device.verdict], device.headline]))
@@ -105,42 +94,25 @@ def unit_box(
     return VerdictBox(device.verdict, device.name, text, [*first, *reasons], device.next_steps)
 
 
-def _tally(devices: Sequence[UnitResult], total: int, said: Sequence[str]) -> Table:
-    rows: list[list[str | Cell]] = [
-        [
-            d.name,
-            verdict_cell(d.verdict),
-            " ".join(
-                [
-                    d.headline,
-                    *(q for q in d.qualifications if q not in said),
-                    *d.reasons[: not any(i.status != "undecided" for i in d.scope)],
-                ]
-            ),
-        ]
-        for d in devices
-    ]
-    note = f"The next section has all {total} units." if total > len(devices) else None
+def _tally(result: Result) -> Table:
+    rows: list[list[str | Cell]] = []
+    for d in result.devices[:_MOST_IN_TALLY]:
+        sentences = [d.headline, *(q for q in d.qualifications if q not in result.qualifications)]
+        if all(item.status == "undecided" for item in d.scope):
+            sentences += d.reasons[:1]
+        rows.append([d.name, verdict_cell(d.verdict), " ".join(sentences)])
+    total = len(result.devices)
+    note = f"The next section has all {total} units." if total > len(rows) else None
     return Table(["X-ray unit", "Verdict", "Scope"], rows, note, prose=True)
 
 
 def _scope(device: UnitResult) -> Table:
-    rows: list[list[str | Cell]] = [
-        [status_cell(status, title), ", ".join(names)]
-        for status, title in _STATUSES.items()
-        if (
-            names := [
-                i.name + "†" * (i.basis == "tracers") for i in device.scope if i.status == status
-            ]
-        )
-    ]
-    by_tracers = any(item.basis == "tracers" for item in device.scope)
-    return Table(
-        ["Scope", "Measurements and landmarks"],
-        rows,
-        wording.BY_TRACERS if by_tracers else None,
-        prose=True,
-    )
+    rows: list[list[str | Cell]] = []
+    for status, title in _STATUSES.items():
+        if names := [i.name + wording.dagger(i.basis) for i in device.scope if i.status == status]:
+            rows.append([status_cell(status, title), ", ".join(names)])
+    note = wording.BY_TRACERS if any(item.basis == "tracers" for item in device.scope) else None
+    return Table(["Scope", "Measurements and landmarks"], rows, note, prose=True)
 
 
 def _row_name(check: Check) -> str:
@@ -148,10 +120,10 @@ def _row_name(check: Check) -> str:
         return "Patients with a gross error at one landmark*"
     if check.kind == "landmark" and check.screen:
         return "Mean error of each other landmark*"
-    return check.quantity + "*" * check.screen
+    return f"{check.quantity}*" if check.screen else check.quantity
 
 
-def _result_cell(checks: Sequence[Check], *, doubted: bool) -> Cell:
+def _result_cell(checks: Sequence[Check], *, suspect: bool) -> Cell:
     """Of several checks in one row, the worst stands for all."""
     if not checks:
         return Cell("-")
@@ -159,41 +131,36 @@ def _result_cell(checks: Sequence[Check], *, doubted: bool) -> Cell:
         checks, key=lambda c: (("met", "undecided", "failed").index(c.status), c.value or 0)
     )
     digits = wording.digits_for(check.unit)
-    text = wording.number(check.value, digits) + "†" * (check.basis == "tracers")
+    text = wording.number(check.value, digits) + wording.dagger(check.basis)
     if len(checks) > 1:
         text += f" at {check.name}"
     elif check.interval and not check.screen:
         text += f" ({wording.interval(check.interval, digits, '-')})"
-    return Cell(text) if doubted and check.status == "met" else status_cell(check.status, text)
+    return Cell(text) if suspect and check.status == "met" else status_cell(check.status, text)
 
 
-def limits_table(devices: Sequence[UnitResult], result: Result) -> Table:
+def _limits_table(devices: Sequence[UnitResult], result: Result) -> Table:
     rows: dict[str, tuple[Check, dict[str, list[Check]]]] = {}
     for device in devices:
         for check in device.checks:
-            rows.setdefault(_row_name(check), (check, {}))[1].setdefault(device.name, []).append(
-                check
-            )
-    criteria, doubted = result.record.criteria, {f.device for f in result.findings if f.blocks_pass}
+            _, by_unit = rows.setdefault(_row_name(check), (check, {}))
+            by_unit.setdefault(device.name, []).append(check)
+    criteria = result.record.criteria
+    suspect = {finding.device for finding in result.findings if finding.blocks_pass}
     table: list[list[str | Cell]] = [
         [
             name,
             f"{'≥' if check.at_least else '≤'} {with_unit(check.limit, check.unit)}",
-            *(_result_cell(found.get(d.name, ()), doubted=d.name in doubted) for d in devices),
+            *(_result_cell(found.get(d.name, ()), suspect=d.name in suspect) for d in devices),
         ]
         for name, (check, found) in rows.items()
     ]
     least = max([criteria.min_patients, *criteria.looks[:1]])
-    table.append(
-        [
-            "Patients",
-            f"≥ {least}",
-            *(
-                status_cell("met" if d.n_patients >= least else "undecided", str(d.n_patients))
-                for d in devices
-            ),
-        ]
-    )
+    patients = [
+        status_cell("met" if d.n_patients >= least else "undecided", str(d.n_patients))
+        for d in devices
+    ]
+    table.append(["Patients", f"≥ {least}", *patients])
     note = (
         "✓ met, ✗ clearly missed, ? undecided; no mark where the inputs are in doubt. A limit is"
         f" met when the whole interval in brackets ({wording.level(criteria)}) is within it. * A"
@@ -206,30 +173,25 @@ def limits_table(devices: Sequence[UnitResult], result: Result) -> Table:
 
 
 def reasons(result: Result, detailed: Sequence[UnitResult]) -> list[Block]:
-    """What the first page had no room for."""
+    """Lay out the reasons that the first page had no room for, in full for `detailed` units."""
     if len(result.devices) == 1 and len(result.devices[0].reasons) <= 3:
         return []
     blocks: list[Block] = [Heading("Reasons, unit by unit")]
     for device in detailed:
-        box = unit_box(device, device.qualifications)
+        box = _unit_box(device, device.qualifications)
         blocks.append(replace(box, reasons=[*box.reasons, *wording.unseen_errors(device)]))
     if len(result.devices) > UNITS_ON_PAGE_ONE:
         scored = [device for device in detailed if device.n_images]
         starts = range(0, len(scored), UNITS_ON_PAGE_ONE)
-        blocks += [limits_table(scored[n : n + UNITS_ON_PAGE_ONE], result) for n in starts]
+        blocks += [_limits_table(scored[n : n + UNITS_ON_PAGE_ONE], result) for n in starts]
     shown = {device.name for device in detailed}
-    rows: list[list[str | Cell]] = [
-        [
-            d.name,
-            verdict_cell(d.verdict),
-            " ".join([d.headline, *d.qualifications, *d.reasons[:1], *d.next_steps[:1]]),
-        ]
-        for d in result.devices
-        if d.name not in shown
-    ]
+    rows: list[list[str | Cell]] = []
+    for d in result.devices:
+        if d.name not in shown:
+            sentences = [d.headline, *d.qualifications, *d.reasons[:1], *d.next_steps[:1]]
+            rows.append([d.name, verdict_cell(d.verdict), " ".join(sentences)])
     note = f"Plots and details cover the {len(detailed)} units above; result.json has all in full."
-    return [
-        *blocks,
-        *[Table(["Other units", "Verdict", "Why, and what next"], rows, note, prose=True)]
-        * bool(rows),
-    ]
+    if rows:
+        headings = ["Other units", "Verdict", "Why, and what next"]
+        blocks.append(Table(headings, rows, note, prose=True))
+    return blocks

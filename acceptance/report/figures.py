@@ -24,7 +24,7 @@ _NAMED_CURVES = len(PALETTE) - 1
 
 
 def mre_by_unit(result: Result, devices: Sequence[tuple[str, UnitResult]]) -> Picture:
-    """`devices` are labelled rows; the limit and the references are those of `result`."""
+    """Plot the MRE of each labelled unit against the limit and the references of `result`."""
     rows = [(label, device) for label, device in devices if device.mre_mm is not None]
     figure = new_figure(2.0 + 0.3 * (len(rows) + 2))
     axes = figure.subplots()
@@ -62,6 +62,7 @@ def mre_by_unit(result: Result, devices: Sequence[tuple[str, UnitResult]]) -> Pi
 
 
 def sdr_curves(result: Result, devices: Sequence[UnitResult]) -> Picture:
+    """Plot each unit's share of points within a distance, with the criteria's minimum."""
     figure = new_figure(3.4)
     axes = figure.subplots()
     lines, labels = [], []
@@ -88,7 +89,7 @@ def sdr_curves(result: Result, devices: Sequence[UnitResult]) -> Picture:
 
 
 def offsets(summary: Summary) -> Picture:
-    """One column for each landmark: the mean offset and one SD to either side."""
+    """Plot each landmark's mean offset in mm, with one SD to either side."""
     figure = new_figure(3.0)
     axes = figure.subplots()
     marks = summary.landmarks
@@ -113,6 +114,7 @@ def offsets(summary: Summary) -> Picture:
 
 
 def bland_altman(result: Result) -> Picture:
+    """Plot product less tracing against their mean, in degrees, for SNA, SNB and ANB."""
     figure = new_figure(3.3)
     summaries = {m.name: m for m in result.overall.measurements}
     names = [device.name for device in result.devices if device.n_images]

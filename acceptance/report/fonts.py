@@ -9,7 +9,9 @@ from matplotlib.ft2font import FT2Font
 
 
 def font_path(*, bold: bool = False) -> str:
-    return str(Path(matplotlib.get_data_path(), "fonts", "ttf", f"DejaVuSans{'-Bold' * bold}.ttf"))
+    """Return the path of the TrueType file."""
+    name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
+    return str(Path(matplotlib.get_data_path(), "fonts", "ttf", name))
 
 
 @cache
@@ -18,13 +20,12 @@ def _covered() -> frozenset[int]:
 
 
 def code_point(character: str) -> str:
+    """Spell a character by its number, as in [U+88C5]."""
     return f"[U+{ord(character):04X}]"
 
 
 def drawable(text: str, substitute: Callable[[str], str] = code_point) -> str:
-    """Replace what the font lacks; as empty boxes, two devices' names could look the same."""
-    return (
-        text
-        if text.isascii()
-        else "".join(c if c == "\n" or ord(c) in _covered() else substitute(c) for c in text)
-    )
+    """Replace what the font lacks; as empty boxes, two units' names could look the same."""
+    if text.isascii():
+        return text
+    return "".join(c if c == "\n" or ord(c) in _covered() else substitute(c) for c in text)

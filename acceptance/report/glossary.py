@@ -30,15 +30,11 @@ _IN_ANALYSES = {
 
 
 def glossary(result: Result) -> list[Block]:
+    """Lay out the section that explains the abbreviations and the landmarks' short names."""
     further = len(result.overall.measurements) > 8
     marks = {
         m.name: full_name(m.name) for m in result.overall.landmarks if full_name(m.name) != m.name
     }
     groups = (_TERMS | (_IN_ANALYSES if further else {}), marks)
-    return [
-        Heading("Abbreviations"),
-        *(
-            Paragraph(" ".join(f"{short}: {long}." for short, long in terms.items()))
-            for terms in groups
-        ),
-    ]
+    texts = (" ".join(f"{short}: {long}." for short, long in terms.items()) for terms in groups)
+    return [Heading("Abbreviations"), *map(Paragraph, texts)]

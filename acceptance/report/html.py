@@ -4,10 +4,18 @@ import base64
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from acceptance.report.document import VERDICT_COLOURS, VERDICT_TINTS, Document, verdict_label
+from acceptance.report.document import (
+    VERDICT_COLOURS,
+    VERDICT_TINTS,
+    Cell,
+    Document,
+    Table,
+    verdict_label,
+)
 
 
 def render_html(document: Document) -> str:
+    """Render a page that holds its own pictures and styles, and loads nothing."""
     environment = Environment(
         loader=PackageLoader("acceptance.report", "templates"),
         autoescape=True,
@@ -17,6 +25,18 @@ def render_html(document: Document) -> str:
     )
     environment.filters["kind"] = lambda block: type(block).__name__
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    environment.filters |= {"style": _cell_style, "table_class": _table_class}
     return environment.get_template("page.html").render(
         document=document, colours=VERDICT_COLOURS, tints=VERDICT_TINTS, verdict_label=verdict_label
     )
+
+
+def _cell_style(cell: Cell) -> str:
+    rules = [f"color:{cell.colour};background:{cell.background}"] if cell.background else []
+    if cell.bold:
+        rules.append("font-weight:bold")
+    return ";".join(rules)
+
+
+def _table_class(table: Table) -> str:
+    return "prose" if table.prose else "dense" if table.dense else ""

@@ -27,11 +27,8 @@ def check_targets(
     given = [Path(path).resolve() for path in inputs if path]
     for target in targets:
         if any(path.is_relative_to(target.resolve()) for path in given):
-            raise InputError(
-                target,
-                "is also an input, and inputs are never changed",
-                "Choose another --out.",
-            )
+            cause = "is also an input, and inputs are never changed"
+            raise InputError(target, cause, "Choose another --out.")
     for target in targets:
         if target.exists() and not overwrite:
             raise InputError(target, "already exists", "Choose another --out, or add --overwrite.")
@@ -46,6 +43,7 @@ def check_targets(
 def check_file_target(
     target: Path, inputs: Iterable[str | Path | None], *, overwrite: bool
 ) -> None:
+    """Check as `check_targets` does, and also refuse a folder where one file is to be written."""
     if target.is_dir() and target.suffix != ".mlpackage":
         raise InputError(target, "is a folder", "Give the name of a file.")
     check_targets([target], inputs, overwrite=overwrite)
@@ -76,14 +74,14 @@ def claimed(folder: Path, name: str = "report") -> Iterator[None]:
 
 
 def remove_leftovers(out: Path) -> None:
-    """What a killed run staged may name patients. Call it only while `out` is claimed."""
+    """Delete what a killed run staged, which may name patients. `out` must be claimed."""
     for folder in out.glob(f"{STAGING_PREFIX}*"):
         if any(path.name.startswith(REPORT_FILES) for path in folder.rglob("*")):
             shutil.rmtree(folder, ignore_errors=True)
 
 
 def report_paths(out: Path) -> list[Path]:
-    """All that a report in `out` may consist of."""
+    """List every file and product folder that a report in `out` may consist of."""
     products = [
         p for p in out.glob(PRODUCT_FOLDER.format("[0-9]*")) if (p / "result.json").exists()
     ]

@@ -38,10 +38,11 @@ def draw(
     traced: Floats | None = None,
     lines: Floats | None = None,
 ) -> bytes:
-    """A JPEG of `grey` with the points, and `lines` (line, end, 2), all in its pixels."""
+    """Return a JPEG of `grey` with points (landmark, xy) and lines (line, end, xy), in pixels."""
     picture = Image.fromarray(grey).convert("RGBA")
     layer = Image.new("RGBA", (picture.width * _FINE, picture.height * _FINE))
-    pen, font = ImageDraw.Draw(layer), ImageFont.truetype(font_path(bold=True), _LABEL_PX * _FINE)
+    pen = ImageDraw.Draw(layer)
+    font = ImageFont.truetype(font_path(bold=True), _LABEL_PX * _FINE)
     reach = _MARK_PX * _FINE
 
     def at(points: Floats | None, index: int) -> tuple[float, float] | None:
@@ -53,8 +54,8 @@ def draw(
     for ends in () if lines is None else lines:
         if (start := at(ends, 0)) and (end := at(ends, 1)):
             pen.line([start, end], _LINE_COLOUR, 2 * _FINE)
-    for index in range(len(labels)):
-        found, true = at(predicted, index), at(traced, index)
+    pairs = [(at(predicted, index), at(traced, index)) for index in range(len(labels))]
+    for found, true in pairs:
         if found and true:
             pen.line([found, true], "white", _FINE)
         for width, outline in ((4 * _FINE, "black"), (2 * _FINE, None)):
@@ -62,32 +63,23 @@ def draw(
                 radius = reach + width / 2
                 box = true[0] - radius, true[1] - radius, true[0] + radius, true[1] + radius
                 pen.ellipse(box, outline=outline or _BLUE, width=width)
-            for rise in (reach, -reach) if found else ():
-                x, y = found or (0, 0)
-                pen.line([x - reach, y - rise, x + reach, y + rise], outline or _ORANGE, width)
-    marks = [
-        mark
-        for index in range(len(labels))
-        for mark in (at(traced, index), at(predicted, index))
-        if mark
-    ]
+            if found:
+                x, y = found
+                for rise in (reach, -reach):
+                    pen.line([x - reach, y - rise, x + reach, y + rise], outline or _ORANGE, width)
+    marks = [mark for pair in pairs for mark in pair if mark]
     taken = [(x - reach, y - reach, x + reach, y + reach) for x, y in marks]
-    for index, label in enumerate(map(drawable, labels)):
-        if anchor := at(traced, index) or at(predicted, index):
+    for label, (found, true) in zip(map(drawable, labels), pairs, strict=True):
+        if anchor := true or found:
             box = _free_place(anchor, pen.textlength(label, font), taken, layer.size)
             taken.append(box)
             nearest = min(max(anchor[0], box[0]), box[2]), min(max(anchor[1], box[1]), box[3])
             if math.dist(anchor, nearest) > 3 * reach:
                 pen.line([anchor, nearest], _LABEL_COLOUR, _FINE)
             middle = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+            edge = 2 * _FINE
             pen.text(
-                middle,
-                label,
-                _LABEL_COLOUR,
-                font,
-                "mm",
-                stroke_width=2 * _FINE,
-                stroke_fill="black",
+                middle, label, _LABEL_COLOUR, font, "mm", stroke_width=edge, stroke_fill="black"
             )
     picture.alpha_composite(layer.reduce(_FINE))
     picture.convert("RGB").save(buffer := BytesIO(), "JPEG", quality=85)
@@ -98,7 +90,8 @@ def _free_place(
     anchor: tuple[float, float], width: float, taken: Sequence[_Box], size: tuple[int, int]
 ) -> _Box:
     """The nearest box for a label that covers the least of the marks and the other labels."""
-    half, others = np.array([width / 2 + _FINE, _LABEL_PX * _FINE / 2]), np.array(taken)
+    half = np.array([width / 2 + _FINE, _LABEL_PX * _FINE / 2])
+    others = np.array(taken)
     angles = np.radians([0, 180, -45, 45, -135, 135, -90, 90, -20, 20, -160, 160])
     ways = np.stack([np.cos(angles), np.sin(angles)], 1)
     gaps = _MARK_PX * _FINE * np.array([2, 5, 9, 14])
@@ -111,40 +104,32 @@ def _free_place(
     return (*low[best], *high[best])
 
 
-def thumbnails(images: Sequence[ScoredFilm], *, ignore_window: bool) -> dict[str, Picture]:
-    """By image name. Each is cropped to its points, which also drops most burnt-in text."""
-    requests = [
-        (
-            image,
-            Request(
-                image.path,
-                (CANVAS,),
-                image.spacing_xy_mm[1] / image.spacing_xy_mm[0],
-                False,
-                ignore_window,
-                image.quarter_turns,
-            ),
-        )
-        for image in images
-        if image.path
-    ]
+def thumbnails(films: Sequence[ScoredFilm], *, ignore_window: bool) -> dict[str, Picture]:
+    """Draw each readable film, by name. Cropping to its points drops most burnt-in text."""
+    requests, readable = [], []
+    for film in films:
+        if film.path:
+            aspect = film.spacing_xy_mm[1] / film.spacing_xy_mm[0]
+            requests.append(
+                Request(film.path, (CANVAS,), aspect, False, ignore_window, film.quarter_turns)
+            )
+            readable.append(film)
     with DecoderPool() as pool:
         return {
-            image.image: _thumbnail(image, decoded.prepared[0])
-            for (image, _), decoded in zip(
-                requests, pool.stream(r for _, r in requests), strict=True
-            )
+            film.image: _thumbnail(film, decoded.prepared[0])
+            for film, decoded in zip(readable, pool.stream(requests), strict=True)
             if not isinstance(decoded, InputError)
         }
 
 
 def cropped(grey: Array, points: Floats, side_px: int) -> tuple[Array, Affine]:
-    """A square about the points, and the map into it."""
+    """Cut a square of `side_px` around the points, and return it with the map into its pixels."""
     points = points.clip(0, CANVAS.width)
     low, high = np.nanmin(points, 0), np.nanmax(points, 0)
     scale = side_px / max(1.3 * (high - low).max(), 200)
     shift = side_px / 2 - scale * (low + high) / 2
-    (left, top), side = 0.5 - (shift + 0.5) / scale, side_px / scale
+    left, top = 0.5 - (shift + 0.5) / scale
+    side = side_px / scale
     crop = Image.fromarray(grey).transform(
         (side_px, side_px),
         Image.Transform.EXTENT,
@@ -154,11 +139,12 @@ def cropped(grey: Array, points: Floats, side_px: int) -> tuple[Array, Affine]:
     return np.asarray(crop), Affine((scale, scale), tuple(shift))
 
 
-def _thumbnail(image: ScoredFilm, prepared: Prepared) -> Picture:
-    points, nowhere = image.points(), (np.nan, np.nan)
+def _thumbnail(film: ScoredFilm, prepared: Prepared) -> Picture:
+    points = film.points()
+    nowhere = (np.nan, np.nan)
     pairs = [(p.traced_px or nowhere, p.predicted_px or nowhere) for p in points.values()]
     traced, predicted = prepared.to_network.apply(np.array(pairs).swapaxes(0, 1))
     crop, move = cropped(prepared.grey, np.concatenate([traced, predicted]), _THUMBNAIL_PX)
     jpeg = draw(crop, list(points), move.apply(predicted), move.apply(traced))
-    error = "no point predicted" if image.mre_mm is None else f"{image.mre_mm:.2f} mm"
-    return Picture(jpeg, f"{image.image}: {error}", media_type="image/jpeg")
+    error = "no point predicted" if film.mre_mm is None else f"{film.mre_mm:.2f} mm"
+    return Picture(jpeg, f"{film.image}: {error}", media_type="image/jpeg")

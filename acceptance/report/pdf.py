@@ -1,11 +1,12 @@
 """A document as an A4 PDF."""
 
-from functools import cache
+from functools import cache, lru_cache
 from io import BytesIO
 from typing import Any
 from xml.sax.saxutils import escape
 
 from reportlab import platypus, rl_config
+from reportlab.lib.enums import TA_LEFT, TA_RIGHT
 from reportlab.lib.pagesizes import A4
 from reportlab.lib.styles import ParagraphStyle
 from reportlab.lib.utils import ImageReader
@@ -19,11 +20,7 @@ from acceptance.report.fonts import code_point, drawable, font_path
 _MARGIN = 42
 _WIDTH = A4[0] - 2 * _MARGIN - 12
 _REGULAR, _BOLD = "DejaVu", "DejaVu-Bold"
-_EAST_ASIAN_FONTS = {
-    "shift_jis": "HeiseiKakuGo-W5",
-    "gbk": "STSong-Light",
-    "euc_kr": "HYGothic-Medium",
-}
+_CJK_FONTS = {"shift_jis": "HeiseiKakuGo-W5", "gbk": "STSong-Light", "euc_kr": "HYGothic-Medium"}
 _GREY, _RULE, _HEADER = "#4c5860", "#cfd6db", "#f1f4f6"
 _LONGEST_CELL = 1500
 _ROWS_PER_TABLE = 100
@@ -39,7 +36,7 @@ def _register_fonts() -> None:
 @cache
 def _in_other_font(character: str) -> str:
     """Chinese, Japanese and Korean, in the fonts that PDF readers supply."""
-    for encoding, font in _EAST_ASIAN_FONTS.items():
+    for encoding, font in _CJK_FONTS.items():
         if character.encode(encoding, "ignore"):
             pdfmetrics.registerFont(UnicodeCIDFont(font))
             return f'<font name="{font}">{character}</font>'
@@ -66,17 +63,23 @@ def _image(picture: doc.Picture, width: float) -> Any:
     return platypus.Image(BytesIO(picture.data), columns * scale, rows * scale)
 
 
+@lru_cache(4096)
+def _text_width(text: str, size: float) -> float:
+    return float(pdfmetrics.stringWidth(text, _BOLD, size))
+
+
 def _widths(table: doc.Table, size: float, padding: float) -> list[float]:
     """Narrow columns get what they need, and the wide ones share the rest."""
 
     def width(text: str) -> float:
-        return float(pdfmetrics.stringWidth(text, _BOLD, size)) + 2 * padding + 1
+        return _text_width(text, size) + 2 * padding + 1
 
     columns = zip(table.headings, *table.texts(), strict=True)
     needs = [max(map(width, [*heading.split(), *set(cells)])) for heading, *cells in columns]
     if sum(needs) <= _WIDTH:
         return [need + (_WIDTH - sum(needs)) / len(needs) for need in needs]
-    widths, left = [0.0] * len(needs), _WIDTH
+    widths = [0.0] * len(needs)
+    left = _WIDTH
     for done, index in enumerate(sorted(range(len(needs)), key=needs.__getitem__)):
         widths[index] = min(needs[index], left / (len(needs) - done))
         left -= widths[index]
@@ -89,24 +92,18 @@ def _table(table: doc.Table) -> list[Any]:
 
     def content(cell: doc.Cell, column: int) -> Any:
         # A plain string is many times faster than a paragraph, but it cannot wrap.
-        fits = pdfmetrics.stringWidth(cell.text, _BOLD, size) <= widths[column] - 2 * padding
+        fits = _text_width(cell.text, size) <= widths[column] - 2 * padding
         if fits and drawable(cell.text) == cell.text:
             return cell.text
-        alignment = 0 if table.prose or not column else 2
-        return _text(
-            cell.text[:_LONGEST_CELL],
-            size,
-            bold=cell.bold,
-            alignment=alignment,
-            textColor=cell.colour or "black",
-        )
+        side = TA_LEFT if table.prose or not column else TA_RIGHT
+        text, colour = cell.text[:_LONGEST_CELL], cell.colour or "black"
+        return _text(text, size, bold=cell.bold, alignment=side, textColor=colour)
 
-    flowables, cells = [], table.cells()
+    header = [doc.Cell(heading, "black", _HEADER, bold=True) for heading in table.headings]
+    cells = table.cells()
+    flowables = []
     for start in range(0, len(cells), _ROWS_PER_TABLE):  # splitting one long table is quadratic
-        rows = [
-            [doc.Cell(h, "black", _HEADER, bold=True) for h in table.headings],
-            *cells[start : start + _ROWS_PER_TABLE],
-        ]
+        rows = [header, *cells[start : start + _ROWS_PER_TABLE]]
         style: list[tuple[Any, ...]] = [
             ("FONT", (0, 0), (-1, -1), _REGULAR, size),
             ("ALIGN", (1, 0), (-1, -1), "LEFT" if table.prose else "RIGHT"),
@@ -118,49 +115,29 @@ def _table(table: doc.Table) -> list[Any]:
         for y, row in enumerate(rows):
             for x, cell in enumerate(row):
                 if cell.background:
-                    style += [
-                        ("BACKGROUND", (x, y), (x, y), cell.background),
-                        ("TEXTCOLOR", (x, y), (x, y), cell.colour),
-                    ]
+                    style.append(("BACKGROUND", (x, y), (x, y), cell.background))
+                    style.append(("TEXTCOLOR", (x, y), (x, y), cell.colour))
                 if cell.bold:
                     style.append(("FONT", (x, y), (x, y), _BOLD, size))
         data = [[content(cell, x) for x, cell in enumerate(row)] for row in rows]
         if len(rows) <= 21 and not table.prose:
             style.append(("NOSPLIT", (0, 0), (-1, -1)))
-        flowables.append(
-            platypus.Table(
-                data,
-                widths,
-                style=style,
-                repeatRows=1,
-                spaceBefore=4,
-                spaceAfter=4,
-                splitInRow=table.prose,
-            )
-        )
-    return [
-        *flowables,
-        *([_text(table.note, 7.5, textColor=_GREY, spaceAfter=6)] if table.note else []),
-    ]
+        part = platypus.Table(data, widths, style=style, repeatRows=1, splitInRow=table.prose)
+        part.spaceBefore = part.spaceAfter = 4
+        flowables.append(part)
+    if table.note:
+        flowables.append(_text(table.note, 7.5, textColor=_GREY, spaceAfter=6))
+    return flowables
 
 
 def _verdict_box(box: doc.VerdictBox) -> Any:
     colour = doc.VERDICT_COLOURS[box.verdict]
-    lines = [
-        _text(
-            f"{doc.verdict_label(box.verdict)}: {box.title[:300]}",
-            10.5,
-            bold=True,
-            textColor=colour,
-            spaceAfter=2,
-        )
-    ]
+    title = f"{doc.verdict_label(box.verdict)}: {box.title[:300]}"
+    lines = [_text(title, 10.5, bold=True, textColor=colour, spaceAfter=2)]
     lines += [_text(box.summary, spaceAfter=2), *_bullets(box.reasons)]
     if box.next_steps:
-        lines += [
-            _text("What to do next", bold=True, spaceBefore=2, spaceAfter=1),
-            *_bullets(box.next_steps),
-        ]
+        lines.append(_text("What to do next", bold=True, spaceBefore=2, spaceAfter=1))
+        lines += _bullets(box.next_steps)
     style = [
         ("BACKGROUND", (0, 0), (0, 0), doc.VERDICT_TINTS[box.verdict]),
         ("LINEBEFORE", (0, 0), (0, 0), 3, colour),
@@ -172,9 +149,8 @@ def _flowables(block: doc.Block, *, on_a_sheet: bool = False) -> list[Any]:
     match block:
         case doc.Heading():
             size = 13 if block.level == 2 else 10
-            heading = _text(
-                block.text[:400], size, bold=True, spaceBefore=size / (1 + on_a_sheet), spaceAfter=4
-            )
+            above = size / 2 if on_a_sheet else size
+            heading = _text(block.text[:400], size, bold=True, spaceBefore=above, spaceAfter=4)
             room = platypus.CondPageBreak(230 if block.level == 2 else 150)
             return [heading] if on_a_sheet else [room, heading]
         case doc.Paragraph():
@@ -189,14 +165,8 @@ def _flowables(block: doc.Block, *, on_a_sheet: bool = False) -> list[Any]:
             cells = [
                 [_image(p, _WIDTH / 3 - 12), _text(p.description[:300], 7)] for p in block.pictures
             ]
-            return [
-                platypus.Table(
-                    [cells],
-                    [_WIDTH / 3] * len(cells),
-                    style=[("VALIGN", (0, 0), (-1, -1), "TOP")],
-                    hAlign="LEFT",
-                )
-            ]
+            style = [("VALIGN", (0, 0), (-1, -1), "TOP")]
+            return [platypus.Table([cells], [_WIDTH / 3] * len(cells), style=style, hAlign="LEFT")]
         case doc.VerdictBox():
             return [_verdict_box(block)]
         case doc.SignOff():
@@ -206,19 +176,14 @@ def _flowables(block: doc.Block, *, on_a_sheet: bool = False) -> list[Any]:
 
 
 def _sign_off(block: doc.SignOff) -> list[Any]:
-    rows = [
-        ["", *block.headings],
-        *([_text(cell[:120], 8) for cell in row] for row in block.rows()),
-    ]
+    rows = [["", *block.headings], *([_text(c[:120], 8) for c in row] for row in block.rows())]
     style = [
         ("FONT", (0, 0), (-1, -1), _REGULAR, 8),
         ("GRID", (0, 0), (-1, -1), 0.5, _GREY),
         ("VALIGN", (0, 0), (-1, -1), "MIDDLE"),
     ]
-    widths, heights = (
-        [share * _WIDTH for share in (0.15, 0.35, 0.33, 0.17)],
-        [15] + [26] * len(block.roles),
-    )
+    widths = [share * _WIDTH for share in (0.15, 0.35, 0.33, 0.17)]
+    heights = [15] + [26] * len(block.roles)
     choices = ("\u00a0" * 5).join(["Decision:", *block.boxes()])
     return [
         _text(choices, bold=True, spaceBefore=8, spaceAfter=6),
@@ -227,6 +192,7 @@ def _sign_off(block: doc.SignOff) -> list[Any]:
 
 
 def render_pdf(document: doc.Document) -> bytes:
+    """Render the document as an A4 PDF, with the page's number and the subtitle at each foot."""
     _register_fonts()
 
     def footer(canvas: Any, template: Any) -> None:
@@ -245,10 +211,8 @@ def render_pdf(document: doc.Document) -> bytes:
     for number, block in enumerate(document.blocks):
         sheet += _flowables(block, on_a_sheet=number <= last)
         if isinstance(block, doc.EndOfSheet):
-            story += [
-                platypus.KeepInFrame(0, 0, sheet, mode="shrink", hAlign="CENTER"),
-                platypus.PageBreak(),
-            ]
+            story.append(platypus.KeepInFrame(0, 0, sheet, mode="shrink", hAlign="CENTER"))
+            story.append(platypus.PageBreak())
             sheet = []
     story = [*story, *sheet] if sheet else story[:-1]
     buffer = BytesIO()

@@ -27,7 +27,9 @@ def set_margins(
     """Fix the inches around a row of plots. Left to find them, a figure takes twice as long."""
     width, height = figure.get_size_inches()
     figure.set_layout_engine("none")
-    figure.subplots_adjust(left / width, bottom / height, 1 - right / width, 1 - top / height)
+    figure.subplotpars.update(left / width, bottom / height, 1 - right / width, 1 - top / height)
+    for axes in figure.axes:
+        axes.set_position(axes.get_subplotspec().get_position(figure))  # type: ignore[union-attr]
 
 
 def text_inches(labels: Iterable[str]) -> float:

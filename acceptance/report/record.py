@@ -1,5 +1,7 @@
 """The report's last section: what was tested, how, and what was left out."""
 
+from collections.abc import Iterator
+
 from acceptance.report import wording
 from acceptance.report.document import Block, Heading, Paragraph, Table
 from acceptance.result import Record, Result
@@ -12,11 +14,8 @@ _MOST_FINDINGS_OF_A_KIND = 6
 
 
 def record_blocks(result: Result) -> list[Block]:
-    blocks: list[Block] = [
-        Heading("The record"),
-        record_table(result.record),
-        Heading("Pixel size and orientation", 3),
-    ]
+    """Lay out the record of the run, each unit's scale, the findings and the skipped films."""
+    blocks: list[Block] = [Heading("The record"), record_table(result.record)]
     rows = [
         [
             device.name,
@@ -27,10 +26,10 @@ def record_blocks(result: Result) -> list[Block]:
         ]
         for device in result.devices
     ]
-    headings = ["Device", "Pixel size from", "Median S-N, mm", "Scale by ruler", "Facing side from"]
-    blocks = blocks[:-1] if result.is_survey else [*blocks, Table(headings, rows, prose=True)]
-    if result.findings:
-        findings = wording.grouped_findings(result.findings, _MOST_FINDINGS_OF_A_KIND)
+    headings = ["Unit", "Scale from", "Median S-N, mm", "Scale by ruler", "Facing side from"]
+    if not result.is_survey:
+        blocks += [Heading("Scale and orientation", 3), Table(headings, rows, prose=True)]
+    if findings := wording.grouped_findings(result.findings, _MOST_FINDINGS_OF_A_KIND):
         blocks += [
             Heading("Findings", 3),
             Table(["Code", "Where", "Finding"], findings, prose=True),
@@ -42,42 +41,28 @@ def record_blocks(result: Result) -> list[Block]:
         [some(names, 30), why, "yes" if counts else "no"]
         for (why, counts), names in by_reason.items()
     ]
-    return [
-        *blocks,
-        Heading("Skipped", 3),
-        (
-            Table(["Image", "Reason", "Counts as unscored"], skipped, prose=True)
-            if skipped
-            else Paragraph("Nothing was skipped.")
-        ),
-    ]
+    table = Table(["Film", "Reason", "Counts as unscored"], skipped, prose=True)
+    return [*blocks, Heading("Skipped", 3), table if skipped else Paragraph("Nothing was skipped.")]
 
 
 def record_table(record: Record) -> Table:
+    """Tabulate the files, criteria and versions that are needed to repeat a run."""
+    criteria = f"Version {record.criteria.criteria_version}: {_criteria(record.criteria)}"
+    files = [
+        (record.subject_kind.capitalize(), record.subject),
+        *(("Tracings", file) for file in record.tracings),
+        ("Adaptation", record.adaptation),
+    ]
     rows = [
         ("Date", record.date.isoformat(" ")),
         ("Site", record.site),
         ("Product", record.product),
-        (
-            record.subject_kind.capitalize(),
-            f"{record.subject.name}, SHA-256 {record.subject.sha256}",
-        ),
-        *(("Tracings", f"{file.name}, SHA-256 {file.sha256}") for file in record.tracings),
-        (
-            "Adaptation",
-            record.adaptation and f"{record.adaptation.name}, SHA-256 {record.adaptation.sha256}",
-        ),
+        *((role, f"{file.name}, SHA-256 {file.sha256}") for role, file in files if file),
         ("Analyses", ", ".join(record.analyses)),
         *(_card_rows(record.card) if record.card else ()),
         *(("Note", note) for note in record.notes),
         ("Run by", record.provider),
-        (
-            "Criteria",
-            (
-                f"Version {record.criteria.criteria_version}: {_criteria(record.criteria)}"
-                f" {PROVENANCE}"
-            ),
-        ),
+        ("Criteria", f"{criteria} {PROVENANCE}"),
         ("Flags", " ".join(record.flags)),
         ("Intervals", f"95 %, resampling patients 10,000 times with seed {record.seed}"),
         ("Versions", ", ".join(f"{name} {version}" for name, version in record.versions.items())),
@@ -87,37 +72,20 @@ def record_table(record: Record) -> Table:
     )
 
 
-def _card_rows(card: ModelCard) -> list[tuple[str, str | None]]:
-    spec, training, measured = card.input, card.training, card.in_domain
-    return [
-        (
-            "Model card",
-            (
-                f"Version {card.card_version}: {card.architecture}, {card.precision}; initial"
-                f" weights: {card.initial_weights}; input {spec.width} x {spec.height} x"
-                f" {spec.channels}, {spec.resize}; {len(card.landmarks)} landmarks as"
-                f" {card.output.kind}. The whole card is in result.json."
-            ),
-        ),
-        (
-            "Trained on",
-            (
-                f"{', '.join(training.sets)} ({', '.join(training.devices)}); "
-                f"{count(len(training.image_digests), 'image')} on record"
-                if training.sets
-                else None
-            ),
-        ),
-        (
-            "In-domain MRE",
-            (
-                f"{measured.mre_mm:.2f} mm on {measured.split} (tracing: {measured.tracing})"
-                if measured
-                else None
-            ),
-        ),
-        ("Card notes", " ".join(card.notes)),
-    ]
+def _card_rows(card: ModelCard) -> Iterator[tuple[str, str]]:
+    spec = card.input
+    summary = (
+        f"Version {card.card_version}: {card.architecture}, {card.precision}; initial weights:"
+        f" {card.initial_weights}; input {spec.width} x {spec.height} x {spec.channels},"
+        f" {spec.resize}; {len(card.landmarks)} landmarks as {card.output.kind}."
+    )
+    yield "Model card", f"{summary} The whole card is in result.json."
+    if sets := ", ".join(card.training.sets):
+        films = count(len(card.training.image_digests), "film")
+        yield "Trained on", f"{sets} ({', '.join(card.training.devices)}); {films} on record"
+    if own := card.in_domain:
+        yield "In-domain MRE", f"{own.mre_mm:.2f} mm on {own.split} (tracing: {own.tracing})"
+    yield "Card notes", " ".join(card.notes)
 
 
 def _criteria(criteria: Criteria) -> str:
@@ -125,24 +93,21 @@ def _criteria(criteria: Criteria) -> str:
         f"MRE {criteria.mre_mm:g} mm",
         *(f"{name} {mm:g} mm" for name, mm in criteria.landmarks_mm.items()),
         f"other landmarks {criteria.other_landmarks_mm:g} mm",
-        *(
-            f"SDR at {float(mm):g} mm at least {rate:g} %"
-            for mm, rate in criteria.sdr_percent.items()
-        ),
-        *([] if criteria.gd_percent is None else [f"GD {criteria.gd_percent:g} %"]),
-        *(f"{name} error {limit:g}" for name, limit in criteria.measurements.items()),
-        *(
-            []
-            if criteria.gross_percent is None
-            else [
-                f"errors over {criteria.gross_mm:g} mm in {criteria.gross_percent:g} % of patients"
-            ]
-        ),
-        *(["the tracers' own distance settles close cases"] * criteria.tracers_basis),
-        *([f"looks at {', '.join(map(str, criteria.looks))} patients"] * bool(criteria.looks)),
+        *(f"SDR at {float(mm):g} mm at least {n:g} %" for mm, n in criteria.sdr_percent.items()),
+    ]
+    if criteria.gd_percent is not None:
+        parts.append(f"GD {criteria.gd_percent:g} %")
+    parts += [f"{name} error {limit:g}" for name, limit in criteria.measurements.items()]
+    if (share := criteria.gross_percent) is not None:
+        parts.append(f"errors over {criteria.gross_mm:g} mm in {share:g} % of patients")
+    if criteria.tracers_basis:
+        parts.append("the tracers' own distance settles close cases")
+    if criteria.looks:
+        parts.append(f"interim analyses at {', '.join(map(str, criteria.looks))} patients")
+    parts += [
         f"at least {criteria.min_patients} patients",
         f"at most {criteria.max_unscored_percent:g} % unscored",
-        "S-N {:g} to {:g} mm for a device and {:g} to {:g} mm for an image".format(
+        "S-N {:g} to {:g} mm for a unit and {:g} to {:g} mm for a film".format(
             *criteria.device_sella_nasion_mm, *criteria.image_sella_nasion_mm
         ),
     ]

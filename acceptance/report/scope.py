@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from acceptance.report import wording
 from acceptance.report.document import Block, Bullets, Cell, Heading, Paragraph, Table, status_cell
 from acceptance.report.wording import interval, number
-from acceptance.result import Baseline, Result, UnitResult
-from acceptance.scoring.summary import BesideTracers
+from acceptance.result import Baseline, Movement, Result, UnitResult
 from acceptance.second_opinion.disputes import DISPUTED_MM
 from models.common.text import with_unit
 from models.landmarks import full_name
@@ -15,6 +14,7 @@ _MOST_DISPUTES = 40
 
 
 def scope_blocks(result: Result, devices: Sequence[UnitResult]) -> list[Block]:
+    """Lay out, for each unit, which items to rely on and which to check by hand."""
     if not (devices := [device for device in devices if device.scope]):
         return []
     blocks: list[Block] = [
@@ -26,59 +26,45 @@ def scope_blocks(result: Result, devices: Sequence[UnitResult]) -> list[Block]:
         ),
     ]
     for device in devices:
-        beside: dict[tuple[str, str], BesideTracers | None] = {
-            ("landmark", m.name): m.tracers for m in device.landmarks
-        }
-        beside |= {("measurement", m.name): m.tracers for m in device.measurements}
-        approximate = {m.name: m.approximate for m in device.measurements if m.approximate}
-        two = any(beside.values())
-        rows: list[list[str | Cell]] = []
-        for item in device.scope:
-            digits, tracers = wording.digits_for(item.unit), beside[item.kind, item.name]
-            long = full_name(item.name) if item.kind == "landmark" else item.name
-            remarks = [
-                item.note
-                or (
-                    item.steady_offset
-                    and f"steadily {with_unit(number(item.steady_offset, 1), item.unit)} off"
-                ),
-                item.kind == "measurement"
-                and item.name in approximate
-                and f"approximate: {approximate[item.name]}",
-            ]
-            apart = (
-                (tracers.product_to_tracers, tracers.between_tracers) if tracers else (None, None)
-            )
-            rows.append(
-                [
-                    item.name if long == item.name else f"{item.name}, {long}",
-                    status_cell(item.status, item.status + "†" * (item.basis == "tracers")),
-                    f"{number(item.value, digits)} ({interval(item.interval, digits, '-')})",
-                    with_unit(item.limit, item.unit),
-                    *[number(value, digits) for value in apart] * two,
-                    "; ".join(str(remark) for remark in remarks if remark),
-                ]
-            )
-        headings = [
-            "Item",
-            "Scope",
-            "Mean error",
-            "Limit",
-            *["Product to tracers", "Tracer to tracer"] * two,
-            "Remarks",
-        ]
-        notes = [
-            wording.BY_TRACERS * any(i.basis == "tracers" for i in device.scope),
-            wording.adaptation_gain(device),
-        ]
-        blocks += [
-            Heading(device.name, 3),
-            Table(headings, rows, " ".join(filter(None, notes)) or None, prose=True),
-        ]
+        blocks += [Heading(device.name, 3), _scope_table(device)]
     return blocks
 
 
+def _scope_table(device: UnitResult) -> Table:
+    beside = {("landmark", m.name): m.tracers for m in device.landmarks}
+    beside |= {("measurement", m.name): m.tracers for m in device.measurements}
+    approximate = {m.name: m.approximate for m in device.measurements if m.approximate}
+    headings = ["Item", "Scope", "Mean error", "Limit"]
+    if two_tracers := any(beside.values()):
+        headings += ["Product to tracers", "Tracer to tracer"]
+    rows = []
+    for item in device.scope:
+        digits = wording.digits_for(item.unit)
+        long = full_name(item.name) if item.kind == "landmark" else item.name
+        row: list[str | Cell] = [
+            item.name if long == item.name else f"{item.name}, {long}",
+            status_cell(item.status, item.status + wording.dagger(item.basis)),
+            f"{number(item.value, digits)} ({interval(item.interval, digits, '-')})",
+            with_unit(item.limit, item.unit),
+        ]
+        if apart := beside[item.kind, item.name]:
+            row += [number(apart.product_to_tracers, digits), number(apart.between_tracers, digits)]
+        elif two_tracers:
+            row += ["-", "-"]
+        remarks = [item.note] if item.note else []
+        if item.steady_offset and not item.note:
+            size = with_unit(number(item.steady_offset, 1), item.unit)
+            remarks.append(f"a systematic offset of {size}")
+        if item.kind == "measurement" and item.name in approximate:
+            remarks.append(f"approximate: {approximate[item.name]}")
+        rows.append([*row, "; ".join(remarks)])
+    by_tracers = wording.BY_TRACERS if any(i.basis == "tracers" for i in device.scope) else None
+    note = " ".join(filter(None, [by_tracers, wording.adaptation_gain(device)]))
+    return Table([*headings, "Remarks"], rows, note, prose=True)
+
+
 def second_opinion_blocks(devices: Sequence[UnitResult]) -> list[Block]:
+    """Lay out the points that the bundled model disputes, if it screened any films."""
     opinions = {
         d.name: d.second_opinion for d in devices if d.second_opinion and d.second_opinion.n_images
     }
@@ -88,8 +74,8 @@ def second_opinion_blocks(devices: Sequence[UnitResult]) -> list[Block]:
         Heading("Second opinion"),
         Paragraph(
             "The bundled model was run on untraced films. A point is disputed where it is"
-            f" confident and, apart from a steady offset, over {DISPUTED_MM:g} mm from the product."
-            " Either may be the one that is wrong: trace those films blind to find out."
+            f" confident and, apart from a systematic offset, over {DISPUTED_MM:g} mm from the"
+            " product. Either may be the one that is wrong: trace those films blind to find out."
         ),
         Bullets(
             [f"{name}: {wording.second_opinion(opinion)}" for name, opinion in opinions.items()]
@@ -101,22 +87,16 @@ def second_opinion_blocks(devices: Sequence[UnitResult]) -> list[Block]:
         for dispute in opinion.disputed[:_MOST_DISPUTES]
     ]
     cut = any(len(opinion.disputed) > _MOST_DISPUTES for opinion in opinions.values())
-    table = Table(
-        ["Unit", "Film", "Landmark", "Apart, mm"],
-        rows,
-        "The rest are in result.json." if cut else None,
-        prose=True,
-    )
-    return [*blocks, *[table] * bool(rows)]
+    note = "The rest are in result.json." if cut else None
+    if rows:
+        blocks.append(Table(["Unit", "Film", "Landmark", "Apart, mm"], rows, note, prose=True))
+    return blocks
 
 
 def survey_blocks(result: Result) -> list[Block]:
-    rows = [
-        [device.name, ", ".join(device.inventory.to_trace)]
-        for device in result.devices
-        if device.inventory
-    ]
-    doubts = [
+    """Lay out what a folder with no tracings holds, and which films to trace."""
+    rows = [[d.name, ", ".join(d.inventory.to_trace)] for d in result.devices if d.inventory]
+    problems = [
         f"{f.device}: {f.message}"
         for f in result.findings
         if f.blocks_pass and f.code != "no_tracings"
@@ -125,7 +105,7 @@ def survey_blocks(result: Result) -> list[Block]:
         Heading("The folder"),
         Paragraph(wording.SURVEY),
         Table(*wording.inventory_table(result)),
-        Bullets(doubts),
+        Bullets(problems),
         Heading("What to trace"),
         Paragraph(wording.WHAT_TO_TRACE),
         Table(["Unit", "Films, in order"], rows, prose=True),
@@ -134,41 +114,37 @@ def survey_blocks(result: Result) -> list[Block]:
 
 
 def baseline_blocks(baseline: Baseline, detailed: Sequence[UnitResult]) -> list[Block]:
+    """Lay out the changes since an earlier result, item by item for the `detailed` units."""
     blocks: list[Block] = [
         Heading(f"Changes since {baseline.date:%Y-%m-%d}"),
         Bullets([*baseline.notes, *wording.clear_movements(baseline)]),
         Table(*wording.baseline_table(baseline), "A positive change is a larger error."),
     ]
     names = {device.name for device in detailed}
+    headings = [
+        "Item",
+        "Films (patients)",
+        "Systematic shift",
+        "95 % interval",
+        "Mean distance moved",
+    ]
+    note = (
+        "On the same films, the product's answers are compared. On new patients, its offsets from"
+        " the tracing are. A shift in bold stands out even among so many."
+    )
     for change in baseline.devices:
-        rows: list[list[str | Cell]] = [
-            [
-                f"{m.name}, {m.unit or 'ratio'}",
-                f"{m.films} ({m.n_patients})",
-                Cell(
-                    number(
-                        m.shift,
-                        digits := wording.digits_for(m.unit),
-                        signed=m.kind == "measurement",
-                    ),
-                    bold=m.clear,
-                ),
-                interval(m.interval, digits),
-                number(m.mean_distance, digits),
-            ]
-            for m in change.movements
-        ]
-        if rows and change.name in names:
-            headings = [
-                "Item",
-                "Films (patients)",
-                "Steady shift",
-                "95 % interval",
-                "Mean distance moved",
-            ]
-            note = (
-                "On the same films, the product's answers are compared. On new patients, its"
-                " offsets from the tracing are. A shift in bold stands out even among so many."
-            )
+        if change.movements and change.name in names:
+            rows = [_movement_row(moved) for moved in change.movements]
             blocks += [Heading(change.name, 3), Table(headings, rows, note)]
     return blocks
+
+
+def _movement_row(moved: Movement) -> list[str | Cell]:
+    digits = wording.digits_for(moved.unit)
+    return [
+        f"{moved.name}, {moved.unit or 'ratio'}",
+        f"{moved.films} ({moved.n_patients})",
+        Cell(number(moved.shift, digits, signed=moved.kind == "measurement"), bold=moved.clear),
+        interval(moved.interval, digits),
+        number(moved.mean_distance, digits),
+    ]

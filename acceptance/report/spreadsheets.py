@@ -37,7 +37,7 @@ def _cell(value: object) -> object:
         return round(float(value), 6) if math.isfinite(value) else ""
     if not isinstance(value, str):
         return "" if value is None else value
-    text = value if value.isprintable() else printable(value)
+    text = printable(value)
     is_formula = text.lstrip().startswith(FORMULA_STARTS) and not re.fullmatch(r"-[0-9. ±]*", text)
     return f"'{text}" if is_formula else text
 

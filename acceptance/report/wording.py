@@ -24,31 +24,39 @@ TableText = tuple[list[str], list[list[str]]]
 
 
 def number(value: float | None, digits: int = 2, *, signed: bool = False) -> str:
-    return "-" if value is None else f"{round(value, digits) + 0.0:{'+' * signed}.{digits}f}"
+    """Format a number to `digits` decimals, and None as a dash. Zero never gets a minus."""
+    sign = "+" if signed else ""
+    return "-" if value is None else f"{value:{sign}z.{digits}f}"
 
 
 def interval(pair: Pair | None, digits: int = 2, joint: str = " to ") -> str:
+    """Format an interval as "1.20 to 1.45", and None as a dash."""
     return joint.join(number(end, digits) for end in pair) if pair else "-"
 
 
 def with_deviation(
     mean: float | None, deviation: float | None, digits: int = 2, *, signed: bool = False
 ) -> str:
-    return number(mean, digits, signed=signed) + (
-        "" if deviation is None else f" ± {deviation:.{digits}f}"
-    )
+    """Format a mean as "1.20 ± 0.45", or alone if it has no standard deviation."""
+    text = number(mean, digits, signed=signed)
+    return text if deviation is None else f"{text} ± {deviation:.{digits}f}"
+
+
+def dagger(basis: str) -> str:
+    """Return the mark that points to the BY_TRACERS note, if that is why a limit was met."""
+    return "†" if basis == "tracers" else ""
 
 
 def coverage(summary: Summary) -> str:
-    """To follow an MRE over fewer landmarks, which does not compare with a whole one."""
-    return f" ({summary.n_landmarks} of 19)" * summary.partial
+    """Return " (17 of 19)" to follow an MRE over fewer landmarks, and otherwise nothing."""
+    return f" ({summary.n_landmarks} of 19)" if summary.partial else ""
 
 
 def accuracy_cells(summary: Summary, *, compact: bool = False) -> list[str]:
-    """Images, MRE ± SD, its interval, the four SDRs and GD."""
+    """Format the number of films, the MRE ± SD, its interval, the four SDRs and the GD."""
     return [
         str(summary.n_images),
-        with_deviation(summary.mre_mm, summary.sd_mm) + coverage(summary) * (not compact),
+        with_deviation(summary.mre_mm, summary.sd_mm) + ("" if compact else coverage(summary)),
         f"({interval(summary.mre_ci_mm, joint='-')})" if compact else interval(summary.mre_ci_mm),
         *(number(summary.sdr_percent[key], 1) for key in SDR_KEYS),
         number(summary.gd_percent, 0),
@@ -56,6 +64,7 @@ def accuracy_cells(summary: Summary, *, compact: bool = False) -> list[str]:
 
 
 def gd_source(result: Result) -> str:
+    """Say which in-domain MRE the generalization drop is measured against."""
     if not result.in_domain:
         return "GD is not shown, as no in-domain MRE is known. Give one with --in-domain-mre."
     return (
@@ -65,6 +74,7 @@ def gd_source(result: Result) -> str:
 
 
 def human_reference(result: Result) -> str:
+    """Say how far apart the paper's tracers are, and the clinic's own if it has several."""
     text = (
         f"Human reference: the paper's senior and junior tracers are {result.human_reference_mm} mm"
         " apart."
@@ -72,16 +82,16 @@ def human_reference(result: Result) -> str:
     if own := result.overall.tracer_agreement:
         text += (
             f" Your tracers are {own.mean_mm:.2f} mm apart (median {own.median_mm:.2f} mm, "
-            f"{own.within_2_mm_percent:.1f} % within 2 mm, {count(own.n_images, 'image')}); "
+            f"{own.within_2_mm_percent:.1f} % within 2 mm, {count(own.n_images, 'film')}); "
             "errors are scored against their mean."
         )
     return text
 
 
 def against_the_paper(result: Result) -> str:
-    own, other = (
-        [getattr(f, f"{kind}_domain_mm") for f in result.paper] for kind in ("in", "cross")
-    )
+    """Give the range of the paper's MREs, on the models' own data and on other data."""
+    own = [figures.in_domain_mm for figures in result.paper]
+    other = [figures.cross_domain_mm for figures in result.paper]
     return (
         f"The paper's models: {min(own):.1f} to {max(own):.1f} mm on their own data,"
         f" {min(other):.1f} to {max(other):.1f} mm on other data."
@@ -89,6 +99,7 @@ def against_the_paper(result: Result) -> str:
 
 
 def paper_table(result: Result) -> TableText:
+    """Tabulate the in-domain and cross-domain MRE of the paper's models."""
     rows = [
         [f.architecture, f.trained_on, number(f.in_domain_mm), number(f.cross_domain_mm)]
         for f in result.paper
@@ -97,6 +108,7 @@ def paper_table(result: Result) -> TableText:
 
 
 def paper_unit(device: UnitResult) -> str | None:
+    """Quote the paper's figures for this make of unit, if it has any."""
     if not (row := device.paper):
         return None
     return (
@@ -106,6 +118,7 @@ def paper_unit(device: UnitResult) -> str | None:
 
 
 def radius_coverage(summary: Summary) -> str | None:
+    """Say how many traced points the model's 90 % radius holds, if it gives a radius."""
     if summary.radius_coverage_percent is None:
         return None
     return (
@@ -115,24 +128,28 @@ def radius_coverage(summary: Summary) -> str | None:
 
 
 def caveats(result: Result) -> list[str]:
-    unverified = any(device.calibration.scale == "unverified" for device in result.devices)
-    head_size = (
-        "The head-size check catches only gross errors of scale. Verify each device's pixel size "
-        "against the ruler in an image, with --ruler."
-    )
-    return [head_size] * unverified
+    """Warn if any unit's scale was not checked against a ruler."""
+    if all(device.calibration.scale != "unverified" for device in result.devices):
+        return []
+    return [
+        "The head-size check catches only large errors of scale. Verify each unit's pixel size "
+        "against the ruler in a film, with --ruler."
+    ]
 
 
 def digits_for(unit: str) -> int:
+    """Return the decimals to show: 1 for per cent, 2 for mm or degrees, 3 for a ratio."""
     return 1 if unit == "%" else 2 if unit else 3
 
 
 def level(criteria: Criteria) -> str:
+    """Name the intervals' confidence level, which rises with the number of interim analyses."""
     looks = len(criteria.looks)
-    return f"{100 - 5 / looks:.3g} %, for {looks} planned looks" if looks > 1 else "95 %"
+    return f"{100 - 5 / looks:.3g} %, for {looks} interim analyses" if looks > 1 else "95 %"
 
 
 def tally(result: Result) -> str:
+    """Count the units by verdict, as in "3 X-ray units: 2 pass, 1 fail"."""
     verdicts = [device.verdict for device in result.devices]
     counts = ", ".join(
         f"{verdicts.count(v)} {v}" for v in ("pass", "inconclusive", "fail") if v in verdicts
@@ -140,24 +157,24 @@ def tally(result: Result) -> str:
     return f"{count(len(verdicts), 'X-ray unit')}: {counts}."
 
 
-def diagnosis(device: UnitResult, *, named: bool = False) -> str | None:
+def diagnosis(device: UnitResult, *, named: bool = False) -> str:
+    """Say how the errors in ANB change the skeletal class. `named` starts with the unit."""
     anb = next(m for m in device.measurements if m.name == "ANB")
+    start = f"{device.name}: " if named else ""
     if not anb.n_patients:
-        return f"{device.name}: " * named + "ANB could not be compared."
+        return f"{start}ANB could not be compared."
     spread = ""
     if anb.limits_of_agreement and not named:
         spread = f"; 19 in 20 differences lie from about {interval(anb.limits_of_agreement, 1)}°"
     return (
-        f"{device.name}: "
-        * named
-        + f"{anb.n_patients_changing_class} of {count(anb.n_patients, 'patient')} would change"
+        f"{start}{anb.n_patients_changing_class} of {count(anb.n_patients, 'patient')} would change"
         f" skeletal class (by ISBI's bounds). ANB is {number(anb.mean_absolute_error, 1)}° off on"
         f" average{spread}."
     )
 
 
 def unseen_errors(device: UnitResult) -> list[str]:
-    """What the traced sample cannot show, and what the second opinion adds to it."""
+    """Say how common gross errors could still be, and what the second opinion found."""
     lines = []
     if gross := device.gross_errors:
         lines.append(
@@ -173,22 +190,20 @@ def unseen_errors(device: UnitResult) -> list[str]:
 
 
 def second_opinion(opinion: SecondOpinion) -> str:
+    """Say which untraced films the second opinion disputes, or why there is none."""
     films = list(dict.fromkeys(dispute.image for dispute in opinion.disputed))
     screened = count(opinion.n_images, "untraced film")
     if not opinion.available:
-        doubtful = f": {some(opinion.doubtful, 3)}" if opinion.doubtful else ""
-        found = (
-            f"It is unsure of {len(opinion.doubtful)} of {screened}{doubtful}."
-            if opinion.n_images
-            else ""
-        )
-        return f"{opinion.note} {found}".strip()
+        named = f": {some(opinion.doubtful, 3)}" if opinion.doubtful else ""
+        found = f"It is unsure of {len(opinion.doubtful)} of {screened}{named}."
+        return f"{opinion.note} {found if opinion.n_images else ''}".strip()
     named = f": {some(films, 3)}" if films else ""
     found = f"The second opinion disputes {len(films)} of {screened}{named}."
     return f"{found} {opinion.note or ''}".strip()
 
 
 def adaptation_gain(device: UnitResult) -> str | None:
+    """Say how far an adaptation would lower the unit's MRE, if that was estimated."""
     if not (gain := device.adaptation_gain) or gain.before_mm is None:
         return None
     return (
@@ -198,6 +213,7 @@ def adaptation_gain(device: UnitResult) -> str | None:
 
 
 def inventory_table(result: Result) -> TableText:
+    """Tabulate each unit's films, patients, pixel sizes and dates."""
     return ["Unit", "Films", "Patients", "Pixel size, mm (films)", "Dates"], [
         [
             device.name,
@@ -219,6 +235,7 @@ def _how_far(moved: Movement) -> str:
 
 
 def clear_movements(baseline: Baseline) -> list[str]:
+    """Say for each unit which items have clearly moved since the baseline, and how far."""
     lines = []
     for change in baseline.devices:
         clear = sorted(
@@ -235,7 +252,7 @@ def clear_movements(baseline: Baseline) -> list[str]:
 
 
 def grouped_findings(findings: Sequence[Finding], most: int) -> list[tuple[str, str, str]]:
-    """Code, places and message. Repeats are folded into one, and past `most` of a code, counted."""
+    """Return rows of code, places and message: at most `most` of a code, and then a count."""
     by_code: dict[str, dict[str, list[str]]] = {}
     for finding in findings:
         places = by_code.setdefault(finding.code, {}).setdefault(finding.message, [])
@@ -249,55 +266,31 @@ def grouped_findings(findings: Sequence[Finding], most: int) -> list[tuple[str, 
 
 
 def baseline_table(baseline: Baseline) -> TableText:
+    """Tabulate each unit's verdict and MRE, in the baseline and now."""
     headings = [
-        "Device",
-        "Verdict before",
-        "Verdict now",
-        "MRE before",
-        "MRE now",
-        "Change mm",
-        "Same images",
+        "Unit", "Verdict before", "Verdict now", "MRE before", "MRE now", "Change mm", "Same films",
         "Change on those (95 %)",
-    ]
-    return headings, [
-        [
-            change.name,
-            change.verdict_before or "absent",
-            change.verdict_now or "absent",
-            number(change.mre_before_mm),
-            number(change.mre_now_mm),
-            number(change.change_mm, signed=True)
-            + (f" ({interval(change.change_ci_mm)})" if change.change_ci_mm else ""),
-            str(change.n_paired_images),
-            (
-                f"{number(change.paired_change_mm, signed=True)}"
-                f" ({interval(change.paired_change_ci_mm)})"
-                if change.n_paired_images
-                else "-"
-            ),
-        ]
-        for change in baseline.devices
-    ]
+    ]  # fmt: skip
+    rows = []
+    for unit in baseline.devices:
+        change = number(unit.change_mm, signed=True)
+        if unit.change_ci_mm:
+            change += f" ({interval(unit.change_ci_mm)})"
+        paired = (
+            f"{number(unit.paired_change_mm, signed=True)} ({interval(unit.paired_change_ci_mm)})"
+        )
+        verdicts = unit.verdict_before or "absent", unit.verdict_now or "absent"
+        errors = number(unit.mre_before_mm), number(unit.mre_now_mm)
+        same = (str(unit.n_paired_images), paired) if unit.n_paired_images else ("0", "-")
+        rows.append([unit.name, *verdicts, *errors, change, *same])
+    return headings, rows
 
 
 def differences_table(comparison: Comparison) -> TableText:
-    return [
-        "Device",
-        "First",
-        "Second",
-        "Images",
-        "Second less first, mm",
-        "95 % interval",
-        "More accurate",
-    ], [
-        [
-            d.device or "Overall",
-            d.first,
-            d.second,
-            str(d.n_images),
-            number(d.difference_mm, signed=True),
-            interval(d.ci_mm),
-            d.better or "not shown",
-        ]
-        for d in comparison.differences
-    ]
+    """Tabulate the paired differences in MRE between products."""
+    headings = ["Unit", "First", "Second", "Films", "Second less first, mm", "95 % interval"]
+    rows = []
+    for d in comparison.differences:
+        figures = str(d.n_images), number(d.difference_mm, signed=True), interval(d.ci_mm)
+        rows.append([d.device or "Overall", d.first, d.second, *figures, d.better or "not shown"])
+    return [*headings, "More accurate"], rows

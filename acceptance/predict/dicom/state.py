@@ -34,8 +34,9 @@ _RING_SHARE = 0.003
 def presentation_state(
     film: Dataset, placed: Placed, measures: Sequence[Measure], *, ignore_window: bool
 ) -> hd.SOPClass:
-    """`film` is read with its pixels."""
-    image, points = stand_in(film), corner_points(placed)
+    """Draw the points, labels and lines over `film`, which must be read with its pixels."""
+    image = stand_in(film)
+    points = corner_points(placed)
     colour = text_of(film, "PhotometricInterpretation").upper()
     grey = colour.startswith("MONOCHROME")
     image.SamplesPerPixel = 1 if grey else 3

@@ -36,7 +36,7 @@ class Algorithm:
 
 
 def plain(text: str) -> str:
-    """ASCII, since the objects keep the film's character set so as not to alter a patient's name.
+    """Make text ASCII, since the objects keep the film's character set for its patient's name.
 
     >>> plain("Björk\u2013Jarabak 2°")
     'Bjork-Jarabak 2deg'
@@ -47,15 +47,17 @@ def plain(text: str) -> str:
 
 
 def private_code(value: str, meaning: str) -> hd.sr.CodedConcept:
+    """Make a code of this project's own scheme."""
     return hd.sr.CodedConcept(plain(value), SCHEME, plain(meaning)[:_LONGEST_MEANING])
 
 
 def analysis_code() -> hd.sr.CodedConcept:
+    """Return the code that marks an object as a cephalometric analysis."""
     return private_code("analysis", "Cephalometric analysis")
 
 
 def corner_points(placed: Placed) -> Floats:
-    """(landmark, 2) in the stored pixels, from the first one's corner (PS3.3 section C.18.6.1.1).
+    """Return (landmark, xy) in stored pixels from the film's corner (PS3.3 C.18.6.1.1).
 
     DICOM has no place for a point outside the image, and moving it would falsify it: it is NaN.
     """
@@ -65,7 +67,7 @@ def corner_points(placed: Placed) -> Floats:
 
 
 def stand_in(film: Dataset) -> Dataset:
-    """The film for highdicom, which refuses the absent and irregular tags that real films have."""
+    """Copy only the tags that highdicom needs, as it refuses real films' irregular ones."""
     dataset = Dataset()
     for keyword in (*REFERENCE_TAGS, "Rows", "Columns"):
         dataset[keyword] = film[keyword]
@@ -75,7 +77,7 @@ def stand_in(film: Dataset) -> Dataset:
 
 
 def new_series(number: int, description: str) -> dict[str, Any]:
-    """The arguments that every highdicom object takes."""
+    """Return the arguments that every highdicom object takes, with fresh UIDs."""
     scheme = hd.coding_schemes.CodingSchemeIdentificationItem(
         SCHEME, f"{PROGRAM} cephalometric terms", responsible_organization=PROGRAM
     )

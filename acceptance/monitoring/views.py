@@ -21,7 +21,7 @@ from acceptance.report.document import (
     Table,
 )
 from acceptance.report.html import render_html
-from acceptance.report.plotting import PALETTE, new_figure, to_picture
+from acceptance.report.plotting import PALETTE, new_figure, set_margins, to_picture
 from models.common.arrays import finite_median
 from models.common.files import write_text
 from models.common.text import count
@@ -127,7 +127,9 @@ def _unit_blocks(unit: Watched) -> Iterator[Block]:
 def _figure(charts: Sequence[Chart], unit: Watched) -> Picture:
     figure = new_figure(0.5 + 1.3 * len(charts))
     films = np.arange(1, len(unit.since) + 1)
-    rows = figure.subplots(len(charts), 2, sharex=True, squeeze=False, width_ratios=(3, 2))
+    grid = {"width_ratios": (3, 2), "hspace": 0.42, "wspace": 0.17}
+    rows = figure.subplots(len(charts), 2, sharex=True, squeeze=False, gridspec_kw=grid)
+    set_margins(figure, left=0.6, top=0.3, bottom=0.55)
     for chart, (dots, sums) in zip(charts, rows, strict=True):
         if chart.kind == "offset":
             moved = chart.values - centre_of(chart.before)
@@ -146,7 +148,7 @@ def _figure(charts: Sequence[Chart], unit: Watched) -> Picture:
                 dots.set(yticks=(0, 1), yticklabels=("no", "yes"), ylim=(-0.3, 1.3))
         dots.axhline(0, color=PALETTE[-1], linewidth=0.6)
         title = _TITLES[chart.kind].format(full_name(chart.landmark or ""))
-        dots.set_title(title, loc="left", fontsize=10)
+        dots.set_title(title, loc="left", y=1, fontsize=10)
         sums.plot(films, chart.evidence, color=PALETTE[1 if chart.alarm else 0])
         sums.axhline(1, color=PALETTE[1], linestyle="--", linewidth=0.8)
         top = max(1.2, 1.05 * chart.evidence.max())

@@ -24,7 +24,7 @@ def new_figure(height_inches: float) -> Figure:
 def set_margins(
     figure: Figure, *, bottom: float, left: float = 0.8, right: float = 0.15, top: float = 0.1
 ) -> None:
-    """Fix the inches around a row of plots. Left to find them, a figure takes twice as long."""
+    """Fix the inches around the plots. Left to find them, a figure takes twice as long."""
     width, height = figure.get_size_inches()
     figure.set_layout_engine("none")
     figure.subplotpars.update(left / width, bottom / height, 1 - right / width, 1 - top / height)

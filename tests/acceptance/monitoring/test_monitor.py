@@ -9,6 +9,7 @@ import acceptance
 from acceptance.commands import monitor as command
 from acceptance.monitoring import history, intake
 from tests.support.clinics import MM, noisy, write_dicom, write_points
+from tests.support.remembering import remembered_outputs  # noqa: F401
 
 pytestmark = pytest.mark.lengthy
 TAGS = {"SoftwareVersions": "1.0", "DeviceSerialNumber": "A7001"}
@@ -51,20 +52,8 @@ def accepted(_accepted):
 
 def run(answers, *flags, images="new"):
     product = ["--predictions", str(write_points("new.csv", answers))] if answers else []
-    code = command.main(
-        [
-            "--accepted",
-            "result.json",
-            "--images",
-            images,
-            "--history",
-            "history.db",
-            "--out",
-            "out",
-            *product,
-            *flags,
-        ]
-    )
+    files = ["--accepted", "result.json", "--history", "history.db", "--out", "out"]
+    code = command.main([*files, "--images", images, *product, *flags])
     return code, code != 2 and json.loads(Path("out/monitor.json").read_text())["units"]
 
 

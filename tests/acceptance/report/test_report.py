@@ -1,14 +1,19 @@
 import csv
 import shutil
+from contextlib import chdir
+from io import BytesIO, StringIO
 from pathlib import Path
 
+import numpy as np
+import pandas
 import pytest
+from PIL import Image
 from pypdf import PdfReader
 
 import acceptance
 from acceptance.commands import accept
 from acceptance.report.content import DETAILED_UNITS, report_document
-from acceptance.report.document import VerdictBox
+from acceptance.report.document import Picture, VerdictBox
 from tests.support.clinics import (
     MM,
     changed,
@@ -39,25 +44,22 @@ def all_output(capsys):
 def run(traced, *flags):
     write_points("gt.csv", traced)
     write_points("vendor.csv", off_by(traced, 3))
-    return accept.main(
-        [
-            "--images",
-            "images",
-            "--gt",
-            "gt.csv",
-            "--predictions",
-            "vendor.csv",
-            "--out",
-            "out",
-            *flags,
-        ]
-    )
+    files = ["--images", "images", "--gt", "gt.csv", "--predictions", "vendor.csv", "--out", "out"]
+    return accept.main([*files, *flags])
 
 
-def test_both_pages_hold_the_sections_in_order():
-    assert run(write_unit(), "--site", "Zahnklinik Süd") == 1
-    sha = acceptance.read_result(Path("out/result.json")).record.tracings[0].sha256
-    for text in (Path("out/report.html").read_text(encoding="utf-8"), pdf_text()):
+@pytest.fixture(scope="module")
+def failed(tmp_path_factory):
+    """The folder of one whole report, with films, of a product that is 3 mm off."""
+    with chdir(folder := tmp_path_factory.mktemp("failed")):
+        assert run(write_unit(), "--site", f"Zahnklinik Süd {HOSTILE}") == 1
+    return folder / "out"
+
+
+def test_both_pages_hold_the_sections_in_order(failed):
+    sha = acceptance.read_result(failed / "result.json").record.tracings[0].sha256
+    html, pdf = (failed / "report.html").read_text("utf-8"), pdf_text(failed / "report.pdf")
+    for text in (html, pdf):
         sections = [
             "Verdict",
             "What to do next",
@@ -72,8 +74,27 @@ def test_both_pages_hold_the_sections_in_order():
         assert [text.index(s) for s in sections] == sorted(text.index(s) for s in sections)
         assert all(needed in text for needed in ("Zahnklinik Süd", sha, "3.00", "other tracers"))
         assert text.count("not a medical device") == 1
-    assert "Signature" in pdf_text()
-    assert Path("out/report.html").read_text(encoding="utf-8").count("image/jpeg") == 3
+    assert "Signature" in pdf
+    assert html.count("image/jpeg") == 3
+
+
+@pytest.mark.parametrize(("name", "rows"), [("errors.csv", "points"), ("devices.csv", "devices")])
+def test_a_csv_file_holds_what_the_results_frame_does(failed, name, rows):
+    frame = acceptance.read_result(failed / "result.json").to_frame(rows)
+    written = pandas.read_csv(failed / name)
+    pandas.testing.assert_frame_equal(
+        written, pandas.read_csv(StringIO(frame.to_csv(index=False))), atol=1e-6
+    )
+
+
+@pytest.mark.parametrize("units", [6, 9])
+def test_no_label_is_cut_off_at_a_figures_edge(units):
+    traced = varied_heads(2 * units)
+    columns = {"device": lambda name: f"Radiology, West Wing, Room {int(name[2:]) % units}"}
+    for block in report_document(judge(traced, noisy(traced, 40), columns)).blocks:
+        if isinstance(block, Picture):
+            grey = np.asarray(Image.open(BytesIO(block.data)).convert("L"))
+            assert grey[[0, -1]].min() == grey[:, [0, -1]].min() == 255, block.description
 
 
 def test_no_patient_detail_from_the_tags_reaches_any_output(capsys):
@@ -133,7 +154,7 @@ def test_a_run_with_nothing_to_measure_still_reports(predicted):
     assert "NaN" not in Path("out/result.json").read_text(encoding="utf-8")
 
 
-def test_many_devices_are_all_named_and_the_worst_are_detailed():
+def test_many_units_are_all_named_and_the_worst_are_detailed():
     traced = heads(DETAILED_UNITS + 5)
     result = judge(
         traced,
@@ -149,10 +170,9 @@ def test_many_devices_are_all_named_and_the_worst_are_detailed():
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not on PATH")
 @pytest.mark.lengthy
-def test_the_page_in_a_real_browser():
+def test_the_page_in_a_real_browser(failed):
     from playwright.sync_api import sync_playwright
 
-    run(write_unit(), "--site", HOSTILE)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--disable-gpu"]
@@ -160,7 +180,7 @@ def test_the_page_in_a_real_browser():
         for width in (1280, 375):
             page, requests = browser.new_page(viewport={"width": width, "height": 800}), []
             page.on("request", lambda request, seen=requests: seen.append(request.url))
-            page.goto(Path("out/report.html").resolve().as_uri())
+            page.goto((failed / "report.html").as_uri())
             assert "FAIL" in page.locator(".verdict").first.inner_text()
             assert "<script>" in page.locator("main").inner_text()
             assert page.evaluate("document.documentElement.scrollWidth") <= width

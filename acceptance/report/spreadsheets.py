@@ -8,6 +8,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from io import StringIO
+from typing import Final
 
 from acceptance.result import _POINT_COLUMNS, Comparison, Result, _device_row
 from acceptance.tracings.sheets import FORMULA_STARTS
@@ -25,7 +26,7 @@ def csv_text(rows: Iterable[Row]) -> str:
     cells = [list(map(_cell, row)) for row in rows]
     # Where the semicolon is the list separator, Excel would split an unquoted cell at it.
     quoted = any(";" in cell for row in cells for cell in row if isinstance(cell, str))
-    quoting = csv.QUOTE_NONNUMERIC if quoted else csv.QUOTE_MINIMAL
+    quoting: Final = csv.QUOTE_NONNUMERIC if quoted else csv.QUOTE_MINIMAL
     csv.writer(file := StringIO(), lineterminator="\n", quoting=quoting).writerows(cells)
     text = file.getvalue()
     # Excel needs the mark to see UTF-8; other programs are better off without it.

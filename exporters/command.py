@@ -4,19 +4,20 @@ import argparse
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from acceptance.commands.flags import add_image_flags, add_tracing_flags, settings_from
 from acceptance.commands.running import positive, run_command, say
 from acceptance.report.outputs import check_file_target
+from exporters.outcome import Exported
+from exporters.parity import folder_probes
+from models.architectures import ARCHITECTURES
 from models.common.errors import CephError
 from models.common.extras import TRAIN_MODULES, require_extra
-
-if TYPE_CHECKING:
-    from exporters.outcome import Exported
+from models.model import REFERENCE_PATH, model_path
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run ceph-export, and return its exit code."""
     parser = argparse.ArgumentParser(prog="ceph-export", description=__doc__)
     add = parser.add_argument
     add("source", metavar="CHECKPOINT|MODEL.onnx|reference")
@@ -30,12 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         metavar="MM",
         help="for the worst point (default: 0.01, 0.25 or 1 by precision)",
     )
-    add(
-        "--images",
-        type=Path,
-        metavar="DIR",
-        help="radiographs for the parity check (default: the demo's)",
-    )
+    add("--images", type=Path, metavar="DIR", help="films to check parity on (default: the demo's)")
     add(
         "--gt",
         type=Path,
@@ -68,20 +64,21 @@ def _run(arguments: argparse.Namespace) -> int:
         is_coreml or arguments.gt or arguments.precision == "int8"
     ):
         return _copy_bundled(arguments)
-    require_extra("coreml" if is_coreml else "train", *TRAIN_MODULES, *["coremltools"] * is_coreml)
+    if is_coreml:
+        require_extra("coreml", *TRAIN_MODULES, "coremltools")
+    require_extra("train", *TRAIN_MODULES)
 
     from exporters.export import Measuring, export, load_network, probes_for, with_only_the_19
-    from models.model import model_path
 
-    check_file_target(
-        arguments.out,
-        [model_path(arguments.source), *(arguments.gt or ())],
-        overwrite=arguments.overwrite,
-    )
+    inputs = [model_path(arguments.source), *(arguments.gt or ())]
+    check_file_target(arguments.out, inputs, overwrite=arguments.overwrite)
     network, card = load_network(arguments.source)
     if arguments.landmarks != "all":
         network, card = with_only_the_19(network, card)
     settings = settings_from(arguments)
+    measuring = None
+    if arguments.gt:
+        measuring = Measuring(arguments.images, arguments.gt, arguments.split, settings)
     exported = export(
         network,
         card,
@@ -90,11 +87,7 @@ def _run(arguments: argparse.Namespace) -> int:
         precision=arguments.precision,
         probes=probes_for(card, arguments.images, settings),
         tolerance_mm=arguments.tolerance,
-        measuring=(
-            Measuring(arguments.images, arguments.gt, arguments.split, settings)
-            if arguments.gt
-            else None
-        ),
+        measuring=measuring,
     )
     say(describe(exported))
     return 0
@@ -102,39 +95,26 @@ def _run(arguments: argparse.Namespace) -> int:
 
 def _copy_bundled(arguments: argparse.Namespace) -> int:
     from exporters.bundled import export_bundled
-    from exporters.parity import folder_probes
-    from models.architectures import ARCHITECTURES
-    from models.model import REFERENCE_PATH
 
     check_file_target(arguments.out, [REFERENCE_PATH], overwrite=arguments.overwrite)
-    spec, images = ARCHITECTURES["two-pass"].input, arguments.images
+    spec = ARCHITECTURES["two-pass"].input
+    images = arguments.images
     probes = folder_probes(images, spec, settings_from(arguments)) if images else ()
-    say(
-        describe(
-            export_bundled(
-                arguments.out,
-                arguments.precision,
-                probes,
-                all_landmarks=arguments.landmarks == "all",
-            )
-        )
-    )
+    every = arguments.landmarks == "all"
+    say(describe(export_bundled(arguments.out, arguments.precision, probes, all_landmarks=every)))
     return 0
 
 
-def describe(exported: "Exported") -> str:
+def describe(exported: Exported) -> str:
+    """Summarise a written file for the terminal: size, speed, drift and accuracy."""
     card, parity = exported.card, exported.card.parity
     assert parity
-    latency = (
-        "not measured"
-        if exported.latency_s is None
-        else f"{1000 * exported.latency_s:.0f} ms an image on {parity.runtime}"
-    )
+    latency = "not measured"
+    if exported.latency_s is not None:
+        latency = f"{1000 * exported.latency_s:.0f} ms an image on {parity.runtime}"
+    contents = f"{card.architecture}, {len(card.landmarks)} landmarks, {card.precision}"
     lines = [
-        (
-            f"Wrote {exported.path}: {card.architecture}, {len(card.landmarks)} landmarks,"
-            f" {card.precision}, from {card.initial_weights}"
-        ),
+        f"Wrote {exported.path}: {contents}, from {card.initial_weights}",
         f"Size: {exported.size_bytes / 1e6:.1f} MB. Latency: {latency}.",
     ]
     if parity.worst_mm is not None:

@@ -23,6 +23,8 @@ _OUTPUTS = {
 
 
 class CoreMLPackage:
+    """A network converted to Core ML, at the card's precision."""
+
     def __init__(self, network: LandmarkNetwork, card: ModelCard) -> None:
         example = torch.zeros(1, 1, card.input.height, card.input.width)
         with quietly():
@@ -59,6 +61,7 @@ class CoreMLPackage:
         self._model.license = card.licence or ""
 
     def save(self, path: Path, card: ModelCard) -> None:
+        """Write the package with `card` in its metadata, replacing any at `path`."""
         shutil.rmtree(path, ignore_errors=True)
         self._model.user_defined_metadata[CARD_KEY] = card.model_dump_json()
         self._model.save(str(path))

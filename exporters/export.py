@@ -9,8 +9,7 @@ from acceptance.pipeline import evaluate
 from acceptance.settings import Settings
 from exporters.coreml_package import CoreMLPackage
 from exporters.onnx_file import OnnxFile, read_onnx
-from exporters.outcome import TOLERANCE_MM as TOLERANCE_MM
-from exporters.outcome import Exported as Exported
+from exporters.outcome import TOLERANCE_MM, Exported
 from exporters.parity import Probe, demo_probes, drift_mm, folder_probes, pytorch_points
 from exporters.precision import with_rounded_weights
 from models.card import InDomain, ModelCard, Parity, Precision, library_versions
@@ -32,7 +31,7 @@ _UNCHECKED = (
 
 @dataclass(frozen=True)
 class Measuring:
-    """Traced images on which to measure the in-domain MRE of the written file."""
+    """Traced films on which to measure the in-domain MRE of the written file."""
 
     images: Path
     gt: Sequence[Path]
@@ -41,7 +40,7 @@ class Measuring:
 
 
 def load_network(source: str | Path) -> tuple[LandmarkNetwork, ModelCard]:
-    """From a checkpoint, a run's folder, one of this project's ONNX files, or "reference"."""
+    """Load a checkpoint, a run's folder, one of this project's ONNX files, or "reference"."""
     path = model_path(source)
     if path.is_dir():
         path = path / "model.safetensors"
@@ -51,15 +50,17 @@ def load_network(source: str | Path) -> tuple[LandmarkNetwork, ModelCard]:
 def with_only_the_19(
     network: LandmarkNetwork, card: ModelCard
 ) -> tuple[LandmarkNetwork, ModelCard]:
-    """Each landmark has its own map in the head, so the rest are simply cut off."""
+    """Drop the landmarks beyond the 19, by cutting their maps off the network's head."""
     if len(card.landmarks) <= len(LANDMARKS):
         return network, card
-    card, weights = card.changed(landmarks=card.landmarks[: len(LANDMARKS)]), network.state_dict()
+    card = card.changed(landmarks=card.landmarks[: len(LANDMARKS)])
+    weights = network.state_dict()
     weights |= {name: weights[name][: len(LANDMARKS)] for name in ("head.weight", "head.bias")}
     return rebuild(card, weights, Path(card.architecture)), card
 
 
 def probes_for(card: ModelCard, images: Path | None, settings: Settings) -> list[Probe]:
+    """Choose the films for the parity check: from `images`, or else the demo's."""
     return folder_probes(images, card.input, settings) if images else demo_probes(card.input)
 
 
@@ -74,7 +75,7 @@ def export(
     tolerance_mm: float | None = None,
     measuring: Measuring | None = None,
 ) -> Exported:
-    """Write `out`, or raise and leave nothing. With no `probes`, parity uses the demo's images."""
+    """Write `out`, or raise and leave nothing. With no `probes`, parity uses the demo's films."""
     suffix = {"onnx": ".onnx", "coreml": ".mlpackage"}[format]
     if out.suffix != suffix:
         raise InputError(out, f"does not end in {suffix}", f"Give it a name such as model{suffix}.")
@@ -83,7 +84,8 @@ def export(
         raise InputError(
             "--gt", "needs the package to run, and Core ML runs on macOS only", "Leave it out."
         )
-    network, probes = network.cpu().eval(), probes or demo_probes(card.input)
+    network = network.cpu().eval()
+    probes = probes or demo_probes(card.input)
     tolerance_mm = tolerance_mm or TOLERANCE_MM[precision]
     converter = ("onnx", "onnxscript") if format == "onnx" else ("coremltools",)
     card = card.changed(
@@ -102,7 +104,10 @@ def export(
                 f" point, past the tolerance of {tolerance_mm:g} mm",
                 "Choose a higher --precision, or state another --tolerance.",
             )
-        card = _true_of_the_file(card.changed(parity=parity), staged, measuring)
+        card = card.changed(parity=parity)
+        card = (
+            _with_measured_mre(card, staged, measuring) if measuring else _without_stale_mre(card)
+        )
         converted.save(staged, card)
         size = sum(path.stat().st_size for path in (staged, *staged.rglob("*")) if path.is_file())
     return Exported(out, card, size, latency_s, tolerance_mm)
@@ -111,59 +116,50 @@ def export(
 def _check(
     path: Path, network: LandmarkNetwork, card: ModelCard, probes: Sequence[Probe], runnable: bool
 ) -> tuple[Parity, float | None]:
+    original = pytorch_points(network, card.input)
     if runnable:
         model = load_model(path)
         distances, seconds = drift_mm(
-            lambda p: model.predict(p, model.landmarks).points_px,
-            pytorch_points(network, card.input),
-            probes,
+            lambda prepared: model.predict(prepared, model.landmarks).points_px, original, probes
         )
         parity = Parity(checked=True, runtime=model.runtime.provider)
     else:
-        parity, seconds = Parity(checked=False, runtime="none", note=_UNCHECKED), None
+        parity = Parity(checked=False, runtime="none", note=_UNCHECKED)
+        seconds = None
         if card.precision == "fp32":
             return parity, None
         rounded = pytorch_points(with_rounded_weights(network, card.precision), card.input)
-        distances, _ = drift_mm(rounded, pytorch_points(network, card.input), probes)
-    measured = {
-        "n_images": len(probes),
-        "worst_mm": float(distances.max()),
-        "mean_mm": float(distances.mean()),
-    }
-    return parity.model_copy(update=measured), seconds
+        distances, _ = drift_mm(rounded, original, probes)
+    drift = {"worst_mm": float(distances.max()), "mean_mm": float(distances.mean())}
+    return parity.model_copy(update={"n_images": len(probes), **drift}), seconds
 
 
-def _true_of_the_file(card: ModelCard, path: Path, measuring: Measuring | None) -> ModelCard:
-    """An MRE measured on other weights or other arithmetic does not pass to this file."""
-    if measuring:
-        result = evaluate(
-            path, measuring.images, measuring.gt, settings=measuring.settings, second_opinion=False
-        )
-        doubts = [finding.message for finding in result.findings if finding.blocks_pass]
-        if doubts or not result.overall.mre_mm:
-            cause = doubts[0] if doubts else "No image could be scored."
-            raise InputError(
-                measuring.images,
-                f"gives no MRE fit for a card. {cause}",
-                "Run ceph-accept on it for details.",
-            )
-        tracing = "mean of tracers" if result.overall.tracer_agreement else "as given"
-        measured = InDomain(
-            mre_mm=result.overall.mre_mm,
-            split=measuring.split,
-            tracing=tracing,
-            n_images=result.overall.n_images,
-        )
-        return card.changed(
-            in_domain=measured, notes=[n for n in card.notes if not n.startswith(UNMEASURED)]
-        )
+def _with_measured_mre(card: ModelCard, path: Path, measuring: Measuring) -> ModelCard:
+    result = evaluate(
+        path, measuring.images, measuring.gt, settings=measuring.settings, second_opinion=False
+    )
+    overall = result.overall
+    problems = [finding.message for finding in result.findings if finding.blocks_pass]
+    if problems or not overall.mre_mm:
+        why = problems[0] if problems else "No film could be scored."
+        cause = f"gives no MRE fit for a card. {why}"
+        raise InputError(measuring.images, cause, "Run ceph-accept on it for details.")
+    tracing = "mean of tracers" if overall.tracer_agreement else "as given"
+    measured = InDomain(
+        mre_mm=overall.mre_mm, split=measuring.split, tracing=tracing, n_images=overall.n_images
+    )
+    notes = [note for note in card.notes if not note.startswith(UNMEASURED)]
+    return card.changed(in_domain=measured, notes=notes)
+
+
+def _without_stale_mre(card: ModelCard) -> ModelCard:
+    """Drop the source's MRE from the card if the written file gives other points."""
     assert card.parity
-    unchanged = card.parity.checked and (card.parity.worst_mm or 0) <= TOLERANCE_MM["fp32"]
-    if (
-        card.in_domain is None
-        or unchanged
-        or (card.precision == "fp32" and not card.parity.checked)
-    ):
+    if card.parity.checked:
+        unchanged = (card.parity.worst_mm or 0) <= TOLERANCE_MM["fp32"]
+    else:
+        unchanged = card.precision == "fp32"
+    if unchanged or card.in_domain is None:
         return card
     note = (
         f"{UNMEASURED}: the model that this {card.precision} file was made from measured "

@@ -25,6 +25,8 @@ OPSET, IR_VERSION = 18, 8
 
 
 class OnnxFile:
+    """A network converted to ONNX, at the card's precision."""
+
     def __init__(
         self, network: LandmarkNetwork, card: ModelCard, images: Sequence[Grey] = ()
     ) -> None:
@@ -56,6 +58,7 @@ class OnnxFile:
             _store_reduced(self._model.graph, card.precision)
 
     def save(self, path: Path, card: ModelCard) -> None:
+        """Check the graph, and write it with `card` in its metadata."""
         helper.set_model_props(self._model, {CARD_KEY: card.model_dump_json()})
         onnx.checker.check_model(self._model, full_check=True)
         path.write_bytes(self._model.SerializeToString())
@@ -63,7 +66,8 @@ class OnnxFile:
 
 def _calibration_batches(images: Sequence[Grey], card: ModelCard) -> list[Floats]:
     """Each image, and a sharper and noisier copy, lest a range be too narrow for another unit."""
-    rng, batches = np.random.default_rng(0), []
+    rng = np.random.default_rng(0)
+    batches = []
     for grey in images:
         detail = grey - ndimage.gaussian_filter(grey.astype(float), 4)
         harsher = (grey + 1.5 * detail + rng.normal(0, 4, grey.shape)).clip(0, 255).astype(np.uint8)
@@ -85,7 +89,8 @@ def _strip(model: onnx.ModelProto) -> None:
 
 def _store_reduced(graph: onnx.GraphProto, precision: Precision) -> None:
     """The graph widens each weight again, which onnxruntime does once, at load."""
-    widening, widened = [], {}
+    widening = []
+    widened = {}
     for tensor in list(graph.initializer):
         name = tensor.name
         if not is_reduced(name, tuple(tensor.dims)):

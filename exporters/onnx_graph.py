@@ -1,6 +1,5 @@
 """Rewriting an exported graph so that onnxruntime runs it faster. Weights keep their names."""
 
-import logging
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ import onnx
 from onnx import helper, numpy_helper
 
 from exporters.precision import is_reduced
+from exporters.quiet import quietly
 from models.architectures import INPUT_NAME
 from models.common.arrays import Array, Floats
 
@@ -38,7 +38,8 @@ def _absorb(conv: onnx.NodeProto, norm: onnx.NodeProto, weight: str, bias: str) 
 
 
 def _keep_needed(graph: onnx.GraphProto, first: Sequence[onnx.NodeProto] = ()) -> None:
-    needed, kept = {output.name for output in graph.output}, []
+    needed = {output.name for output in graph.output}
+    kept = []
     for node in reversed([*first, *graph.node]):
         if needed.intersection(node.output):
             needed.update(node.input)
@@ -48,10 +49,12 @@ def _keep_needed(graph: onnx.GraphProto, first: Sequence[onnx.NodeProto] = ()) -
 
 
 def fold_normalisation(graph: onnx.GraphProto) -> None:
-    """onnxruntime does not fold it into weights that passes share. The new nodes run at load."""
+    """Merge each batch normalisation into its convolution, with nodes that run once at load."""
+    # onnxruntime would do so itself, but not for weights that several passes share.
     nodes: dict[str, onnx.NodeProto] = {}
     for conv, norm, epsilon in list(_normalised_convolutions(graph)):
-        weight, (gain, shift, mean, variance) = conv.input[1], norm.input[1:]
+        weight = conv.input[1]
+        gain, shift, mean, variance = norm.input[1:]
         steps: list[tuple[str, str, list[str], dict[str, Any]]] = [
             ("epsilon", "Constant", [], {"value_float": epsilon}),
             ("axes", "Constant", [], {"value_ints": [1, 2, 3]}),
@@ -73,7 +76,7 @@ def fold_normalisation(graph: onnx.GraphProto) -> None:
 
 
 def with_integer_layers(model: onnx.ModelProto, batches: Sequence[Floats]) -> onnx.ModelProto:
-    """The convolutions compute in 8 bits, over the ranges that `batches` give their inputs."""
+    """Make the convolutions compute in 8 bits, over the ranges that `batches` give their inputs."""
     from onnxruntime import quantization
 
     graph = model.graph
@@ -81,7 +84,8 @@ def with_integer_layers(model: onnx.ModelProto, batches: Sequence[Floats]) -> on
     arrays = {name: numpy_helper.to_array(tensor) for name, tensor in tensors.items()}
     factors: dict[str, Array] = {}
     for number, (conv, norm, epsilon) in enumerate(list(_normalised_convolutions(graph))):
-        name, (gain, shift, mean, variance) = conv.input[1], (arrays[n] for n in norm.input[1:])
+        name = conv.input[1]
+        gain, shift, mean, variance = (arrays[given] for given in norm.input[1:])
         factor = gain / np.sqrt(variance + np.float32(epsilon))
         factors[name] = factor[:, None, None, None]
         tensors[name].CopyFrom(numpy_helper.from_array(arrays[name] * factors[name], name))
@@ -94,7 +98,8 @@ def with_integer_layers(model: onnx.ModelProto, batches: Sequence[Floats]) -> on
     for tensor in [tensor for tensor in graph.initializer if tensor.name not in used]:
         graph.initializer.remove(tensor)
 
-    layers, made = [], set[str]()
+    layers = []
+    made: set[str] = set()
     for node in graph.node:
         is_layer = node.op_type == "Conv" and is_reduced(node.input[1], arrays[node.input[1]].shape)
         if is_layer or (node.op_type in _BETWEEN_LAYERS and node.input[0] in made):
@@ -107,24 +112,19 @@ def with_integer_layers(model: onnx.ModelProto, batches: Sequence[Floats]) -> on
         def get_next(self) -> dict[str, Floats] | None:
             return next(self.feeds, None)
 
-    logging.disable(logging.WARNING)
-    try:
-        with tempfile.TemporaryDirectory() as folder:
-            source, target = Path(folder, "float.onnx"), Path(folder, "integer.onnx")
-            onnx.save(model, source)
-            # Weights of 7 bits, or sums overflow on processors without VNNI.
-            quantization.quantize_static(
-                source,
-                target,
-                Reader(),
-                nodes_to_quantize=layers,
-                per_channel=True,
-                reduce_range=True,
-                activation_type=quantization.QuantType.QUInt8,
-            )
-            quantised = onnx.load(target)
-    finally:
-        logging.disable(logging.NOTSET)
+    with quietly(), tempfile.TemporaryDirectory() as folder:
+        source, target = Path(folder, "float.onnx"), Path(folder, "integer.onnx")
+        onnx.save(model, source)
+        quantization.quantize_static(
+            source,
+            target,
+            Reader(),
+            nodes_to_quantize=layers,
+            per_channel=True,
+            reduce_range=True,  # weights of 7 bits, or sums overflow on processors without VNNI
+            activation_type=quantization.QuantType.QUInt8,
+        )
+        quantised = onnx.load(target)
     _restore_names(quantised.graph, factors, arrays)
     return quantised
 

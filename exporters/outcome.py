@@ -6,11 +6,13 @@ from pathlib import Path
 from models.card import ModelCard, Precision
 
 TOLERANCE_MM: dict[Precision, float] = {"fp32": 0.01, "fp16": 0.25, "int8": 1.0}
-"""At the worst point."""
+"""How far the worst point of an export may lie from PyTorch's, by precision."""
 
 
 @dataclass(frozen=True)
 class Exported:
+    """A written file, with its card and the seconds that it takes for one film."""
+
     path: Path
     card: ModelCard
     size_bytes: int

@@ -26,17 +26,20 @@ MOST_IMAGES, DEMO_IMAGES = 16, 4
 
 @dataclass(frozen=True)
 class Probe:
+    """A film for the parity check, with its scale in mm per stored pixel along x and y."""
+
     prepared: Prepared
     spacing_xy_mm: tuple[float, float]
 
 
 def demo_probes(spec: InputSpec) -> list[Probe]:
+    """Prepare a few of the demo's synthetic films."""
     patients = map(synthetic_patient, range(DEMO_IMAGES))
     return [Probe(prepare(p.grey, spec), (p.spacing_mm, p.spacing_mm)) for p in patients]
 
 
 def folder_probes(images: Path, spec: InputSpec, settings: Settings) -> list[Probe]:
-    """Cephalograms from all over the folder."""
+    """Prepare up to MOST_IMAGES films, spread evenly over the folder."""
     cohort = build_cohort(images, (), settings.reading())
     films = [film for film in cohort.untraced if film.usable and film.scale]
     chosen = films[:: max(1, len(films) // MOST_IMAGES)][:MOST_IMAGES]
@@ -55,6 +58,7 @@ def folder_probes(images: Path, spec: InputSpec, settings: Settings) -> list[Pro
 
 
 def pytorch_points(network: "LandmarkNetwork", spec: InputSpec) -> Callable[[Prepared], Floats]:
+    """Wrap the network as a function from a prepared film to its points in stored pixels."""
     import torch
 
     def points_px(prepared: Prepared) -> Floats:
@@ -70,7 +74,7 @@ def drift_mm(
     original: Callable[[Prepared], Floats],
     probes: Sequence[Probe],
 ) -> tuple[Floats, float]:
-    """Each point's distance (infinite where either gave none), and the export's median seconds."""
+    """Return each point's drift (infinite if it is missing), and the export's median seconds."""
     found, seconds = [], []
     for probe in probes:
         started = time.perf_counter()

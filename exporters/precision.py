@@ -11,12 +11,12 @@ from models.networks.base import LandmarkNetwork
 
 
 def is_reduced(name: str, shape: tuple[int, ...]) -> bool:
-    """Convolutions and linear layers, less the head, which coordinates are decoded from."""
+    """Tell whether a weight may lose bits: that of any convolution or linear layer but the head."""
     return len(shape) in (2, 4) and name.endswith(".weight") and not name.endswith("head.weight")
 
 
 def reduce(weight: Array, precision: Precision) -> tuple[Array, Array | None]:
-    """The stored values and, for int8, the symmetric scale of each output channel."""
+    """Return the values to store and, for int8, the symmetric scale of each output channel."""
     if precision == "fp16":
         return weight.astype(np.float16), None
     largest = abs(weight).max(tuple(range(1, weight.ndim)), keepdims=True)
@@ -25,10 +25,12 @@ def reduce(weight: Array, precision: Precision) -> tuple[Array, Array | None]:
 
 
 def restore(stored: Array, scale: Array | None) -> Array:
+    """Turn the output of `reduce` back into float32."""
     return stored.astype(np.float32) * (np.float32(1) if scale is None else scale)
 
 
 def with_rounded_weights(network: LandmarkNetwork, precision: Precision) -> LandmarkNetwork:
+    """Copy the network, with its weights rounded as an export at `precision` would store them."""
     rounded = copy.deepcopy(network)
     for name, weight in rounded.state_dict().items():
         if precision != "fp32" and is_reduced(name, tuple(weight.shape)):

@@ -9,6 +9,7 @@ from contextlib import contextmanager, redirect_stderr
 
 @contextmanager
 def quietly() -> Iterator[None]:
+    """Hide warnings, log messages below errors, and standard error."""
     previous = logging.root.manager.disable
     logging.disable(logging.WARNING)
     try:

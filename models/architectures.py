@@ -16,6 +16,8 @@ INPUT_NAME, POINTS_NAME, SPREAD_NAME = "image", "points", "spread"
 
 @dataclass(frozen=True)
 class Architecture:
+    """A kind of network, with the side of its square input in pixels and its batch size."""
+
     name: str
     factory: str
     """`module:callable` below `models.networks`."""
@@ -27,7 +29,7 @@ class Architecture:
 
     @property
     def input(self) -> InputSpec:
-        """Grey from 0 to 1; any further normalisation is inside the network."""
+        """The input is grey from 0 to 1; any further normalisation is inside the network."""
         return InputSpec(
             width=self.size,
             height=self.size,
@@ -38,14 +40,14 @@ class Architecture:
         )
 
     def build(self, landmarks: Sequence[str] = LANDMARKS) -> "LandmarkNetwork":
-        """The network with random weights."""
+        """Build the network with random weights."""
         module, name = self.factory.split(":")
-        network: LandmarkNetwork = getattr(import_module(f"models.networks.{module}"), name)(
-            len(landmarks)
-        )
+        factory = getattr(import_module(f"models.networks.{module}"), name)
+        network: LandmarkNetwork = factory(len(landmarks))
         return network
 
     def card(self, **fields: object) -> ModelCard:
+        """Make a card for this architecture, with `fields` in place of the defaults."""
         output = OutputSpec(kind="coordinates", name=POINTS_NAME, units="pixels", order="xy")
         return ModelCard(
             architecture=self.name, landmarks=LANDMARKS, input=self.input, output=output

@@ -42,6 +42,8 @@ class Normalisation(Strict):
 
 
 class InputSpec(Strict):
+    """How a film becomes the network's input. Width and height are in pixels."""
+
     width: int = Field(gt=0, le=8192)
     height: int = Field(gt=0, le=8192)
     channels: Literal[1, 3]
@@ -60,6 +62,8 @@ class InputSpec(Strict):
 
 
 class OutputSpec(Strict):
+    """Which of the network's outputs holds the points, and how to decode it."""
+
     kind: Literal["coordinates", "heatmaps", "yolo_pose", "simcc"]
     name: str | None = None
     y_name: str | None = None
@@ -86,13 +90,15 @@ class OutputSpec(Strict):
         return self
 
     @model_serializer(mode="wrap")
-    def _as_the_first_release_wrote_it(self, write: SerializerFunctionWrapHandler) -> Any:
-        """It refuses a key that it does not know, so the newer ones are written only if set."""
+    def _omit_unset_newer_keys(self, write: SerializerFunctionWrapHandler) -> Any:
+        """The first release refuses keys that it does not know, so write them only if set."""
         newer = ("y_name", "min_score")
         return {k: v for k, v in write(self).items() if v is not None or k not in newer}
 
 
 class Training(Strict):
+    """What the model was trained on. The digests keep those films and patients out of a test."""
+
     sets: tuple[str, ...] = ()
     devices: tuple[str, ...] = ()
     recipe: str | None = None
@@ -102,6 +108,8 @@ class Training(Strict):
 
 
 class InDomain(Strict):
+    """The model's error on held-out films like those that it was trained on."""
+
     mre_mm: PositiveFloat
     split: str
     tracing: str
@@ -109,7 +117,7 @@ class InDomain(Strict):
 
 
 class Confidence(Strict):
-    """Turns the `spread` output into a radius; lengths "in spans" are over the points' extent."""
+    """How the `spread` output becomes a radius. A span is the longer side of the points' box."""
 
     radius_per_spread: PositiveFloat
     coverage_percent: float = 90.0
@@ -132,6 +140,8 @@ class Parity(Strict):
 
 
 class ModelCard(Strict):
+    """A model's landmarks, input, output and history."""
+
     card_version: Literal[1] = 1
     architecture: str
     initial_weights: str = "unknown"
@@ -158,11 +168,12 @@ class ModelCard(Strict):
         return self
 
     def changed(self, **fields: object) -> "ModelCard":
+        """Return a validated copy with `fields` replaced."""
         return ModelCard.model_validate({**dict(self), **fields})
 
 
 def explain(error: ValidationError) -> str:
-    """Pydantic's complaints as one line."""
+    """Join pydantic's complaints into one line."""
     return "; ".join(
         f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}".lstrip(": ")
         for problem in error.errors()[:8]
@@ -170,6 +181,7 @@ def explain(error: ValidationError) -> str:
 
 
 def parse_card(text: str | bytes, source: str | Path) -> ModelCard:
+    """Parse a card's JSON. An InputError names `source` and what is wrong."""
     try:
         fields = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -178,22 +190,17 @@ def parse_card(text: str | bytes, source: str | Path) -> ModelCard:
         ) from error
     version = fields.get("card_version") if isinstance(fields, dict) else None
     if isinstance(version, int) and version > CARD_VERSION:
-        raise InputError(
-            source,
-            f"the model card is version {version}, and this release reads up to {CARD_VERSION}",
-            "Upgrade ceph-accept.",
-        )
+        cause = f"the model card is version {version}, and this release reads up to {CARD_VERSION}"
+        raise InputError(source, cause, "Upgrade ceph-accept.")
     try:
         return ModelCard.model_validate(fields)
     except ValidationError as error:
-        raise InputError(
-            source,
-            f"the model card is not valid ({explain(error)})",
-            "Correct those keys; docs/models.md describes each.",
-        ) from error
+        cause = f"the model card is not valid ({explain(error)})"
+        raise InputError(source, cause, "Correct those keys; see docs/models.md.") from error
 
 
 def read_card(path: Path) -> ModelCard:
+    """Read the card in a JSON file."""
     try:
         return parse_card(path.read_bytes(), path)
     except OSError as error:
@@ -203,7 +210,7 @@ def read_card(path: Path) -> ModelCard:
 
 
 def library_versions(*names: str) -> dict[str, str]:
-    """The installed versions of this project and of those of `names` that are present."""
+    """Return the installed versions of this project and of those of `names` that are present."""
     versions = {}
     for name in ("ceph-accept", *names):
         try:

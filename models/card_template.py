@@ -11,6 +11,7 @@ def _choose(*options: str) -> str:
 
 
 def card_template(runtime: Runtime) -> str:
+    """Draft a card as JSON, with "FILL IN" wherever the user must choose."""
     sizes = runtime.input_shape[1:] if len(runtime.input_shape) == 4 else (None, None, None)
     last = sizes[2] in (1, 3) and sizes[0] not in (1, 3)
     channels, height, width = (sizes[2], *sizes[:2]) if last else sizes
@@ -26,7 +27,8 @@ def card_template(runtime: Runtime) -> str:
             "decoding": _choose("peak", "soft_argmax", "centre_of_mass"),
         }
     elif len(shape) == 3 and (shape[2] or 0) > 3:
-        count, others = None, list(runtime.output_shapes)[1:]
+        count = None
+        others = list(runtime.output_shapes)[1:]
         output["kind"] = _choose("simcc", "yolo_pose") if others else "yolo_pose"
         if others:
             output["y_name"] = _choose(*others, "delete for yolo_pose")

@@ -13,12 +13,12 @@ _LATERAL_MARGIN = 2.0
 
 
 def span_of(points: Floats) -> Floats:
-    """The longer side of the box about points (..., landmark, 2)."""
+    """Return the longer side of the box around points (..., landmark, 2), in their own units."""
     return np.asarray(np.maximum((np.nanmax(points, -2) - np.nanmin(points, -2)).max(-1), 1e-6))
 
 
 def calibrate(points: Floats, spreads: Floats, traced: Floats, description: str) -> Confidence:
-    """Split-conformal calibration on images that were not trained on, all in network pixels."""
+    """Fit the radius by split-conformal calibration on held-out films, all in network pixels."""
     ratios = np.linalg.norm(points - traced, axis=-1) / spreads
     ratios = np.sort(ratios[np.isfinite(ratios)])
     factor = float(ratios[min(len(ratios), math.ceil((len(ratios) + 1) * COVERAGE)) - 1])

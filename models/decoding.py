@@ -11,11 +11,12 @@ _Scored = tuple[Floats, Floats | None]
 
 
 def decode(output: Array, card: ModelCard, y_output: Array | None = None) -> Floats:
-    """Points (card's landmarks, 2) from one image's output. Raises ValueError if it cannot fit.
+    """Turn one image's output into points (card's landmarks, 2), or raise ValueError.
 
     `y_output` is SimCC's second output.
     """
-    output, least = np.asarray(output, np.float64), card.output.min_score
+    output = np.asarray(output, np.float64)
+    least = card.output.min_score
     match card.output.kind:
         case "heatmaps":
             points, scores = _from_heatmaps(output, card)
@@ -33,7 +34,8 @@ def decode(output: Array, card: ModelCard, y_output: Array | None = None) -> Flo
 
 
 def _from_heatmaps(maps: Floats, card: ModelCard) -> _Scored:
-    count, spec = len(card.landmarks), card.output
+    count = len(card.landmarks)
+    spec = card.output
     if maps.ndim == 3 and spec.layout == "channels_last":
         maps = maps.transpose(2, 0, 1)
     if maps.ndim != 3 or len(maps) != count or min(maps.shape[1:]) < 4:
@@ -49,7 +51,8 @@ def _from_heatmaps(maps: Floats, card: ModelCard) -> _Scored:
 
 def _from_bins(x_bins: Floats, y_bins: Floats, card: ModelCard) -> _Scored:
     """SimCC: bin i of an axis lies at i over the number of bins for each pixel."""
-    count, axes = len(card.landmarks), ((x_bins, card.input.width), (y_bins, card.input.height))
+    count = len(card.landmarks)
+    axes = (x_bins, card.input.width), (y_bins, card.input.height)
     if any(bins.ndim != 2 or len(bins) != count or bins.shape[1] < 4 for bins, _ in axes):
         raise ValueError(f"its outputs are not x bins and y bins for {count} points")
     if x_bins.shape[1] * card.input.height != y_bins.shape[1] * card.input.width:
@@ -75,7 +78,8 @@ def _best_candidate(output: Floats, card: ModelCard) -> Floats:
 
 
 def _from_coordinates(output: Floats, card: ModelCard) -> _Scored:
-    count, spec = len(card.landmarks), card.output
+    count = len(card.landmarks)
+    spec = card.output
     size_wh = card.input.width, card.input.height
     if np.squeeze(output).shape not in ((count, 2), (count, 3), (2 * count,), (3 * count,)):
         raise ValueError(f"its output is not {count} pairs of coordinates, with or without scores")

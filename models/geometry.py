@@ -31,17 +31,18 @@ class Affine:
 
     @classmethod
     def resizing(cls, source_wh: tuple[float, float], target_wh: tuple[float, float]) -> "Affine":
-        """The map of a resize, which keeps the outer edges, not the outer pixel centres."""
+        """Map a resize, which keeps the outer edges in place, not the outer pixel centres."""
         x, y = target_wh[0] / source_wh[0], target_wh[1] / source_wh[1]
         return cls((x, y), ((x - 1) / 2, (y - 1) / 2))
 
     @classmethod
     def mirroring(cls, width: int) -> "Affine":
+        """Map a left-right flip of an image that is `width` pixels wide."""
         return cls((-1.0, 1.0), (width - 1.0, 0.0))
 
     @classmethod
     def turning(cls, size_wh: tuple[int, int], quarter_turns: int) -> "Affine":
-        """The map of `numpy.rot90`, which turns anticlockwise.
+        """Map `numpy.rot90`, which turns anticlockwise.
 
         >>> Affine.turning((100, 60), 1).apply(np.array([99.0, 0.0])).tolist()
         [0.0, 0.0]
@@ -52,16 +53,20 @@ class Affine:
         return turned
 
     def apply(self, points: Floats) -> Floats:
+        """Move points (..., 2) from the source's pixels to the target's."""
         return self._swapped(points) * self.scale_xy + self.offset_xy
 
     def then(self, other: "Affine") -> "Affine":
+        """Return the map that applies this one first and `other` second."""
         scale = other._swapped(self.scale_xy) * other.scale_xy
         offset = other.apply(np.array(self.offset_xy))
         return Affine(tuple(scale.tolist()), tuple(offset.tolist()), self.swap != other.swap)
 
     def inverse(self) -> "Affine":
+        """Return the map from the target back to the source."""
         scale, offset = self._swapped(self.scale_xy), self._swapped(self.offset_xy)
         return Affine(tuple((1 / scale).tolist()), tuple((-offset / scale).tolist()), self.swap)
 
     def _swapped(self, pairs: ArrayLike) -> Floats:
-        return np.asarray(pairs, dtype=np.float64)[..., :: -1 if self.swap else 1]
+        array = np.asarray(pairs, dtype=np.float64)
+        return array[..., ::-1] if self.swap else array

@@ -82,12 +82,12 @@ _EVERYDAY = set(map(_key, (
 
 
 def is_everyday_name(name: str) -> bool:
-    """Some programs use such a name for another point, beside the anatomical one."""
+    """Tell whether this is a loose name, such as "Upper lip", that may mean another point."""
     return _key(name) in _EVERYDAY
 
 
 def canonical_name(name: str) -> str | None:
-    """Which of the 19 a symbol, number or common name stands for; None if it is none of them.
+    """Return which of the 19 a symbol, number or common name stands for, or None.
 
     >>> [canonical_name(name) for name in ("point a", "16", "Pog`", "Pogonion (Pog)", "Co")]
     ['A', "Pog'", "Pog'", 'Pog', None]
@@ -115,19 +115,19 @@ def _look_up(name: str, by_key: dict[str, str]) -> str | None:
 
 
 def known_name(name: str) -> str | None:
-    """As `canonical_name`, but for all 29 landmarks of Aariz."""
+    """Look a name up as `canonical_name` does, but among all 29 landmarks of Aariz."""
     return canonical_name(name) or _look_up(name, _FURTHER_BY_KEY)
 
 
 def nearest_name(name: str) -> str:
-    """The landmark spelled most like `name`, as a hint for a person and never as a match."""
+    """Name the landmark spelled most like `name`, as a hint for a person and never as a match."""
     symbol = _BY_KEY[difflib.get_close_matches(_key(name)[:60], _BY_KEY, n=1, cutoff=0)[0]]
     return f"{FULL_NAMES[symbol]} ({symbol})"
 
 
 @lru_cache(maxsize=4096)
 def identity(name: str) -> str:
-    """What every spelling of one landmark has in common."""
+    """Return a key that is the same for every spelling of one landmark."""
     return known_name(name) or _key(name)
 
 
@@ -151,17 +151,19 @@ class LandmarkSet(tuple[str, ...]):
 
     @property
     def further(self) -> tuple[str, ...]:
-        """Those after the 19."""
+        """The landmarks that follow the 19."""
         return self[len(_NAMES) :]
 
     def position(self, name: str) -> int | None:
+        """Return the row of the landmark, however it is spelled, or None if it is not here."""
         return self._positions.get(identity(name))
 
     def shared_with(self, other: "LandmarkSet") -> "LandmarkSet":
+        """Return the landmarks that are in both sets, in this set's order."""
         return LandmarkSet(name for name in self if other.position(name) is not None)
 
     def arrange(self, values: Floats, names: Sequence[str]) -> Floats:
-        """`values`, whose rows `names` names, with this set's rows; NaN where it has none."""
+        """Reorder `values`, whose rows are `names`, to this set's rows; missing rows are NaN."""
         arranged = np.full((len(self), *values.shape[1:]), np.nan)
         for name, row in zip(names, values, strict=True):
             if (position := self.position(name)) is not None:
@@ -181,4 +183,5 @@ KEY_LANDMARKS: tuple[str, ...] = ("A", "B", "N", "Me")
 
 
 def full_name(name: str) -> str:
+    """Spell out a symbol, such as "Sella" for "S". An unknown name is returned as it is."""
     return (_NAMES.get(name) or _FURTHER_NAMES.get(name) or [name])[0]

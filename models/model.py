@@ -40,7 +40,7 @@ class Prediction:
         return (self.uncertainty or 0) <= 1
 
     def only(self, landmarks: LandmarkSet) -> "Prediction":
-        """`landmarks` are some of its own."""
+        """Keep only `landmarks`, each of which must be in this prediction."""
         rows = [self.landmarks.index(name) for name in landmarks]
         radius, check = (
             None if a is None else a[rows] for a in (self.radius_px, self.check_by_eye)
@@ -49,6 +49,8 @@ class Prediction:
 
 
 class Model:
+    """A model that is ready to place landmarks. `load_model` opens one."""
+
     def __init__(self, path: Path, runtime: Runtime, card: ModelCard) -> None:
         self.path, self.runtime, self.card = path, runtime, card
         identities = [identity(name) for name in card.landmarks]
@@ -59,7 +61,7 @@ class Model:
         """The 19, and whatever else the model gives."""
 
     def predict(self, prepared: Prepared, landmarks: LandmarkSet = LANDMARKS) -> Prediction:
-        """The points of `landmarks`; give `self.landmarks` for all that the model has."""
+        """Place `landmarks` on one film; give `self.landmarks` for all that the model has."""
 
         def in_order(values: Floats) -> Floats:
             ordered = landmarks.arrange(values[self._outputs], self._names)
@@ -72,9 +74,8 @@ class Model:
             raise InputError(self.path, f"failed to run ({error})", "Export it again.") from error
         spec = self.card.output
         output = outputs[spec.name or next(iter(outputs))][0]
-        points = in_order(
-            decode(output, self.card, outputs[spec.y_name][0] if spec.y_name else None)
-        )
+        y_output = outputs[spec.y_name][0] if spec.y_name else None
+        points = in_order(decode(output, self.card, y_output))
         to_stored = prepared.to_network.inverse()
         confidence = self.card.confidence
         if confidence is None or np.isnan(points[: len(LANDMARKS)]).all():
@@ -92,7 +93,7 @@ class Model:
 
 
 def model_path(model: str | Path | None) -> Path:
-    """None and "reference" stand for the bundled model."""
+    """Return the model's path, which must exist. None and "reference" mean the bundled model."""
     path = REFERENCE_PATH if model is None or model == "reference" else Path(model)
     if not path.exists():
         raise InputError(path, "does not exist", "Check the model's path.")
@@ -148,7 +149,9 @@ def _choose_card(path: Path, runtime: Runtime, given: str | Path | None) -> Mode
 
 
 def _check_fit(model: Model) -> None:
-    spec, runtime, name = model.card.input, model.runtime, model.card.output.name
+    spec = model.card.input
+    runtime = model.runtime
+    name = model.card.output.name
     pattern = prepare(np.tile(np.arange(256, dtype=np.uint8), (256, 1)), spec)
     tensor = to_tensor(pattern.grey[None], spec)
     if len(runtime.input_shape) != tensor.ndim or any(
@@ -156,9 +159,7 @@ def _check_fit(model: Model) -> None:
         for size, given in zip(runtime.input_shape[1:], tensor.shape[1:], strict=True)
     ):
         raise ValueError(f"it describes an input of shape {tensor.shape}")
-    if getattr(runtime, "takes_bytes", False) and not (
-        tensor.min() >= 0 and 1 < tensor.max() < 256
-    ):
+    if runtime.takes_bytes and not (tensor.min() >= 0 and 1 < tensor.max() < 256):
         raise ValueError("the model takes bytes, so the normalisation must give 0 to 255")
     if name not in runtime.output_shapes and (name or len(runtime.output_shapes) > 1):
         raise ValueError("`output.name` must name one of the model's outputs")

@@ -23,15 +23,15 @@ class Prepared:
     to_network: Affine
 
     def mirrored(self) -> "Prepared":
+        """Flip the image left to right, and its map with it."""
         flip = Affine.mirroring(self.grey.shape[1])
         return Prepared(np.ascontiguousarray(self.grey[:, ::-1]), self.to_network.then(flip))
 
     def turned(self, quarter_turns: int) -> "Prepared":
-        """Anticlockwise."""
+        """Turn the image anticlockwise, and its map with it."""
         turn = Affine.turning((self.grey.shape[1], self.grey.shape[0]), quarter_turns % 4)
-        return Prepared(
-            np.ascontiguousarray(np.rot90(self.grey, quarter_turns)), self.to_network.then(turn)
-        )
+        grey = np.ascontiguousarray(np.rot90(self.grey, quarter_turns))
+        return Prepared(grey, self.to_network.then(turn))
 
 
 def prepare(
@@ -60,7 +60,8 @@ def prepare(
     resized = resize(grey, size, spec.interpolation)
     to_network = upright.then(Affine.resizing((width, height), size))
     if mirror:
-        resized, to_network = resized[:, ::-1], to_network.then(Affine.mirroring(size[0]))
+        resized = resized[:, ::-1]
+        to_network = to_network.then(Affine.mirroring(size[0]))
     left, top = (spec.width - size[0]) // 2, (spec.height - size[1]) // 2
     if spec.letterbox_anchor == "top_left":
         left = top = 0
@@ -70,12 +71,11 @@ def prepare(
 
 
 def resize(grey: Grey, size_wh: tuple[int, int], interpolation: str = "area") -> Grey:
-    """Resize with antialiasing, as `Affine.resizing` describes."""
+    """Resize to (width, height) with antialiasing. Points move by `Affine.resizing`."""
     shrinks = size_wh[0] <= grey.shape[1] and size_wh[1] <= grey.shape[0]
     if interpolation == "area" and shrinks:
-        return np.rint(_average_rows(_average_rows(grey, size_wh[1]).T, size_wh[0]).T).astype(
-            np.uint8, order="C"
-        )
+        averaged = _average_rows(_average_rows(grey, size_wh[1]).T, size_wh[0]).T
+        return np.rint(averaged).astype(np.uint8, order="C")
     resample = _PILLOW_FILTERS.get(interpolation, Image.Resampling.BILINEAR)
     return np.asarray(Image.fromarray(grey).resize(size_wh, resample))
 
@@ -98,7 +98,7 @@ def _average_rows(image: Array, count: int) -> Floats:
 
 
 def to_tensor(greys: Grey, spec: InputSpec) -> Floats:
-    """Prepared images (batch, row, column) as the float32 batch that the card describes."""
+    """Turn prepared images (batch, row, column) into the float32 batch that the card describes."""
     rule = spec.normalisation
     mean, std = (
         np.broadcast_to(np.array(values, np.float32), spec.channels)[:, None, None]

@@ -1,11 +1,11 @@
 """The same network from pretrained weights and from scratch; the paper does this for resnet50."""
 
-from collections.abc import Sequence
+from functools import partial
 
-from acceptance.report.document import Block, Heading, Paragraph, Table
+from acceptance.report.document import Block, Heading, Paragraph
 from acceptance.scoring import paper
 from train.axes.command import Axis, run_axes
-from train.axes.results import EXTRA_HEADINGS, OTHER_SET, USUAL, Results
+from train.axes.results import OTHER_SET, USUAL, Results, extra_cells, table_of
 from train.axes.statistics import mean_sd, published
 from train.matrix import direction, drops, sources
 from train.runs.spec import Plan, RunSpec, family
@@ -22,6 +22,7 @@ def _cells(plan: Plan) -> list[list[RunSpec]]:
 
 
 def runs(plan: Plan) -> list[RunSpec]:
+    """List each pretrained architecture's runs, from its weights and from scratch."""
     return [run for seeds in _cells(plan) for run in seeds]
 
 
@@ -31,10 +32,7 @@ def _published(run: RunSpec) -> list[str]:
     cells = [(source, source), (source, OTHER_SET[source])]
     if run.init != "scratch":
         gd = paper.PRETRAINED_RESNET50_GD_PERCENT if name == "resnet50" else paper.GD_PERCENT[name]
-        return [
-            *(published(paper.MRE_MM[name][cell]) for cell in cells),
-            published(gd[source], 0),
-        ]
+        return [*(published(paper.MRE_MM[name][cell]) for cell in cells), published(gd[source], 0)]
     if name != "resnet50":
         return ["-"] * 3
     errors = [published(paper.SCRATCH_RESNET50_MRE_MM.get(cell)) for cell in cells]
@@ -42,59 +40,38 @@ def _published(run: RunSpec) -> list[str]:
 
 
 def blocks(results: Results) -> list[Block]:
+    """Tabulate both starts beside the paper's figures."""
     rows = []
     for seeds in _cells(results.plan):
         source = seeds[0].trained_on
         own, other = (results.plan.test_of(name) for name in (source, OTHER_SET[source]))
-        ours = [
-            mean_sd(results.values(seeds, own)),
-            mean_sd(results.values(seeds, other)),
-            mean_sd(drops(results, seeds), 0),
-        ]
-        side_by_side = [
-            cell for pair in zip(ours, _published(seeds[0]), strict=True) for cell in pair
-        ]
-        usual = mean_sd(results.values(seeds, own, USUAL)), mean_sd(drops(results, seeds, USUAL), 0)
-        rows.append(
-            [
-                seeds[0].model_name,
-                direction(source),
-                *side_by_side,
-                *results.extras(seeds, other),
-                *usual,
-            ]
-        )
-    headings = [
-        "Model",
-        "Direction",
-        "In-domain",
-        "Paper in-domain",
-        "Cross-domain",
-        "Paper cross-domain",
-        "GD %",
-        "Paper GD %",
-        *EXTRA_HEADINGS,
-        "In-domain at usual S-N",
-        "GD at usual S-N %",
-    ]
+        paper_own, paper_other, paper_gd = _published(seeds[0])
+        row = {
+            "Model": seeds[0].model_name,
+            "Direction": direction(source),
+            "In-domain": mean_sd(results.values(seeds, own)),
+            "Paper in-domain": paper_own,
+            "Cross-domain": mean_sd(results.values(seeds, other)),
+            "Paper cross-domain": paper_other,
+            "GD %": mean_sd(drops(results, seeds), 0),
+            "Paper GD %": paper_gd,
+            **extra_cells(results.scores(seeds, other)),
+            "In-domain at usual S-N": mean_sd(results.values(seeds, own, USUAL)),
+            "GD at usual S-N %": mean_sd(drops(results, seeds, USUAL), 0),
+        }
+        rows.append(row)
     note = (
         "MRE in mm; the interval and the five columns after it are cross-domain. Both starts use"
         " the pretrained family's learning rate, so only the start differs."
     )
-    return [
-        Heading("Pretrained against scratch"),
-        Table(headings, rows, note=note, name="ablation")
-        if rows
-        else Paragraph("Not run: it needs vit or resnet50 in --arch."),
-    ]
+    heading = Heading("Pretrained against scratch")
+    if not rows:
+        return [heading, Paragraph("Not run: it needs vit or resnet50 in --arch.")]
+    return [heading, table_of(rows, "ablation", note)]
 
 
-AXIS = Axis("ablation", runs, blocks, ("resnet50",))
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    return run_axes(AXIS.name, __doc__, [AXIS], argv)
-
+AXIS = Axis(runs, blocks, ("resnet50",))
+main = partial(run_axes, "ablation", __doc__, [AXIS])
 
 if __name__ == "__main__":
     raise SystemExit(main())

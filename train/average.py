@@ -8,7 +8,6 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import Image
 
@@ -19,6 +18,7 @@ from acceptance.demo.warping import warp
 from acceptance.images.reader import read_pixels
 from acceptance.scale.head_size import USUAL_SELLA_NASION_MM, sella_nasion_mm
 from models.common.arrays import Floats, Grey
+from models.common.extras import require_extra
 from models.common.files import atomic_path, write_text
 from train.data.cases import Case
 from train.data.public import DataFolders
@@ -32,7 +32,7 @@ _ISBI = "ISBI 2015 (Wang et al., Medical Image Analysis 31, 2016; CC BY-SA 4.0)"
 
 
 def aligned_shapes(tracings: Floats) -> Floats:
-    """Generalised Procrustes: every tracing on the mean, which is centred with RMS radius 1."""
+    """Align tracings to their mean (generalised Procrustes), centred and with RMS radius 1."""
     shapes = as_complex(tracings)
     mean = shapes.mean(0)
     for _ in range(3):
@@ -42,10 +42,12 @@ def aligned_shapes(tracings: Floats) -> Floats:
 
 
 def average_radiograph(cases: Sequence[Case]) -> tuple[Grey, Floats]:
+    """Warp the films onto their mean shape. Return their average, and its points in pixels."""
+    import cv2  # here, so that --help works without the train extra
+
     shape = aligned_shapes(np.stack([case.points_px("mean") for case in cases])).mean(0)
-    points_px = (
-        shape * USUAL_SELLA_NASION_MM / sella_nasion_mm(shape, np.full(2, SPACING_MM)) + _CENTRE_PX
-    )
+    length_mm = sella_nasion_mm(shape, np.full(2, SPACING_MM))
+    points_px = shape * USUAL_SELLA_NASION_MM / length_mm + _CENTRE_PX
     total, cover = np.zeros((2, SIZE_WH[1], SIZE_WH[0]))
     for case in cases:
         assert case.image
@@ -59,15 +61,11 @@ def average_radiograph(cases: Sequence[Case]) -> tuple[Grey, Floats]:
 
 
 def _write(data: DataFolders, out: Path | None) -> int:
+    require_extra("train", "cv2")
     shape_path, image_path, points_path = (
         out / p.name if out else p for p in (SHAPE_PATH, AVERAGE_IMAGE, AVERAGE_POINTS)
     )
-    cases = [
-        case
-        for name in ("aariz", "isbi")
-        for case in data.read(name).cases
-        if case.split == "train"
-    ]
+    cases = [c for name in ("aariz", "isbi") for c in data.read(name).cases if c.split == "train"]
     shapes = aligned_shapes(
         np.stack([case.points_px(tracer) for case in cases for tracer in case.tracings_px])
     )
@@ -82,18 +80,14 @@ def _write(data: DataFolders, out: Path | None) -> int:
     with atomic_path(image_path) as staged:
         Image.fromarray(grey).save(staged, optimize=True)
     credit = f"The average of {len(images)} training radiographs of {_AARIZ}."
-    write_text(
-        points_path,
-        json.dumps(
-            {"credit": credit, "spacing_mm": SPACING_MM, "points_px": points_px.round(2).tolist()}
-        )
-        + "\n",
-    )
+    points = {"credit": credit, "spacing_mm": SPACING_MM, "points_px": points_px.round(2).tolist()}
+    write_text(points_path, json.dumps(points) + "\n")
     say(f"Wrote {shape_path}, {image_path} and {points_path}")
     return 0
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit code."""
     parser = argparse.ArgumentParser(prog="python -m train.average", description=__doc__)
     for flag in ("--aariz", "--isbi", "--out"):
         parser.add_argument(flag, type=Path, metavar="DIR")

@@ -11,11 +11,10 @@ from models.common.extras import TRAIN_MODULES, require_extra
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run ceph-finetune, and return its exit code."""
     parser = argparse.ArgumentParser(prog="ceph-finetune", description=__doc__)
     add = parser.add_argument
-    add(
-        "--model", metavar="FILE", help="an ONNX file from ceph-export (default: the bundled model)"
-    )
+    add("--model", metavar="FILE", help="ONNX from ceph-export (default: the bundled model)")
     add("--images", type=Path, required=True, metavar="DIR")
     add(
         "--gt",
@@ -27,19 +26,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         help="one for each tracer",
     )
     add("--out", type=Path, required=True, metavar="FILE", help="the new ONNX file")
-    add(
-        "--aariz",
-        type=Path,
-        metavar="DIR",
-        help="mix in this public set, so that the model forgets less",
-    )
+    add("--aariz", type=Path, metavar="DIR", help="mix in this set, so that the model forgets less")
     add("--isbi", type=Path, metavar="DIR", help="likewise")
     add(
         "--test-share",
         type=positive(float),
         default=0.2,
         metavar="SHARE",
-        help="of each device's patients, kept apart for testing (default: 0.2)",
+        help="of each unit's patients, kept apart for testing (default: 0.2)",
     )
     add("--epochs", type=positive(int), default=12, metavar="N", help="default: 12")
     add("--steps", type=positive(int), default=20, metavar="N", help="steps an epoch (default: 20)")
@@ -88,10 +82,7 @@ def _run(arguments: argparse.Namespace) -> int:
     if tuned.changes[-1].after_mm > tuned.changes[-1].before_mm:
         say("The new model is worse on these patients. Keep the old one, or trace more images.")
     say(f"\n{describe(tuned.exported)}")
-    say(
-        "This is no verdict: run ceph-accept with the new model. It leaves out the training"
-        " patients."
-    )
+    say("For a verdict, run ceph-accept with the new model. It leaves out the training patients.")
     return 0
 
 

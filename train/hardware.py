@@ -12,7 +12,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def choose_device(name: str) -> torch.device:
-    """`auto` takes MPS, then CUDA, then the CPU."""
+    """Return the torch device of that name. `auto` takes MPS, then CUDA, then the CPU."""
     present = {
         "mps": torch.backends.mps.is_available(),
         "cuda": torch.cuda.is_available(),
@@ -26,12 +26,12 @@ def choose_device(name: str) -> torch.device:
 
 
 def cpu_has_bfloat16() -> bool:
-    """Whether bfloat16 runs in hardware, about twice as fast as float32; emulated, it is slower."""
+    """Tell whether bfloat16 runs in hardware, at twice float32's speed; emulated, it is slower."""
     return bool(getattr(torch.cpu, "_is_avx512_bf16_supported", bool)())
 
 
 def tune_process() -> None:
-    """Settings for a process that does nothing but train."""
+    """Set up threads and memory for a process that does nothing but train."""
     cv2.setNumThreads(1)  # its pool and torch's would fight over the same cores
     if platform.libc_ver()[0] == "glibc":
         # By default every large activation is mapped, faulted in and unmapped on each step.

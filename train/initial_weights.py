@@ -24,7 +24,7 @@ _VIT_BLOCKS, _VIT_PATCH, _VIT_GRID = 12, 16, 14
 
 
 def describe_start(architecture: Architecture, init: str) -> str:
-    """The label that goes into cards and tables, for `imagenet`, `scratch`, `dinov2` or a file."""
+    """Label `init` for cards and tables. It is `imagenet`, `scratch`, `dinov2` or a file."""
     if init == "scratch" or architecture.imagenet_weights is None:
         return "scratch"
     if init == "imagenet":
@@ -35,13 +35,12 @@ def describe_start(architecture: Architecture, init: str) -> str:
         raise InputError(
             init, "is not a file", "For --init, give imagenet, dinov2, scratch or a file."
         )
-    return (
-        f"{'DINOv2 ' * is_dinov2(init)}file {Path(init).name} (SHA-256"
-        f" {sha256_of(Path(init))[:12]})"
-    )
+    kind = "DINOv2 file" if is_dinov2(init) else "file"
+    return f"{kind} {Path(init).name} (SHA-256 {sha256_of(Path(init))[:12]})"
 
 
 def initialise(architecture: Architecture, init: str, seed: int) -> LandmarkNetwork:
+    """Build the network from `seed`, and load its backbone from `init` unless that is `scratch`."""
     torch.manual_seed(seed)
     network = architecture.build()
     if init == "scratch" or architecture.imagenet_weights is None:
@@ -94,7 +93,7 @@ def _download(repository: str) -> Path:
 
 
 def from_dinov2(source: dict[str, Tensor]) -> dict[str, Tensor]:
-    """DINOv2-small, as transformers stores it, in the names and shapes of timm's ViT-S/16."""
+    """Convert DINOv2-small, as transformers stores it, to the names and shapes of timm's ViT-S."""
     patch = "embeddings.patch_embeddings.projection"
     weights = {
         "cls_token": source["embeddings.cls_token"],

@@ -1,6 +1,6 @@
 """Balanced training on both sets, against training on one (the paper's Table 5)."""
 
-from collections.abc import Sequence
+from functools import partial
 
 from acceptance.report.document import Block, Heading, Table
 from acceptance.scoring import paper
@@ -13,6 +13,7 @@ from train.runs.spec import Plan, RunSpec
 
 
 def runs(plan: Plan) -> list[RunSpec]:
+    """List each architecture's runs on both sets together, and on each alone."""
     plan.data.require(*OTHER_SET)
     return [
         run
@@ -23,6 +24,7 @@ def runs(plan: Plan) -> list[RunSpec]:
 
 
 def blocks(results: Results) -> list[Block]:
+    """Tabulate and draw joint against single-set training."""
     plan = results.plan
     groups = [(name, dataset) for name in plan.chosen() for dataset in OTHER_SET]
     labels = [
@@ -30,7 +32,8 @@ def blocks(results: Results) -> list[Block]:
         for name, dataset in groups
     ]
     series: dict[str, list[list[float]]] = {}
-    columns, usual = [], {}
+    columns = []
+    usual = {}
     for title, joint in (("single set", False), ("joint", True)):
         keys = [(name, "joint" if joint else dataset, dataset) for name, dataset in groups]
         cells = [(plan.runs(name, source), plan.test_of(dataset)) for name, source, dataset in keys]
@@ -41,27 +44,18 @@ def blocks(results: Results) -> list[Block]:
         theirs = [paper.MRE_MM[name][source, dataset] for name, source, dataset in keys]
         series |= {title.capitalize(): ours, f"Paper {title}": [[mean] for mean, _ in theirs]}
         columns += [list(map(mean_sd, ours)), list(map(published, theirs))]
+    rows = [list(row) for row in zip(labels, *columns, *usual.values(), strict=True)]
+    title = "Single-set against joint training"
     return [
         Heading("Joint training (Table 5)"),
-        Table(
-            ["Model", *series, *usual],
-            [list(row) for row in zip(labels, *columns, *usual.values(), strict=True)],
-            note="MRE in mm.",
-            name="table5-joint",
-        ),
+        Table(["Model", *series, *usual], rows, note="MRE in mm.", name="table5-joint"),
         mre_table(results, ["joint"], "table5-joint-details"),
-        figures.bars(
-            "single-against-joint", "Single-set against joint training", "MRE, mm", labels, series
-        ),
+        figures.bars("single-against-joint", title, "MRE, mm", labels, series),
     ]
 
 
-AXIS = Axis("joint", runs, blocks)
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    return run_axes(AXIS.name, __doc__, [AXIS], argv)
-
+AXIS = Axis(runs, blocks)
+main = partial(run_axes, "joint", __doc__, [AXIS])
 
 if __name__ == "__main__":
     raise SystemExit(main())

@@ -1,18 +1,19 @@
 """Each landmark's error at home and on the other set; the paper has hrnet and vit from Aariz."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import scipy  # its `stats` is slow to load, and does so on first use
 
-from acceptance.report.document import Block, Heading, Paragraph, Table
+from acceptance.report.document import Block, Heading, Paragraph
 from acceptance.scoring import paper
 from acceptance.scoring.metrics import gd_percent, mre
 from models.common.arrays import Floats
 from models.landmarks import LANDMARKS
 from train.axes import figures
 from train.axes.command import Axis, run_axes
-from train.axes.results import OTHER_SET, Results
+from train.axes.results import OTHER_SET, Results, table_of
 from train.axes.statistics import NOT_RUN, mean_sd, p_value
 from train.matrix import direction
 from train.runs.spec import Plan, RunSpec
@@ -28,14 +29,14 @@ def _cells(plan: Plan) -> list[list[RunSpec]]:
 
 
 def runs(plan: Plan) -> list[RunSpec]:
+    """List the runs whose errors are split by landmark; by default, those trained on Aariz."""
     return [run for seeds in _cells(plan) for run in seeds]
 
 
 def blocks(results: Results) -> list[Block]:
-    return [
-        Heading("Per landmark"),
-        *(block for seeds in _cells(results.plan) for block in _one(results, seeds)),
-    ]
+    """Tabulate and draw each landmark's error, for each model and direction."""
+    sections = (_section(results, seeds) for seeds in _cells(results.plan))
+    return [Heading("Per landmark"), *(block for section in sections for block in section)]
 
 
 def _by_landmark(errors_by_seed: Sequence[Floats]) -> list[list[float]]:
@@ -43,7 +44,7 @@ def _by_landmark(errors_by_seed: Sequence[Floats]) -> list[list[float]]:
     return [[mre(errors[:, i]) for errors in errors_by_seed] for i in range(len(LANDMARKS))]
 
 
-def _one(results: Results, seeds: Sequence[RunSpec]) -> list[Block]:
+def _section(results: Results, seeds: Sequence[RunSpec]) -> list[Block]:
     name, source = seeds[0].architecture, seeds[0].trained_on
     title = f"{seeds[0].model_name}, {direction(source)}"
     at_home, abroad = (
@@ -60,16 +61,16 @@ def _one(results: Results, seeds: Sequence[RunSpec]) -> list[Block]:
     drops = [list(map(gd_percent, cross, home)) for cross, home in zip(other, own, strict=True)]
     theirs = paper.CROSS_DOMAIN_LANDMARKS_MM.get(name, {}) if source == "aariz" else {}
     rows = [
-        [
-            symbol,
-            mean_sd(own[i]),
-            mean_sd(other[i]),
-            str(theirs.get(symbol, "-")),
-            mean_sd(drops[i], 0),
-            mean_sd(mean_shape[i]),
-            mean_sd(usual_other[i]),
-            mean_sd(usual_own[i]),
-        ]
+        {
+            "Landmark": symbol,
+            "In-domain": mean_sd(own[i]),
+            "Cross-domain": mean_sd(other[i]),
+            "Paper": str(theirs.get(symbol, "-")),
+            "GD %": mean_sd(drops[i], 0),
+            "Mean shape": mean_sd(mean_shape[i]),
+            "At usual S-N": mean_sd(usual_other[i]),
+            "In-domain at usual S-N": mean_sd(usual_own[i]),
+        }
         for i, symbol in enumerate(LANDMARKS)
     ]
     home, away = np.mean(own, 1), np.mean(other, 1)
@@ -92,32 +93,14 @@ def _one(results: Results, seeds: Sequence[RunSpec]) -> list[Block]:
     file = f"landmarks-{name}-from-{source}"
     return [
         Heading(title, 3),
-        Table(
-            [
-                "Landmark",
-                "In-domain",
-                "Cross-domain",
-                "Paper",
-                "GD %",
-                "Mean shape",
-                "At usual S-N",
-                "In-domain at usual S-N",
-            ],
-            rows,
-            note="Mean error in mm; Mean shape and At usual S-N are cross-domain.",
-            name=file,
-        ),
+        table_of(rows, file, "Mean error in mm; Mean shape and At usual S-N are cross-domain."),
         Paragraph(text),
         figures.bars(file, f"Error by landmark, {title}", "Mean error, mm", LANDMARKS, series),
     ]
 
 
-AXIS = Axis("landmarks", runs, blocks, ("hrnet", "vit"))
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    return run_axes(AXIS.name, __doc__, [AXIS], argv)
-
+AXIS = Axis(runs, blocks, ("hrnet", "vit"))
+main = partial(run_axes, "landmarks", __doc__, [AXIS])
 
 if __name__ == "__main__":
     raise SystemExit(main())

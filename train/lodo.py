@@ -5,6 +5,7 @@ model on each Aariz device.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from acceptance.scoring import paper
 from train.axes import figures
 from train.axes.command import Axis, run_axes
 from train.axes.figures import mean_or_nan
-from train.axes.results import EXTRA_HEADINGS, EXTRAS_NOTE, USUAL, Results, extra_cells
+from train.axes.results import EXTRA_HEADINGS, EXTRAS_NOTE, USUAL, Results, extra_cells, table_of
 from train.axes.statistics import mean_sd, p_value, paired_test, published
 from train.runs.spec import Plan, RunSpec
 
@@ -23,40 +24,39 @@ def _devices(plan: Plan) -> Sequence[str]:
 
 
 def runs(plan: Plan) -> list[RunSpec]:
+    """List the runs that each hold out one unit and, if asked for, those trained on ISBI."""
     plan.data.require("aariz")
-    directions, found = plan.directions or ("aariz",), []
+    directions = plan.directions or ("aariz",)
+    found = []
     for name in plan.chosen(AXIS.architectures):
         if "aariz" in directions:
-            found += [
-                run
-                for device in _devices(plan)
-                for run in plan.runs(name, "aariz", held_out=device)
-            ]
+            for device in _devices(plan):
+                found += plan.runs(name, "aariz", held_out=device)
         if "isbi" in directions:
             found += plan.runs(name, "isbi")
     return found
 
 
 def blocks(results: Results) -> list[Block]:
+    """Tabulate and draw the error on each unit, with the paper's paired test."""
     plan = results.plan
     directions = plan.directions or ("aariz",)
     found: list[Block] = [Heading("Leave one device out (Table 4)")]
     if absent := sorted(set(plan.data.inventories()["aariz"].devices) - set(_devices(plan))):
-        found.append(
-            Paragraph(f"Not held out, for want of images or by choice: {', '.join(absent)}.")
-        )
+        names = ", ".join(absent)
+        found.append(Paragraph(f"Not held out, for want of images or by choice: {names}."))
     for name in plan.chosen(AXIS.architectures):
-        found += _held_out(results, name) if "aariz" in directions else []
-        found += _from_isbi(results, name) if "isbi" in directions else []
+        if "aariz" in directions:
+            found += _held_out(results, name)
+        if "isbi" in directions:
+            found += _from_isbi(results, name)
     own, held = ([row[column][0] for row in paper.HELD_OUT_DEVICES.values()] for column in (1, 2))  # type: ignore[index]
-    return [
-        *found,
-        Paragraph(
-            f"The paper prints Wilcoxon p = {paper.PRINTED_WILCOXON_P} and Shapiro-Wilk p = "
-            f"{paper.PRINTED_SHAPIRO_P}, which do not follow from its table. Its seven pairs of "
-            f"means give: {_tested(own, held)}"
-        ),
-    ]
+    discrepancy = (
+        f"The paper prints Wilcoxon p = {paper.PRINTED_WILCOXON_P} and Shapiro-Wilk p = "
+        f"{paper.PRINTED_SHAPIRO_P}, which do not follow from its table. Its seven pairs of "
+        f"means give: {_tested(own, held)}"
+    )
+    return [*found, Paragraph(discrepancy)]
 
 
 def _tested(own: Sequence[float], held: Sequence[float]) -> str:
@@ -70,56 +70,40 @@ def _tested(own: Sequence[float], held: Sequence[float]) -> str:
 
 
 def _held_out(results: Results, name: str) -> list[Block]:
-    plan, devices = results.plan, _devices(results.plan)
+    plan = results.plan
+    devices = _devices(plan)
     label = plan.runs(name, "aariz")[0].model_name
     rows, own, held, theirs = [], [], [], []
     for device in devices:
         seeds = plan.runs(name, "aariz", held_out=device)
-        _, paper_own, paper_held, paper_gd = paper.HELD_OUT_DEVICES.get(
-            device, (0, None, None, None)
-        )
+        scores = results.scores(seeds, "held-out")
+        _, paper_own, paper_held, paper_gd = paper.HELD_OUT_DEVICES.get(device, (None,) * 4)
         own.append(results.values(seeds, "others"))
         held.append(results.values(seeds, "held-out"))
         theirs.append([paper_held[0]] if paper_held else [])
-        rows.append(
-            [
-                device,
-                next((str(len(score.devices)) for score in results.scores(seeds, "held-out")), "-"),
-                mean_sd(own[-1]),
-                published(paper_own),
-                mean_sd(held[-1]),
-                published(paper_held),
-                mean_sd(results.drops(seeds, "others", "held-out"), 0),
-                published(paper_gd, 0),
-                *results.extras(seeds, "held-out"),
-                mean_sd(results.values(seeds, "isbi/test1")),
-                mean_sd(results.values(seeds, "others", USUAL)),
-                mean_sd(results.drops(seeds, "others", "held-out", USUAL), 0),
-            ]
-        )
-    headings = [
-        "Held-out device",
-        "n",
-        "In-domain",
-        "Paper vit in-domain",
-        "Held out",
-        "Paper vit held out",
-        "GD %",
-        "Paper vit GD %",
-        *EXTRA_HEADINGS,
-        "On ISBI",
-        "In-domain at usual S-N",
-        "GD at usual S-N %",
-    ]
+        row = {
+            "Held-out device": device,
+            "n": str(len(scores[0].devices)) if scores else "-",
+            "In-domain": mean_sd(own[-1]),
+            "Paper vit in-domain": published(paper_own),
+            "Held out": mean_sd(held[-1]),
+            "Paper vit held out": published(paper_held),
+            "GD %": mean_sd(results.drops(seeds, "others", "held-out"), 0),
+            "Paper vit GD %": published(paper_gd, 0),
+            **extra_cells(scores),
+            "On ISBI": mean_sd(results.values(seeds, "isbi/test1")),
+            "In-domain at usual S-N": mean_sd(results.values(seeds, "others", USUAL)),
+            "GD at usual S-N %": mean_sd(results.drops(seeds, "others", "held-out", USUAL), 0),
+        }
+        rows.append(row)
     means = ([mean_or_nan(seeds) for seeds in side if seeds] for side in (own, held))
     series = {"Held out": held, "Paper (vit), held out": theirs, "In-domain": own}
+    title = f"Held-out MRE by device, {label}"
     return [
         Heading(label, 3),
-        Table(headings, rows, note=EXTRAS_NOTE, name=f"table4-lodo-{name}"),
+        table_of(rows, f"table4-lodo-{name}", EXTRAS_NOTE),
         Paragraph(f"Ours: {_tested(*means)}"),
-        figures.bars(
-            f"held-out-{name}", f"Held-out MRE by device, {label}", "MRE, mm", devices, series
-        ),
+        figures.bars(f"held-out-{name}", title, "MRE, mm", devices, series),
     ]
 
 
@@ -131,24 +115,16 @@ def _from_isbi(results: Results, name: str) -> list[Block]:
     for device in sorted({device for score in scores for device in score.devices}):
         here = [score.on_device(device) for score in scores]
         errors = mean_sd([score.figures["mre_mm"] for score in here])
-        rows.append([device, str(len(here[0].devices)), own, errors, *extra_cells(here)])
+        rows.append([device, str(len(here[0].devices)), own, errors, *extra_cells(here).values()])
+    headings = ["Aariz device", "n", "In-domain", "On this device", *EXTRA_HEADINGS]
     return [
         Heading(f"{seeds[0].model_name}, trained on ISBI", 3),
-        Table(
-            ["Aariz device", "n", "In-domain", "On this device", *EXTRA_HEADINGS],
-            rows,
-            note=EXTRAS_NOTE,
-            name=f"devices-from-isbi-{name}",
-        ),
+        Table(headings, rows, note=EXTRAS_NOTE, name=f"devices-from-isbi-{name}"),
     ]
 
 
-AXIS = Axis("lodo", runs, blocks, ("vit",))
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    return run_axes(AXIS.name, __doc__, [AXIS], argv)
-
+AXIS = Axis(runs, blocks, ("vit",))
+main = partial(run_axes, "lodo", __doc__, [AXIS])
 
 if __name__ == "__main__":
     raise SystemExit(main())

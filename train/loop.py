@@ -21,15 +21,19 @@ _WARM_UP_SHARE = 0.03
 
 
 class Recipe(Protocol):
+    """What a network is shown in training, and what it minimises."""
+
     @property
-    def steps_per_epoch(self) -> int: ...
+    def steps_per_epoch(self) -> int:
+        """The number of batches in an epoch."""
 
     def batches(self, rng: np.random.Generator, progress: float) -> Iterator[tuple[Floats, ...]]:
-        """One epoch of images and target points; `progress` is the share of epochs done."""
+        """Yield one epoch of images and target points; `progress` is the share of epochs done."""
 
     def loss(
         self, network: LandmarkNetwork, images: Tensor, targets_px: Tensor, /, *more: Tensor
-    ) -> Tensor: ...
+    ) -> Tensor:
+        """Return the loss on one batch, whose arrays come in the order that `batches` gave."""
 
 
 @dataclass(frozen=True)
@@ -44,11 +48,14 @@ class Schedule:
     bfloat16: bool = False
 
     def rate_at(self, progress: float) -> float:
+        """Return the learning rate when a share `progress` of the training is done."""
         ramp = min(1.0, (progress + 1e-3) / _WARM_UP_SHARE) if self.warm_up else 1.0
         return self.learning_rate * ramp * (1 + math.cos(math.pi * progress)) / 2
 
 
 class Trainer:
+    """Trains a network in place, by a recipe and a schedule."""
+
     def __init__(
         self, network: LandmarkNetwork, recipe: Recipe, schedule: Schedule, device: torch.device
     ) -> None:
@@ -66,6 +73,7 @@ class Trainer:
         )
 
     def step(self, images: Tensor, targets_px: Tensor, *more: Tensor) -> Tensor:
+        """Update the weights on one batch, and return its loss."""
         self.optimiser.zero_grad()
         with torch.autocast(self.device.type, torch.bfloat16, enabled=self.schedule.bfloat16):
             loss = self.recipe.loss(self.network, images, targets_px, *more)
@@ -74,7 +82,7 @@ class Trainer:
         return loss.detach()
 
     def epoch(self, number: int) -> float:
-        """Train one epoch. Its randomness depends on the seed and `number` alone."""
+        """Train one epoch, and return its mean loss. Only the seed and `number` set its draws."""
         rng = np.random.default_rng([self.schedule.seed, number])
         losses = []
         for index, batch in enumerate(self.recipe.batches(rng, number / self.schedule.epochs)):
@@ -91,7 +99,8 @@ class Trainer:
         `identity` stands for the data and settings: a state saved under another is not used.
         """
         identity = f"{identity} {self.schedule}"
-        first, epochs = self._restore(state, identity), self.schedule.epochs
+        epochs = self.schedule.epochs
+        first = self._restore(state, identity)
         if first:
             report(f"resuming after epoch {first}")
         started = time.monotonic()

@@ -2,13 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 from acceptance.report.document import Block, Heading, Paragraph, Table
 from acceptance.scoring import paper
 from train.axes import figures
 from train.axes.command import Axis, run_axes
 from train.axes.figures import mean_or_nan
-from train.axes.results import EXTRA_HEADINGS, EXTRAS_NOTE, LETTERS, OTHER_SET, USUAL, Results
+from train.axes.results import (
+    EXTRAS_NOTE,
+    LETTERS,
+    OTHER_SET,
+    USUAL,
+    Results,
+    extra_cells,
+    table_of,
+)
 from train.axes.statistics import mean_sd, published
 from train.runs.spec import Plan, RunSpec, family
 
@@ -17,51 +26,52 @@ ByFamily = Mapping[str, Sequence[float]]
 
 
 def sources(plan: Plan) -> tuple[str, ...]:
+    """Name the data sets to train on: those of --direction, or else all that are here."""
     return plan.directions or tuple(name for name in OTHER_SET if plan.data.has(name))
 
 
 def runs(plan: Plan) -> list[RunSpec]:
+    """List a run for each architecture, training set and seed."""
     return [
         run for name in plan.chosen() for source in sources(plan) for run in plan.runs(name, source)
     ]
 
 
 def mre_table(results: Results, trained_on: Sequence[str], name: str) -> Table:
+    """Tabulate the MRE on every test set of the models trained on each of `trained_on`."""
     rows = []
     for architecture in results.plan.chosen():
         for source in trained_on:
             seeds = results.plan.runs(architecture, source)
             for test in TESTS:
-                dataset = test.split("/")[0]
-                interval, *extras = results.extras(seeds, test)
-                rows.append(
-                    [
-                        seeds[0].model_name,
-                        f"{LETTERS[source]}→{LETTERS[dataset]} ({test.split('/')[1]})",
-                        mean_sd(results.values(seeds, test)),
-                        interval,
-                        published(paper.MRE_MM[architecture][source, dataset]),
-                        mean_sd(results.values(seeds, test, "sdr_2.0_percent"), 1),
-                        *extras,
-                    ]
-                )
-    interval, *extras = EXTRA_HEADINGS
-    headings = ["Model", "Trained→scored", "MRE", interval, "Paper MRE", "SDR 2 mm %", *extras]
-    return Table(headings, rows, note=EXTRAS_NOTE, name=name)
+                dataset, split = test.split("/")
+                (heading, interval), *extras = extra_cells(results.scores(seeds, test)).items()
+                row = {
+                    "Model": seeds[0].model_name,
+                    "Trained→scored": f"{LETTERS[source]}→{LETTERS[dataset]} ({split})",
+                    "MRE": mean_sd(results.values(seeds, test)),
+                    heading: interval,
+                    "Paper MRE": published(paper.MRE_MM[architecture][source, dataset]),
+                    "SDR 2 mm %": mean_sd(results.values(seeds, test, "sdr_2.0_percent"), 1),
+                }
+                rows.append(row | dict(extras))
+    return table_of(rows, name, EXTRAS_NOTE)
 
 
 def drops(results: Results, seeds: Sequence[RunSpec], figure: str = "mre_mm") -> list[float]:
+    """Return each seed's Generalization Drop from its own set to the other, in percent."""
     source = seeds[0].trained_on
-    return results.drops(
-        seeds, results.plan.test_of(source), results.plan.test_of(OTHER_SET[source]), figure
-    )
+    own, other = (results.plan.test_of(dataset) for dataset in (source, OTHER_SET[source]))
+    return results.drops(seeds, own, other, figure)
 
 
 def direction(source: str) -> str:
+    """Label training on `source` and scoring on the other set, such as "A→I"."""
     return f"{LETTERS[source]}→{LETTERS[OTHER_SET[source]]}"
 
 
 def blocks(results: Results) -> list[Block]:
+    """Tabulate and draw the matrix and its Generalization Drops."""
     plan = results.plan
     cells = {
         (name, source): plan.runs(name, source)
@@ -69,23 +79,23 @@ def blocks(results: Results) -> list[Block]:
         for source in sources(plan)
     }
     rows = [
-        [
-            seeds[0].model_name,
-            direction(source),
-            mean_sd(drops(results, seeds), 0),
-            published(paper.GD_PERCENT[name][source], 0),
-            mean_sd(drops(results, seeds, USUAL), 0),
-        ]
+        {
+            "Model": seeds[0].model_name,
+            "Direction": direction(source),
+            "GD %": mean_sd(drops(results, seeds), 0),
+            "Paper GD %": published(paper.GD_PERCENT[name][source], 0),
+            "GD at usual S-N %": mean_sd(drops(results, seeds, USUAL), 0),
+        }
         for (name, source), seeds in cells.items()
     ]
     ours, theirs = defaultdict(list), defaultdict(list)
     for (name, source), seeds in cells.items():
         if values := drops(results, seeds):
-            ours["scratch" if seeds[0].init == "scratch" else "pretrained"].append(
-                mean_or_nan(values)
-            )
+            start = "scratch" if seeds[0].init == "scratch" else "pretrained"
+            ours[start].append(mean_or_nan(values))
             theirs[family(name)].append(float(paper.GD_PERCENT[name][source][0]))
     sdr = ", ".join(f"{name} {rate} %" for name, rate in paper.IN_DOMAIN_SDR_PERCENT.items())
+    note = "GD is computed within each seed and then averaged; Aariz is scored on"
     return [
         Heading("Cross-dataset matrix (Table 2)"),
         mre_table(results, sources(plan), "table2-matrix"),
@@ -94,21 +104,13 @@ def blocks(results: Results) -> list[Block]:
             " reported to be on `valid`."
         ),
         Heading("Generalization Drop (Table 3)"),
-        Table(
-            ["Model", "Direction", "GD %", "Paper GD %", "GD at usual S-N %"],
-            rows,
-            note=(
-                "GD is computed within each seed and then averaged; Aariz is scored on"
-                f" {plan.aariz_split}."
-            ),
-            name="table3-gd",
-        ),
-        Paragraph(family_separation(ours, theirs) + _other_starts(cells.values())),
+        table_of(rows, "table3-gd", f"{note} {plan.aariz_split}."),
+        Paragraph(_compare_families(ours, theirs) + _other_starts(cells.values())),
         *_figures(results, cells, {"Ours": ours, "Paper, the same cells": theirs}),
     ]
 
 
-def family_separation(ours: ByFamily, theirs: ByFamily) -> str:
+def _compare_families(ours: ByFamily, theirs: ByFamily) -> str:
     """`theirs` has the paper's GD for the same models and directions as `ours`."""
     means = ", ".join(f"{name} {gd} %" for name, gd in paper.FAMILY_GD_PERCENT.items())
     whole = f"The paper, over all its cells: {means}, reported as not overlapping."
@@ -137,11 +139,10 @@ def _other_starts(cells: Iterable[Sequence[RunSpec]]) -> str:
 
 
 def _figures(
-    results: Results,
-    cells: dict[tuple[str, str], list[RunSpec]],
-    by_family: dict[str, ByFamily],
+    results: Results, cells: dict[tuple[str, str], list[RunSpec]], by_family: dict[str, ByFamily]
 ) -> list[Block]:
-    plan, names = results.plan, results.plan.chosen()
+    plan = results.plan
+    names = plan.chosen()
     labels = [plan.runs(name, "isbi")[0].model_name for name in names]
 
     def ours(name: str, source: str, dataset: str) -> float:
@@ -180,12 +181,8 @@ def _figures(
     ]
 
 
-AXIS = Axis("matrix", runs, blocks)
-
-
-def main(argv: Sequence[str] | None = None) -> int:
-    return run_axes(AXIS.name, __doc__, [AXIS], argv, can_augment=True)
-
+AXIS = Axis(runs, blocks)
+main = partial(run_axes, "matrix", __doc__, [AXIS], can_augment=True)
 
 if __name__ == "__main__":
     raise SystemExit(main())

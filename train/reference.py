@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Sequence
-from dataclasses import replace
 
 from acceptance.commands.running import positive, run_command, say
 from models.common.extras import TRAIN_MODULES, require_extra
@@ -12,22 +11,17 @@ from train.recipes.reference_settings import ReferenceSettings
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit code."""
     defaults = ReferenceSettings()
     parser = argparse.ArgumentParser(prog="python -m train.reference", description=__doc__)
     add_training_flags(parser, "runs/reference")
-    parser.add_argument(
-        "--steps", type=positive(int), default=defaults.steps_per_epoch, help="steps an epoch"
-    )
-    parser.add_argument("--seed", type=int, default=defaults.seed)
-    parser.add_argument(
-        "--init", default=defaults.init, help="imagenet, scratch or a .safetensors file"
-    )
-    parser.add_argument(
-        "--start-from", metavar="MODEL", help="run only the last stage, from a four-pass model"
-    )
+    add = parser.add_argument
+    add("--steps", type=positive(int), default=defaults.steps_per_epoch, help="steps an epoch")
+    add("--seed", type=int, default=defaults.seed)
+    add("--init", default=defaults.init, help="imagenet, scratch or a .safetensors file")
+    add("--start-from", metavar="MODEL", help="run only the last stage, from a four-pass model")
     arguments = parser.parse_args(argv)
-    settings = replace(
-        defaults,
+    settings = ReferenceSettings(
         aariz_epochs=arguments.epochs or defaults.aariz_epochs,
         joint_epochs=arguments.epochs or defaults.joint_epochs,
         two_pass_epochs=arguments.epochs or defaults.two_pass_epochs,
@@ -45,10 +39,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         require_extra("train", *TRAIN_MODULES)
         # Imported here, so that --help does not wait for torch.
         from train.hardware import tune_process
-        from train.reference_training import train_reference
+        from train.recipes.reference_training import train_reference
 
         data = DataFolders.given(arguments.aariz, arguments.isbi)
-        aariz, isbi = data.read("aariz"), data.read("isbi") if data.has("isbi") else None
+        aariz = data.read("aariz")
+        isbi = data.read("isbi") if data.has("isbi") else None
         say("\n".join(dataset.summary() for dataset in (aariz, isbi) if dataset))
         tune_process()
         train_reference(aariz, isbi, arguments.out, settings, say, arguments.start_from)

@@ -11,7 +11,7 @@ from models.common.arrays import Floats
 from models.networks.base import LandmarkNetwork
 from models.preprocessing import to_tensor
 from train.data.cache import Sample
-from train.data.cases import truth_of as truth_of
+from train.data.cases import truth_of
 
 _BATCH = 4
 
@@ -19,7 +19,7 @@ _BATCH = 4
 def network_outputs(
     network: LandmarkNetwork, samples: Sequence[Sample], spec: InputSpec
 ) -> list[Floats]:
-    """Each output of the network for all samples, in float32 and in network pixels."""
+    """Run the network on all samples, and return each output in network pixels."""
     device = next(network.eval().parameters()).device
     batches = []
     with torch.no_grad():
@@ -31,14 +31,16 @@ def network_outputs(
 
 
 def in_stored_pixels(points: Floats, samples: Sequence[Sample]) -> Floats:
+    """Move points (sample, landmark, 2) from network pixels to each film's stored pixels."""
     return np.stack([s.to_network.inverse().apply(p) for s, p in zip(samples, points, strict=True)])
 
 
 def predict_px(network: LandmarkNetwork, samples: Sequence[Sample], spec: InputSpec) -> Floats:
+    """Return the network's points (sample, landmark, 2) in stored pixels."""
     return in_stored_pixels(network_outputs(network, samples, spec)[0], samples)
 
 
 def errors_mm(predicted_px: Floats, samples: Sequence[Sample], tracing: str) -> Floats:
-    return radial_errors_mm(
-        predicted_px, *truth_of([s.case for s in samples], tracing, predicted_px.shape[1])
-    )
+    """Return each point's distance (sample, landmark) from `tracing`: a tracer, or "mean"."""
+    traced_px, scales = truth_of([s.case for s in samples], tracing, predicted_px.shape[1])
+    return radial_errors_mm(predicted_px, traced_px, scales)

@@ -12,11 +12,12 @@ Grey: TypeAlias = NDArray[np.uint8]
 
 
 def finite_mean(values: Floats) -> float:
-    """The mean of those that are finite; NaN if none is."""
+    """Return the mean of the finite values, or NaN if there are none."""
     finite = values[np.isfinite(values)]
     return float(finite.mean()) if finite.size else float("nan")
 
 
 def finite_median(values: Floats) -> float:
+    """Return the median of the finite values, or NaN if there are none."""
     finite = values[np.isfinite(values)]
     return float(np.median(finite)) if finite.size else float("nan")

@@ -10,6 +10,7 @@ TRAIN_MODULES = ("torch", "timm", "safetensors", "onnx", "onnxscript", "cv2")
 
 
 def require_extra(extra: str, *modules: str) -> None:
+    """Raise a CephError that says how to install `extra`, if any of `modules` is missing."""
     if missing := [name for name in modules if find_spec(name) is None]:
         # What uv has installed as a tool has no pip of its own.
         by_uv = Path(sys.prefix, "uv-receipt.toml").exists()

@@ -31,7 +31,7 @@ _adapter = cache(TypeAdapter)
 
 
 def checked(name: str, value: Value, kind: Any) -> Value:
-    """`value` as the type `kind`. Raises ArgumentError, with `name`, if it is not one."""
+    """Return `value` as the type `kind`, or raise an ArgumentError that names `name`."""
     try:
         valid: Value = _adapter(kind).validate_python(value)
     except ValidationError as error:

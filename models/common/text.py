@@ -9,7 +9,7 @@ _UNSAFE = re.compile(
 
 
 def printable(text: str) -> str:
-    """Spell out what a terminal would obey or UTF-8 cannot hold.
+    """Escape the characters that a terminal would obey or that UTF-8 cannot hold.
 
     >>> print(printable("scan\\x1b[2J"))
     scan\\x1b[2J
@@ -18,16 +18,17 @@ def printable(text: str) -> str:
 
 
 def count(number: int, noun: str) -> str:
+    """Write "1 film" or "2 films"."""
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
 
 def some(names: list[str], most: int = 5) -> str:
-    """The first few, and how many more there are."""
+    """List the first few names, and say how many more there are."""
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def folded(name: str) -> str:
-    """Its letters and digits alone, in lower case and without accents.
+    """Keep only a name's letters and digits, in lower case and without accents.
 
     >>> folded("Björk\u2013Jarabak")
     'bjorkjarabak'
@@ -36,7 +37,8 @@ def folded(name: str) -> str:
 
 
 def joined(names: list[str]) -> str:
-    """
+    """List the names as a sentence does.
+
     >>> joined(["A", "B", "N"])
     'A, B and N'
     """
@@ -44,7 +46,8 @@ def joined(names: list[str]) -> str:
 
 
 def with_unit(value: float | str, unit: str) -> str:
-    """
+    """Write a value with its mm, % or °, spaced as each requires.
+
     >>> with_unit(2.0, "mm"), with_unit("1.50", "°")
     ('2 mm', '1.50°')
     """

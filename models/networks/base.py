@@ -18,13 +18,14 @@ class LandmarkNetwork(nn.Module):
     output_names: tuple[str, ...] = ("points",)
 
     def stages(self, image: Tensor) -> list[Tensor]:
-        """The points of each supervised stage, the final ones last."""
+        """Return the points of each stage that the loss is applied to, the final ones last."""
         raise NotImplementedError
 
     def start_at(self, points_px: Tensor, size: int) -> None:
-        """Make the untrained network answer about these points, where its head allows that."""
+        """Start the answers near these points, if the head allows. `size` is the input's side."""
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
+        """Return one tensor for each of `output_names`."""
         return (self.stages(image)[-1],)
 
 
@@ -36,4 +37,5 @@ def full_precision(like: Tensor) -> AbstractContextManager[object]:
 
 
 def normalise(image: Tensor) -> Tensor:
+    """Standardise grey values from 0 to 1 by ImageNet's mean and deviation."""
     return (image - GREY_MEAN) / GREY_DEVIATION

@@ -39,6 +39,8 @@ class _Hourglass(nn.Module):
 
 
 class Cascade(LandmarkNetwork):
+    """The paper's two-stage heatmap network."""
+
     def __init__(self, n_landmarks: int) -> None:
         super().__init__()
         self.stem = quartering_stem(WIDTHS[0])
@@ -47,6 +49,7 @@ class Cascade(LandmarkNetwork):
         self.second = _Hourglass(n_landmarks)
 
     def stages(self, image: Tensor) -> list[Tensor]:
+        """Return the first hourglass's points, and then the second's."""
         features = self.stem(normalise(image))
         heatmaps = spatial_softmax(self.first(features))
         # Each map peaks at 1, however wide it is.

@@ -23,6 +23,7 @@ _DAMAGED = "If it is damaged, copy or download it again, or delete its run's fol
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: Mapping[str, str]) -> None:
+    """Write a safetensors file, whole or not at all."""
     plain = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}
     with atomic_path(path) as staged:
         save_file(plain, staged, {_VERSION_KEY: CHECKPOINT_VERSION, **metadata})
@@ -31,9 +32,11 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor], metadata: Mapping[s
 
 
 def read_tensors(path: Path, remedy: str | None = None) -> tuple[dict[str, Tensor], dict[str, str]]:
+    """Read a safetensors file's tensors and metadata. `remedy` is the advice if that fails."""
     try:
         with safe_open(path, framework="pt") as file:
-            names, metadata = file.keys(), file.metadata() or {}
+            metadata = file.metadata() or {}
+            names = file.keys()
             # Cloned, so that no memory map keeps the file locked on Windows.
             tensors = {name: file.get_tensor(name).clone() for name in names}
     except (OSError, SafetensorError) as error:
@@ -45,10 +48,12 @@ def read_tensors(path: Path, remedy: str | None = None) -> tuple[dict[str, Tenso
 
 
 def save_checkpoint(path: Path, network: LandmarkNetwork, card: ModelCard) -> None:
+    """Write the network's weights with its card."""
     write_tensors(path, network.state_dict(), {CARD_KEY: card.model_dump_json()})
 
 
 def load_checkpoint(path: Path) -> tuple[LandmarkNetwork, ModelCard]:
+    """Read a checkpoint as a network on the CPU, ready to predict, and its card."""
     tensors, metadata = read_tensors(path)
     if CARD_KEY not in metadata:
         raise InputError(path, "holds no model card", "Give a finished run's model.safetensors.")
@@ -57,7 +62,7 @@ def load_checkpoint(path: Path) -> tuple[LandmarkNetwork, ModelCard]:
 
 
 def rebuild(card: ModelCard, weights: Mapping[str, Tensor], source: Path) -> LandmarkNetwork:
-    """The card's architecture with these weights, ready to predict."""
+    """Build the card's architecture with these weights, ready to predict."""
     remedy = "Give a model that this project trained or exported."
     if card.architecture not in ARCHITECTURES:
         raise InputError(source, f"has the unknown architecture '{card.architecture}'", remedy)

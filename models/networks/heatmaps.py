@@ -9,16 +9,18 @@ _PEAK_SHARPNESS = 40.0
 
 
 def cell_centres(maps: Tensor) -> Tensor:
-    """The input-pixel coordinate of each row or column of square `maps`."""
+    """Return the coordinate, in input pixels, of each row or column of square `maps`."""
     cells = torch.arange(maps.shape[-1], dtype=torch.float32, device=maps.device)
     return cells * STRIDE + (STRIDE - 1) / 2
 
 
 def spatial_softmax(logits: Tensor) -> Tensor:
+    """Turn each map of logits into probabilities that sum to 1."""
     return logits.flatten(2).softmax(-1).reshape(logits.shape)
 
 
 def expectation(probabilities: Tensor) -> Tensor:
+    """Return each map's mean position (batch, landmark, 2), as (x, y) in input pixels."""
     centres = cell_centres(probabilities)
     x = (probabilities.sum(2) * centres).sum(-1)
     y = (probabilities.sum(3) * centres).sum(-1)
@@ -26,18 +28,19 @@ def expectation(probabilities: Tensor) -> Tensor:
 
 
 def soft_argmax(logits: Tensor) -> Tensor:
+    """Return the mean position under each map's softmax, as (x, y) in input pixels."""
     return expectation(spatial_softmax(logits))
 
 
 def offsets_from(points: Tensor, maps: Tensor) -> tuple[Tensor, Tensor]:
-    """Each cell's x and y less the point's, shaped to broadcast against `maps`."""
+    """Return each cell's x and y less the point's, shaped to broadcast against `maps`."""
     centres = cell_centres(maps)
     x, y = centres - points[..., 0:1], centres - points[..., 1:2]
     return x.unsqueeze(2), y.unsqueeze(3)
 
 
 def local_soft_argmax(logits: Tensor) -> Tensor:
-    """The soft-argmax near the highest peak, so that a second peak cannot drag the point away.
+    """Take the soft-argmax near the highest peak, so that a second peak cannot drag it away.
 
     The peak and the window's edge are both soft. A hard argmax would let rounding differences
     between runtimes move a point by a visible step.
@@ -48,6 +51,6 @@ def local_soft_argmax(logits: Tensor) -> Tensor:
 
 
 def spread_about(points: Tensor, logits: Tensor) -> Tensor:
-    """The whole heatmap's mean distance from its point, in input pixels."""
+    """Return the whole heatmap's mean distance from its point, in input pixels."""
     x, y = offsets_from(points, logits)
     return (spatial_softmax(logits) * (x * x + y * y).sqrt()).flatten(2).sum(-1)

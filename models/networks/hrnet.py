@@ -33,9 +33,9 @@ class _Exchange(nn.Module):
             for source, branch in enumerate(branches):
                 if source != target:
                     sent = self.links[f"{source}_to_{target}"](branch)
-                    total = total + (
-                        enlarge(sent, 2 ** (source - target)) if source > target else sent
-                    )
+                    if source > target:
+                        sent = enlarge(sent, 2 ** (source - target))
+                    total = total + sent
             fused.append(torch.relu(total))
         return fused
 
@@ -50,6 +50,8 @@ def _link(source: int, target: int) -> nn.Module:
 
 
 class HRNet(LandmarkNetwork):
+    """The paper's high-resolution heatmap network."""
+
     def __init__(self, n_landmarks: int) -> None:
         super().__init__()
         self.stem = quartering_stem(WIDTHS[0])
@@ -62,6 +64,7 @@ class HRNet(LandmarkNetwork):
         self.head = HeatmapHead(32, n_landmarks)
 
     def stages(self, image: Tensor) -> list[Tensor]:
+        """Return the points of its only stage, which reads the finest branch."""
         branches = [self.stem(normalise(image))]
         for new_branch, exchange in zip(self.new_branches, self.exchanges, strict=True):
             branches = exchange([*branches, new_branch(branches[-1])])

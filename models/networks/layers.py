@@ -9,6 +9,7 @@ from models.networks.base import full_precision
 def conv_norm(
     source: int, target: int, *, kernel: int = 3, stride: int = 1, relu: bool = True
 ) -> nn.Sequential:
+    """Build a convolution with batch normalisation and, by default, a ReLU."""
     layers = nn.Sequential(
         nn.Conv2d(source, target, kernel, stride, kernel // 2, bias=False), nn.BatchNorm2d(target)
     )
@@ -16,20 +17,24 @@ def conv_norm(
 
 
 def quartering_stem(width: int) -> nn.Sequential:
-    """From the image to features at stride 4."""
+    """Build the layers that turn the image into `width` channels at stride 4."""
     return nn.Sequential(conv_norm(1, 16, stride=2), conv_norm(16, width, stride=2))
 
 
 def enlarge(features: Tensor, factor: int = 2) -> Tensor:
+    """Enlarge feature maps by repeating each cell."""
     return functional.interpolate(features, scale_factor=float(factor), mode="nearest")
 
 
 class Residual(nn.Module):
+    """Two convolutions with a skip connection around them."""
+
     def __init__(self, width: int) -> None:
         super().__init__()
         self.body = nn.Sequential(conv_norm(width, width), conv_norm(width, width, relu=False))
 
     def forward(self, features: Tensor) -> Tensor:
+        """Return features of the same shape."""
         return functional.relu(features + self.body(features), inplace=True)
 
 
@@ -40,5 +45,6 @@ class HeatmapHead(nn.Conv2d):
         super().__init__(width, n_landmarks, 1)
 
     def forward(self, input: Tensor) -> Tensor:
+        """Return logits (batch, landmark, row, column)."""
         with full_precision(input):
             return super().forward(input.float()).contiguous()

@@ -42,7 +42,7 @@ class Reference(LandmarkNetwork):
         self.head = HeatmapHead(_DECODER_WIDTH, n_landmarks)
 
     def heatmaps(self, crop: Tensor) -> Tensor:
-        """Logits at stride 4 for square crops of any multiple of 32 pixels."""
+        """Return logits at stride 4 for square crops of any multiple of 32 pixels."""
         centred = crop - crop.mean((2, 3), keepdim=True)
         deviation = ((centred * centred).mean((2, 3), keepdim=True) + 1e-6).sqrt()
         levels = self.backbone(centred / deviation)[::-1]
@@ -53,6 +53,7 @@ class Reference(LandmarkNetwork):
         return logits
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
+        """Find the head in two passes, and then average two close crops of it."""
         size = image.shape[-1]
         zero = image[:, :, :1, 0] * 0
         points, _ = self._look(image, torch.cat([zero, zero], -1) + (size - 1) / 2, zero + size)
@@ -74,6 +75,7 @@ class TwoPass(Reference):
     """The same network, run on a thumbnail of the whole image and then once on the head."""
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
+        """Find the head on the thumbnail, and then place the points in one close crop."""
         step = image.shape[-1] // FINDING_PX
         logits = self.heatmaps(functional.avg_pool2d(image, step))[:, : len(LANDMARKS)]
         points = local_soft_argmax(logits) * step + (step - 1) / 2
@@ -83,7 +85,7 @@ class TwoPass(Reference):
 
 
 def crop_of(image: Tensor, centre: Tensor, side: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """A square at CROP_PX, with its first pixel's place and its pixels' size in the image."""
+    """Return a square of CROP_PX, and its first pixel's (x, y) and pixel size in the image."""
     step = side / CROP_PX
     first = centre - step * ((CROP_PX - 1) / 2)
     columns = _resampler(first[..., 0:1], step, image.shape[-1])

@@ -10,6 +10,8 @@ _UNITS = 8
 
 
 class Regressor(LandmarkNetwork):
+    """A backbone whose `width` pooled features are mapped straight to coordinates."""
+
     def __init__(self, backbone: nn.Module, width: int, n_landmarks: int) -> None:
         super().__init__()
         self.backbone = backbone
@@ -18,23 +20,24 @@ class Regressor(LandmarkNetwork):
         nn.init.zeros_(self.head.bias)
 
     def start_at(self, points_px: Tensor, size: int) -> None:
+        """Set the head's bias to these points, for an input of `size` pixels."""
         self.head.bias.data.copy_(((points_px - (size - 1) / 2) / (size / _UNITS)).flatten())
 
     def stages(self, image: Tensor) -> list[Tensor]:
+        """Return the points of its only stage."""
         features = self.backbone(normalise(image))
         size = image.shape[-1]
         with full_precision(image):
-            offsets = self.head(features.float()).reshape(-1, self.head.out_features // 2, 2) * (
-                size / _UNITS
-            )
-        return [offsets + (size - 1) / 2]
+            offsets = self.head(features.float()).reshape(-1, self.head.out_features // 2, 2)
+        return [offsets * (size / _UNITS) + (size - 1) / 2]
 
 
 def vit(n_landmarks: int) -> Regressor:
-    return Regressor(
-        timm.create_model("vit_small_patch16_224", in_chans=1, num_classes=0), 384, n_landmarks
-    )
+    """Build the regressor on ViT-S/16, with random weights."""
+    backbone = timm.create_model("vit_small_patch16_224", in_chans=1, num_classes=0)
+    return Regressor(backbone, 384, n_landmarks)
 
 
 def resnet50(n_landmarks: int) -> Regressor:
+    """Build the regressor on ResNet-50, with random weights."""
     return Regressor(timm.create_model("resnet50", in_chans=1, num_classes=0), 2048, n_landmarks)

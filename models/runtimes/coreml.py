@@ -15,10 +15,13 @@ from models.runtimes.base import Shape
 
 
 def can_predict() -> bool:
+    """Tell whether this computer can run Core ML."""
     return sys.platform == "darwin"
 
 
 class CoreMLRuntime:
+    """A Core ML package, opened as a `Runtime`."""
+
     provider = "CoreML"
 
     def __init__(self, path: Path) -> None:
@@ -39,7 +42,8 @@ class CoreMLRuntime:
             raise InputError(
                 path, f"is not a Core ML model with one input ({error})", "Export it again."
             ) from error
-        self._input_name, self._turn = image.name, threading.Lock()
+        self._input_name = image.name
+        self._turn = threading.Lock()
         self.input_shape: Shape = tuple(image.type.multiArrayType.shape)
         # An image input is a picture of bytes; any scale and bias are inside the model.
         self.takes_bytes: bool = image.type.WhichOneof("Type") == "imageType"
@@ -56,6 +60,7 @@ class CoreMLRuntime:
         self.embedded_card: str | None = dict(description.metadata.userDefined).get(CARD_KEY)
 
     def run(self, batch: Array) -> dict[str, Array]:
+        """Run the model on a batch, and return each output by name."""
         given: object = batch
         if self.takes_bytes:
             grey = Image.fromarray(np.rint(batch[0, 0]).astype(np.uint8))

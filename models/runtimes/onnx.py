@@ -42,6 +42,8 @@ def _onnxruntime() -> Any:
 
 
 class OnnxRuntime:
+    """An ONNX file, opened as a `Runtime` for `callers` threads that predict at once."""
+
     def __init__(self, path: Path, provider: str | None = None, callers: int = 1) -> None:
         onnxruntime = _onnxruntime()
         onnxruntime.disable_telemetry_events()
@@ -65,17 +67,13 @@ class OnnxRuntime:
         inputs = self._session.get_inputs()
         if len(inputs) != 1 or inputs[0].type not in _INPUT_TYPES:
             found = ", ".join(f"{node.name}: {node.type}" for node in inputs)
-            raise InputError(
-                path,
-                f"takes ({found}), not one image",
-                "Export it with the image as its only input.",
-            )
+            remedy = "Export it with the image as its only input."
+            raise InputError(path, f"takes ({found}), not one image", remedy)
         self._input = inputs[0]
         self.input_shape = _shape_of(self._input)
         self.output_shapes = {node.name: _shape_of(node) for node in self._session.get_outputs()}
-        self.embedded_card: str | None = self._session.get_modelmeta().custom_metadata_map.get(
-            CARD_KEY
-        )
+        metadata = self._session.get_modelmeta().custom_metadata_map
+        self.embedded_card: str | None = metadata.get(CARD_KEY)
         self.takes_bytes: bool = self._input.type == "tensor(uint8)"
         # A provider that fails must stop the run, not hand over to another in silence.
         self._session.disable_fallback()
@@ -84,6 +82,7 @@ class OnnxRuntime:
         self._turn = nullcontext() if self.provider == CPU else threading.Lock()
 
     def run(self, batch: Array) -> dict[str, Array]:
+        """Run the model on a batch, and return each output by name."""
         if self.takes_bytes:
             batch = np.rint(batch)
         feed = {self._input.name: batch.astype(_INPUT_TYPES[self._input.type], copy=False)}
@@ -99,11 +98,9 @@ def _resolve(provider: str | None) -> str:
     local: list[str] = [
         name for name in _onnxruntime().get_available_providers() if name != _REMOTE
     ]
+    wanted = (provider or CPU).casefold()
     for name in local:
-        if (provider or CPU).casefold() in (
-            name.casefold(),
-            name.casefold().removesuffix("executionprovider"),
-        ):
+        if name.casefold() in (wanted, f"{wanted}executionprovider"):
             return name
     raise InputError(
         f"--provider {provider}",

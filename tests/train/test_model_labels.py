@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from train.model_labels import expected_px
+from train.recipes.model_labels import expected_px
 
 
 def test_further_landmarks_follow_the_shape_of_the_19_at_any_size_and_tilt():

@@ -22,24 +22,20 @@ _DIRECTIONS = {"aariz-to-isbi": "aariz", "isbi-to-aariz": "isbi"}
 
 @dataclass(frozen=True)
 class Axis:
-    name: str
+    """One experiment of the study: the runs that it needs, and the tables and figures it makes."""
+
     runs: Callable[[Plan], list[RunSpec]]
     blocks: Callable[[Results], list[Block]]
     architectures: tuple[str, ...] = PAPER_ARCHITECTURES
-    """Those that it runs unless told otherwise."""
+    """The architectures that it trains unless --arch names others."""
 
 
 def add_training_flags(parser: argparse.ArgumentParser, out: str) -> None:
+    """Add the flags that every `python -m train` trainer has. `out` is the default folder."""
     add = parser.add_argument
     add("--aariz", type=Path, metavar="DIR", help="the Aariz download")
     add("--isbi", type=Path, metavar="DIR", help="ISBI 2015; with neither, both are in ./data")
-    add(
-        "--out",
-        type=Path,
-        metavar="DIR",
-        default=Path(out),
-        help=f"for runs and results (default: {out})",
-    )
+    add("--out", type=Path, metavar="DIR", default=out, help=f"for all output (default: {out})")
     add("--epochs", type=positive(int), metavar="N", help="instead of the recipe's")
     add("--lr", type=positive(float), metavar="RATE", help="one learning rate for all")
     add("--limit", type=positive(int), metavar="N", help="use at most N images of each split")
@@ -106,7 +102,8 @@ def _inits(given: Sequence[str], architectures: Sequence[str]) -> dict[str, str]
     for item in given:
         name, _, start = item.partition("=")
         if name not in PAPER_ARCHITECTURES:
-            name, start = "vit" if item == "dinov2" else "", item
+            name = "vit" if item == "dinov2" else ""
+            start = item
         targets = [name] if name else pretrained
         is_file = start not in ("imagenet", "dinov2", "scratch")
         if (is_file and len(targets) > 1) or (start == "dinov2" and name != "vit"):
@@ -152,13 +149,14 @@ def run_axes(
     name: str,
     description: str | None,
     axes: Sequence[Axis],
-    argv: Sequence[str] | None,
+    argv: Sequence[str] | None = None,
     *,
     can_augment: bool = False,
 ) -> int:
-    """Exits 0, or 1 if a run failed, or 2 if nothing could be run."""
+    """Run `python -m train.NAME`. Return 0, or 1 if a run failed, or 2 if nothing could be run."""
     arguments = _parser(name, description, can_augment).parse_args(argv)
-    name += "-augmented" * arguments.augment  # its pages never replace those of the paper's recipe
+    if arguments.augment:
+        name += "-augmented"  # so that its pages never replace those of the paper's recipe
     run = _train if arguments.tables_only is None else _tabulate
     return run_command(lambda: run(name, axes, _plan(arguments, axes), arguments))
 
@@ -212,7 +210,8 @@ def _publish(
     name: str, axes: Sequence[Axis], results: Results, failures: Mapping[RunSpec, str]
 ) -> None:
     plan, outcomes = results.plan, results.outcomes
-    specs, inventories = _specs(axes, plan), plan.data.inventories()
+    specs = _specs(axes, plan)
+    inventories = plan.data.inventories()
     lacking = [
         f"a subset of {dataset}'s images"
         for dataset, inventory in inventories.items()
@@ -235,10 +234,8 @@ def _publish(
         ),
     ]
     if failures:
-        blocks += [
-            Heading("Failed runs"),
-            Bullets([f"{spec}: {why}" for spec, why in failures.items()]),
-        ]
+        reasons = [f"{spec}: {why}" for spec, why in failures.items()]
+        blocks += [Heading("Failed runs"), Bullets(reasons)]
     blocks += [block for axis in axes for block in axis.blocks(results)]
     title = f"ceph-accept study: {name}"
     say(markdown(Document(title, [block for block in blocks if not isinstance(block, Picture)])))

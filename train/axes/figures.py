@@ -18,12 +18,14 @@ _CAPTION_PX, _CAPTION_CHARACTERS = 14, 145
 
 
 def mean_or_nan(values: Values) -> float:
+    """Return the mean, or NaN if there are no values."""
     return float(np.mean(values)) if len(values) else float("nan")
 
 
 def captioned(picture: Picture, caption: str) -> Picture:
-    """The picture with a line of text below it, which stays with it when it is copied."""
-    text, plot = fill(caption, _CAPTION_CHARACTERS), Image.open(BytesIO(picture.data))
+    """Draw a caption into the picture, so that it stays with it when it is copied."""
+    text = fill(caption, _CAPTION_CHARACTERS)
+    plot = Image.open(BytesIO(picture.data))
     font = ImageFont.truetype(font_path(), _CAPTION_PX)
     height = int(ImageDraw.Draw(plot).textbbox((0, 0), text, font)[3]) + _CAPTION_PX
     page = Image.new("RGB", (plot.width, plot.height + height), "white")
@@ -37,11 +39,13 @@ def captioned(picture: Picture, caption: str) -> Picture:
 def bars(
     name: str, title: str, unit: str, groups: Sequence[str], series: Mapping[str, Sequence[Values]]
 ) -> Picture:
-    """Each series has, for each group, the values of its seeds. "Paper" series are hatched."""
+    """Draw the mean and SD of each series' seeds in each group. "Paper" series are hatched."""
     figure = new_figure(3.8)
-    axes, width = figure.subplots(), 0.8 / len(series)
+    axes = figure.subplots()
+    width = 0.8 / len(series)
     for number, (label, seeds) in enumerate(series.items()):
-        theirs, colour = label.startswith("Paper"), PALETTE[number // 2 % len(PALETTE)]
+        theirs = label.startswith("Paper")
+        colour = PALETTE[number // 2 % len(PALETTE)]
         axes.bar(
             np.arange(len(groups)) - 0.4 + (number + 0.5) * width,
             [mean_or_nan(values) for values in seeds],
@@ -66,17 +70,14 @@ def bars(
 def in_against_cross(
     points: Mapping[str, tuple[tuple[float, float], tuple[float, float]]],
 ) -> Picture:
-    """For each label, our (in-domain, cross-domain) MRE and the paper's."""
+    """Plot each label's (in-domain, cross-domain) MRE in mm: ours, and then the paper's."""
     figure = new_figure(4.2)
     axes = figure.subplots()
     for number, (label, (ours, theirs)) in enumerate(points.items()):
-        style = {
-            "marker": "osD^v<>P"[number % 8],
-            "color": PALETTE[number % len(PALETTE)],
-            "ls": "",
-        }
-        axes.plot(*ours, label=label, **style)  # type: ignore[arg-type]
-        axes.plot(*theirs, markerfacecolor="none", **style)  # type: ignore[arg-type]
+        marker = "osD^v<>P"[number % 8]
+        colour = PALETTE[number % len(PALETTE)]
+        axes.plot(*ours, marker, color=colour, label=label)
+        axes.plot(*theirs, marker, color=colour, markerfacecolor="none")
     axes.axline((0, 0), slope=1, color="grey", ls=":")
     title = "In-domain against cross-domain MRE (hollow: the paper's)"
     axes.set(xlabel="In-domain MRE, mm", ylabel="Cross-domain MRE, mm", title=title)
@@ -87,6 +88,7 @@ def in_against_cross(
 def heat_maps(
     rows: Sequence[str], columns: Sequence[str], panels: Mapping[str, Sequence[Values]]
 ) -> Picture:
+    """Draw each panel's table of MREs in mm, all on one colour scale."""
     figure = new_figure(1.2 + 0.5 * len(rows))
     top = np.nanmax([np.array(values) for values in panels.values()])
     for axes, (title, values) in zip(
@@ -95,14 +97,8 @@ def heat_maps(
         axes.imshow(values, cmap="cividis", vmin=0, vmax=top, aspect="auto")
         for (row, column), mm in np.ndenumerate(np.array(values)):
             colour = "white" if mm < top / 2 else "black"
-            axes.text(
-                column,
-                row,
-                "-" if np.isnan(mm) else f"{mm:.2f}",
-                ha="center",
-                va="center",
-                color=colour,
-            )
+            text = "-" if np.isnan(mm) else f"{mm:.2f}"
+            axes.text(column, row, text, ha="center", va="center", color=colour)
         axes.set_xticks(range(len(columns)), columns)
         axes.set_yticks(range(len(rows)), rows)
         axes.set_title(f"{title}, MRE in mm")

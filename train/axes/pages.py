@@ -12,7 +12,7 @@ from train.axes.figures import captioned
 
 
 def write_pages(document: Document, folder: Path, protocol: str = "") -> None:
-    """`folder` is replaced whole, so it never mixes two sets of results.
+    """Write the results to `folder`, replacing it whole so that it never mixes two sets.
 
     Figures and CSV files get passed on without their page, so each repeats `protocol`.
     """
@@ -32,6 +32,7 @@ def write_pages(document: Document, folder: Path, protocol: str = "") -> None:
 
 
 def markdown(document: Document) -> str:
+    """Render the document as Markdown, with links to its pictures."""
     return "\n\n".join([f"# {document.title}", *_markdown_blocks(document)]) + "\n"
 
 

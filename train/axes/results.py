@@ -18,12 +18,11 @@ OTHER_SET = {"aariz": "isbi", "isbi": "aariz"}
 LETTERS = {"aariz": "A", "isbi": "I", "joint": "Joint"}
 USUAL = "usual_size_mre_mm"
 """The figure that is the MRE with each head rescaled to the usual Sella-Nasion length."""
-EXTRA_HEADINGS = [
-    "95 % interval",
-    "Mean shape",
-    "At usual S-N",
-    *(f"{name} error °" for name in SKELETAL_ANGLES),
-]
+INTERVAL = "95 % interval"
+_EXTRA_FIGURES = {"Mean shape": "mean_shape_mre_mm", "At usual S-N": USUAL} | {
+    f"{name} error °": f"{name}_error_degrees" for name in SKELETAL_ANGLES
+}
+EXTRA_HEADINGS = [INTERVAL, *_EXTRA_FIGURES]
 EXTRAS_NOTE = (
     "MRE in mm, as mean ± SD over seeds. Its interval resamples images 10,000 times. Mean shape "
     "is the MRE of the mean training shape scaled to each image, which never looks at it. At "
@@ -32,25 +31,26 @@ EXTRAS_NOTE = (
 )
 
 
-def extra_cells(scores: Sequence[Score]) -> list[str]:
-    """The cells under EXTRA_HEADINGS, from each seed's score on the same images."""
+def table_of(rows: Sequence[Mapping[str, str]], name: str, note: str) -> Table:
+    """Make a table of rows that map each heading to its cell. `name` names its CSV file."""
+    return Table(list(rows[0]), [list(row.values()) for row in rows], note=note, name=name)
+
+
+def extra_cells(scores: Sequence[Score]) -> dict[str, str]:
+    """Return the cell under each of EXTRA_HEADINGS, from each seed's score on the same films."""
     if not scores:
-        return [NOT_RUN] * len(EXTRA_HEADINGS)
+        return dict.fromkeys(EXTRA_HEADINGS, NOT_RUN)
     errors = np.mean([score.errors_mm for score in scores], axis=0)
     (interval,) = mean_intervals([errors], np.arange(len(errors)))
-    figures = DataFrame(score.figures for score in scores)
-    shown = [
-        "mean_shape_mre_mm",
-        USUAL,
-        *(f"{name}_error_degrees" for name in SKELETAL_ANGLES),
-    ]
-    return [
-        "{:.2f} to {:.2f}".format(*interval) if interval else "-",
-        *(mean_sd(figures[figure].tolist()) for figure in shown),
-    ]
+    return {INTERVAL: "{:.2f} to {:.2f}".format(*interval) if interval else "-"} | {
+        heading: mean_sd([score.figures[figure] for score in scores])
+        for heading, figure in _EXTRA_FIGURES.items()
+    }
 
 
 class Results:
+    """The scores of a plan's finished runs. A `test` is a name such as "isbi/test1"."""
+
     def __init__(self, plan: Plan, outcomes: Mapping[RunSpec, Outcome]) -> None:
         self.plan, self.outcomes = plan, outcomes
         self._scores = {
@@ -81,7 +81,7 @@ class Results:
         }
 
     def scores(self, runs: Iterable[RunSpec], test: str) -> list[Score]:
-        """One for each of the runs that finished and was scored on `test`."""
+        """Return a score for each of the runs that finished and was scored on `test`."""
         return [self._scores[spec, test] for spec in runs if (spec, test) in self._scores]
 
     def _by_seed(self, runs: Iterable[RunSpec], test: str, figure: str) -> "Series[float]":
@@ -89,19 +89,18 @@ class Results:
         return self.table.iloc[rows].set_index("seed")[figure] if rows else Series(dtype=float)
 
     def values(self, runs: Iterable[RunSpec], test: str, figure: str = "mre_mm") -> list[float]:
+        """Return one of `Score.figures` for each of the runs that has it."""
         return self._by_seed(runs, test, figure).tolist()
 
     def drops(
         self, runs: Sequence[RunSpec], own: str, other: str, figure: str = "mre_mm"
     ) -> list[float]:
-        """GD within each seed."""
+        """Return each seed's Generalization Drop from the test `own` to `other`, in percent."""
         cross, in_domain = (self._by_seed(runs, test, figure) for test in (other, own))
         return cross.combine(in_domain, metrics.gd_percent).dropna().tolist()
 
-    def extras(self, runs: Sequence[RunSpec], test: str) -> list[str]:
-        return extra_cells(self.scores(runs, test))
-
     def every_run(self) -> Table:
+        """Make the table of runs.csv, with a row for each run and test set."""
         rounded = self.table.round(3).assign(learning_rate=self.table["learning_rate"])
         cells = rounded.map(lambda value: value if isinstance(value, str) else f"{value:g}")
         note = (

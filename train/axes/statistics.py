@@ -10,7 +10,7 @@ NOT_RUN = "not run"
 
 
 def mean_sd(values: Sequence[float], digits: int = 2) -> str:
-    """Over seeds, with ddof = 1.
+    """Format the mean and the sample SD of the seeds' values.
 
     >>> mean_sd([1.0, 2.0, 3.0]), mean_sd([2.0]), mean_sd([])
     ('2.00 ± 1.00', '2.00', 'not run')
@@ -23,6 +23,7 @@ def mean_sd(values: Sequence[float], digits: int = 2) -> str:
 
 
 def published(figure: tuple[float, float | None] | None, digits: int = 2) -> str:
+    """Format a (mean, SD) pair as the paper prints it, or "-" if there is none."""
     if figure is None:
         return "-"
     mean, deviation = figure
@@ -30,7 +31,7 @@ def published(figure: tuple[float, float | None] | None, digits: int = 2) -> str
 
 
 def p_value(p: float) -> str:
-    """Three decimals, and never a p of zero.
+    """Format p to three decimals, and never as zero.
 
     >>> p_value(0.046875), p_value(0.0004)
     ('p = 0.047', 'p < 0.001')
@@ -40,6 +41,8 @@ def p_value(p: float) -> str:
 
 @dataclass(frozen=True)
 class PairedTest:
+    """The p values and effect sizes of a paired comparison."""
+
     wilcoxon_p: float
     shapiro_p: float
     """Of the differences."""
@@ -48,7 +51,7 @@ class PairedTest:
 
 
 def paired_test(first: Sequence[float], second: Sequence[float]) -> PairedTest | None:
-    """Two-sided, of `second` against `first`; None with under three differing pairs."""
+    """Test `second` against `first`, two-sided. Return None with under three differing pairs."""
     differences = np.subtract(second, first)
     if np.count_nonzero(differences) < 3 or not np.ptp(differences):
         return None

@@ -12,11 +12,16 @@ SPLITS = ("train", "valid", "test")
 WHERE = (
     "Aariz (Khalid et al., Scientific Data 12:1336, 2025) is at doi 10.6084/m9.figshare.27986417."
 )
+_AGAIN = f"Download it again. {WHERE}"
 _MAPPINGS = "cephalogram_machine_mappings.csv"
-_RATERS = {"senior": "Senior Orthodontists", "junior": "Junior Orthodontists"}
+_TRACERS = {
+    "senior": "Annotations/Cephalometric Landmarks/Senior Orthodontists",
+    "junior": "Annotations/Cephalometric Landmarks/Junior Orthodontists",
+}
 
 
 def read_aariz(root: Path) -> DataSet:
+    """Read the tracings of the Aariz download at or below `root`, and find their films."""
     mappings = next(root.rglob(_MAPPINGS), None)
     if mappings is None:
         raise InputError(root, f"holds no {_MAPPINGS}", WHERE)
@@ -25,24 +30,17 @@ def read_aariz(root: Path) -> DataSet:
     for split in SPLITS:
         folder = mappings.parent / split
         images = images_by_stem(folder.glob("Cephalograms/*"))
-        by_rater = {
-            rater: {
-                tracing.image: complete_points(tracing)
-                for tracing in read_tracings(
-                    folder / "Annotations/Cephalometric Landmarks" / name
-                ).tracings
-            }
-            for rater, name in _RATERS.items()
+        by_tracer = {
+            tracer: {t.image: complete_points(t) for t in read_tracings(folder / path).tracings}
+            for tracer, path in _TRACERS.items()
         }
-        for name in sorted({name for traced in by_rater.values() for name in traced}):
-            if name not in devices or not all(name in traced for traced in by_rater.values()):
+        for name in sorted({name for traced in by_tracer.values() for name in traced}):
+            if name not in devices or not all(name in traced for traced in by_tracer.values()):
                 raise InputError(
-                    folder,
-                    f"{name} lacks a tracing or its row in {_MAPPINGS}",
-                    f"Download it again. {WHERE}",
+                    folder, f"{name} lacks a tracing or its row in {_MAPPINGS}", _AGAIN
                 )
             device, mm = devices[name]
-            tracings = {rater: traced[name] for rater, traced in by_rater.items()}
+            tracings = {tracer: traced[name] for tracer, traced in by_tracer.items()}
             cases.append(Case(name, "aariz", split, device, images.get(name), (mm, mm), tracings))
     return DataSet("aariz", root, tuple(cases))
 
@@ -52,8 +50,5 @@ def _read_mappings(path: Path) -> dict[str, tuple[str, float]]:
     try:
         return {row["cephalogram_id"]: (row["machine"], float(row["pixel_size"])) for row in rows}
     except (KeyError, ValueError, TypeError) as error:
-        raise InputError(
-            path,
-            f"line {rows.line_num} is not as published ({error})",
-            f"Download it again. {WHERE}",
-        ) from error
+        cause = f"line {rows.line_num} is not as published ({error})"
+        raise InputError(path, cause, _AGAIN) from error

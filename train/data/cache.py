@@ -22,19 +22,22 @@ _CACHE_VERSION = 1
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """A case with its film at the network's size, and the digest of the film's stored pixels."""
+
     case: Case
     grey: Grey
     to_network: Affine
     digest: str
     size_wh: tuple[int, int]
-    """Of the stored image."""
+    """The stored film's width and height, in pixels."""
 
     def target_px(self, tracing: str, count: int = len(LANDMARKS)) -> Floats:
-        """The tracing in network pixels."""
+        """Return the tracing in network pixels; the arguments are those of `Case.points_px`."""
         return self.to_network.apply(self.case.points_px(tracing, count))
 
 
 def load_samples(cases: Iterable[Case], spec: InputSpec, folder: Path) -> list[Sample]:
+    """Prepare each case's film as `spec` says, using `folder` as the cache."""
     return [_load(case, spec, folder) for case in cases]
 
 
@@ -69,7 +72,7 @@ def _read(case: Case, path: Path) -> Sample:
 
 
 def without_duplicates(samples: Iterable[Sample], held_out: Iterable[Sample]) -> list[Sample]:
-    """`samples` less the repeats among them, and less any with the pixels of a held-out image."""
+    """Drop the repeats among `samples`, and any with the pixels of a held-out film."""
     seen = {sample.digest for sample in held_out}
     kept = []
     for sample in samples:
@@ -80,7 +83,7 @@ def without_duplicates(samples: Iterable[Sample], held_out: Iterable[Sample]) ->
 
 
 def fingerprint(samples: Iterable[Sample], tracing: str = "mean") -> str:
-    """Changes when an image, a tracing or their order does."""
+    """Return a hash that changes when a film, a tracing or their order does."""
     digest = hashlib.sha256()
     for sample in samples:
         digest.update(sample.digest.encode() + sample.target_px(tracing).tobytes())
@@ -88,6 +91,7 @@ def fingerprint(samples: Iterable[Sample], tracing: str = "mean") -> str:
 
 
 def training_record(samples: Sequence[Sample], recipe: str) -> Training:
+    """Record for a card which data sets, units and films were trained on."""
     return Training(
         sets=tuple(sorted({s.case.dataset for s in samples})),
         devices=tuple(sorted({s.case.device for s in samples})),

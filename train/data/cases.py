@@ -17,6 +17,8 @@ IMAGE_SUFFIXES = {".png", ".bmp", ".jpg", ".jpeg", ".tif", ".tiff"}
 
 @dataclass(frozen=True, eq=False)
 class Case:
+    """A traced film. `device` is its unit, and `image` is None if its file is missing."""
+
     name: str
     dataset: str
     split: str
@@ -32,7 +34,7 @@ class Case:
         return "senior" if self.dataset == "isbi" else "mean"
 
     def points_px(self, tracing: str, count: int = len(LANDMARKS)) -> Floats:
-        """The first `count` of the 29: one tracer's, or for "mean" the mean of all."""
+        """Return one tracer's first `count` points, or all tracers' "mean"; NaN if untraced."""
         tracers = self.tracings_px if tracing == "mean" else [tracing]
         points = np.mean([self.tracings_px[name] for name in tracers], axis=0)[:count]
         return np.concatenate([points, np.full((count - len(points), 2), np.nan)])
@@ -41,7 +43,7 @@ class Case:
 def truth_of(
     cases: Sequence[Case], tracing: str, count: int = len(LANDMARKS)
 ) -> tuple[Floats, Floats]:
-    """Traced points (case, landmark, 2) and pixel sizes (case, 2)."""
+    """Return traced points (case, landmark, 2) in stored pixels, and scales (case, 2) in mm."""
     return (
         np.stack([case.points_px(tracing, count) for case in cases]),
         np.array([case.spacing_xy_mm for case in cases]),
@@ -62,23 +64,23 @@ class Inventory:
 
 @dataclass(frozen=True)
 class DataSet:
+    """One public data set, as it was found in the folder `root`."""
+
     name: str
     root: Path
     cases: tuple[Case, ...]
     """Every traced case, with an image or not."""
 
     def with_images(self, *splits: str) -> list[Case]:
-        """The usable cases of those splits, or of all."""
+        """Return the cases of those splits, or of all, that have a film. Raise if none has."""
         found = [c for c in self.cases if c.image and (not splits or c.split in splits)]
         if not found:
-            raise InputError(
-                self.root,
-                f"holds no {self.name} image of the split {' or '.join(splits)}",
-                "Check that the download is complete.",
-            )
+            cause = f"holds no {self.name} film of the split {' or '.join(splits)}"
+            raise InputError(self.root, cause, "Check that the download is complete.")
         return found
 
     def summary(self) -> str:
+        """Count each split's films in one line."""
         parts = []
         for split in dict.fromkeys(case.split for case in self.cases):
             cases = [case for case in self.cases if case.split == split]
@@ -88,6 +90,7 @@ class DataSet:
         return f"{self.name}: {', '.join(parts)}"
 
     def inventory(self) -> Inventory:
+        """Describe this copy, so that tables can be built where the data is absent."""
         usable = [case for case in self.cases if case.image]
         traced = [(c.name, c.spacing_xy_mm, c.points_px(c.paper_tracing).tolist()) for c in usable]
         return Inventory(
@@ -100,16 +103,14 @@ class DataSet:
 
 
 def images_by_stem(paths: Iterable[Path]) -> dict[str, Path]:
+    """Index the picture files among `paths` by their names without the ending."""
     return {path.stem: path for path in sorted(paths) if path.suffix.lower() in IMAGE_SUFFIXES}
 
 
 def complete_points(tracing: Tracing) -> Floats:
-    """All 29, of which only the 19 must be there."""
+    """Return a tracing's 29 points. Raise if any of the 19 is missing; the others may be NaN."""
     points = tracing.array(ALL_LANDMARKS)
     if np.isnan(points[: len(LANDMARKS)]).any():
-        raise InputError(
-            tracing.source,
-            f"'{tracing.image}' lacks some of the 19 landmarks",
-            "Download it again.",
-        )
+        cause = f"'{tracing.image}' lacks some of the 19 landmarks"
+        raise InputError(tracing.source, cause, "Download it again.")
     return points

@@ -19,25 +19,25 @@ WHERE = (
 
 
 def read_isbi(root: Path) -> DataSet:
+    """Read the tracings of the ISBI download at or below `root`, and find their films."""
     tracings: dict[tuple[str, str], dict[str, Floats]] = defaultdict(dict)
-    for rater in ("senior", "junior"):
-        tables = [(split, path) for split in SPLITS for path in root.rglob(f"{split}_{rater}.csv")]
+    for tracer in ("senior", "junior"):
+        tables = [(split, path) for split in SPLITS for path in root.rglob(f"{split}_{tracer}.csv")]
         folders = [
-            (None, path) for path in root.rglob(f"400_{rater}") if "__MACOSX" not in path.parts
+            (None, path) for path in root.rglob(f"400_{tracer}") if "__MACOSX" not in path.parts
         ]
         for split, path in tables or folders:
             for tracing in read_tracings(path).tracings:
                 name = Path(tracing.image.replace("\\", "/")).stem.zfill(3)
-                tracings[split or _split_by_number(name, path), name][rater] = complete_points(
-                    tracing
-                )
-    if not any("senior" in raters for raters in tracings.values()):
+                key = split or _split_by_number(name, path), name
+                tracings[key][tracer] = complete_points(tracing)
+    if not any("senior" in tracers for tracers in tracings.values()):
         raise InputError(root, "holds neither train_senior.csv nor a 400_senior folder", WHERE)
     images = images_by_stem(root.rglob("*"))
     cases = (
-        Case(name, "isbi", split, DEVICE, images.get(name), (SPACING_MM, SPACING_MM), raters)
-        for (split, name), raters in sorted(tracings.items(), key=lambda item: item[0][1])
-        if "senior" in raters
+        Case(name, "isbi", split, DEVICE, images.get(name), (SPACING_MM, SPACING_MM), tracers)
+        for (split, name), tracers in sorted(tracings.items(), key=lambda item: item[0][1])
+        if "senior" in tracers
     )
     return DataSet("isbi", root, tuple(cases))
 

@@ -22,9 +22,10 @@ def random_crop(
     framed_px: Floats | None = None,
     wide: bool | None = None,
 ) -> tuple[Floats, Floats]:
-    """A bent, turned and scaled square about the landmarks, and the landmarks within it.
+    """Cut a bent, turned and scaled square around the landmarks, and move them with it.
 
-    It is set by `framed_px` if given, and then more closely. It is `wide` one time in five.
+    The crop is `size` pixels square, with grey from 0 to 1. With `framed_px` it frames those points
+    instead, more closely. Unless `wide` is given, one crop in five shows most of the film.
     """
     framed = points_px if framed_px is None else framed_px
     low, high = np.nanmin(framed, 0), np.nanmax(framed, 0)
@@ -37,10 +38,8 @@ def random_crop(
     rotation = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
     linear = rotation @ (np.eye(2) + rng.normal(0, 0.03, (2, 2))) * span * spans
     frequencies = rng.normal(0, 5.0, (2, _WAVES)) * spans
-    phases, amplitudes = (
-        rng.uniform(0, 2 * np.pi, _WAVES),
-        rng.normal(0, 0.006, (_WAVES, 2)) / spans,
-    )
+    phases = rng.uniform(0, 2 * np.pi, _WAVES)
+    amplitudes = rng.normal(0, 0.006, (_WAVES, 2)) / spans
 
     def bend(unit: Floats) -> Floats:
         return np.asarray(np.sin(unit @ frequencies + phases) @ amplitudes)
@@ -78,28 +77,24 @@ def _collimate(grey: Grey, low: Floats, high: Floats, rng: np.random.Generator) 
 
 
 def random_appearance(crop: Array, rng: np.random.Generator) -> Floats:
-    """Another exposure, sharpness and noise, and sometimes something in the way."""
+    """Vary a crop's exposure, sharpness and noise, and sometimes cover a part of it."""
     size = len(crop)
     crop = crop ** np.float32(2 ** rng.uniform(-1, 1))
     choice = rng.random()
     if choice < 0.3:
-        crop = crop + rng.uniform(0.3, 2) * (
-            crop - cv2.GaussianBlur(crop, (0, 0), rng.uniform(1, 5))
-        )
+        sharpening = rng.uniform(0.3, 2)
+        crop = crop + sharpening * (crop - cv2.GaussianBlur(crop, (0, 0), rng.uniform(1, 5)))
     elif choice < 0.45:
-        background = cv2.resize(
-            cv2.resize(crop, (10, 10), interpolation=cv2.INTER_AREA), crop.shape
-        )
+        coarse = cv2.resize(crop, (10, 10), interpolation=cv2.INTER_AREA)
+        background = cv2.resize(coarse, crop.shape)
         crop = crop - rng.uniform(0.2, 0.7) * (background - background.mean())
     elif choice < 0.65:
         crop = cv2.GaussianBlur(crop, (0, 0), rng.uniform(0.4, 1.3))
     gain = np.exp(rng.normal(0, 0.12, (4, 4))).astype(np.float32)
     crop = np.clip(crop * cv2.resize(gain, crop.shape, interpolation=cv2.INTER_CUBIC), 0, 1.1)
     if rng.random() < 0.25:
-        (top, left), (height, width) = (
-            rng.integers(size, size=2),
-            rng.integers(4, size // 6, size=2),
-        )
+        top, left = rng.integers(size, size=2)
+        height, width = rng.integers(4, size // 6, size=2)
         crop[top : top + height, left : left + width] = rng.random()
     if rng.random() < 0.5:
         crop = crop + rng.standard_normal(crop.shape, np.float32) * rng.uniform(0, 0.03)

@@ -10,7 +10,7 @@ from train.data.cache import Sample
 def draw_balanced(
     sources: Sequence[Sequence[Sample]], shares: Sequence[float], rng: np.random.Generator
 ) -> Iterator[Sample]:
-    """Endless samples: a source by its share, then the next of that source in shuffled order."""
+    """Draw for ever: pick a source by its share, then its next sample in shuffled order."""
     queues: list[list[int]] = [[] for _ in sources]
     while True:
         source = rng.choice(len(sources), p=shares)

@@ -18,6 +18,7 @@ BRIGHTNESS = (0.9, 1.1)
 
 
 def paper_targets_px(samples: Sequence[Sample]) -> Floats:
+    """Return the paper's ground truth (sample, 19, 2), in network pixels."""
     return np.stack([s.target_px(s.case.paper_tracing) for s in samples]).astype(np.float32)
 
 
@@ -32,16 +33,20 @@ class PaperRecipe:
         return [self._samples[index] for index in rng.permutation(len(self._samples))]
 
     def batches(self, rng: np.random.Generator, progress: float) -> Iterator[tuple[Floats, Floats]]:
+        """Yield one epoch of images and their points in network pixels."""
         order = self._epoch(rng)
         for start in range(0, len(order), self._batch_size):
-            chosen = order[start : start + self._batch_size]
-            gains = rng.uniform(*BRIGHTNESS, (len(chosen), 1, 1, 1)).astype(np.float32) / 255
-            images = np.stack([sample.grey for sample in chosen])[:, None] * gains
-            yield np.minimum(images, 1, out=images), paper_targets_px(chosen)
+            yield self._batch(order[start : start + self._batch_size], rng)
+
+    def _batch(self, samples: Sequence[Sample], rng: np.random.Generator) -> tuple[Floats, Floats]:
+        gains = rng.uniform(*BRIGHTNESS, (len(samples), 1, 1, 1)).astype(np.float32) / 255
+        images = np.stack([sample.grey for sample in samples])[:, None] * gains
+        return np.minimum(images, 1, out=images), paper_targets_px(samples)
 
     def loss(
         self, network: LandmarkNetwork, images: Tensor, targets_px: Tensor, /, *more: Tensor
     ) -> Tensor:
+        """Return the mean smooth-L1 error of the traced coordinates, summed over the stages."""
         # A clinic's tracings may lack points, which are NaN.
         traced = ~targets_px.isnan()
         targets_px = torch.where(traced, targets_px, 0.0)
@@ -66,9 +71,5 @@ class BalancedPaperRecipe(PaperRecipe):
         self._sources, self._shares, self.steps_per_epoch = sources, shares, steps
 
     def _epoch(self, rng: np.random.Generator) -> list[Sample]:
-        return list(
-            islice(
-                draw_balanced(self._sources, self._shares, rng),
-                self.steps_per_epoch * self._batch_size,
-            )
-        )
+        samples = draw_balanced(self._sources, self._shares, rng)
+        return list(islice(samples, self.steps_per_epoch * self._batch_size))

@@ -24,6 +24,8 @@ GROWING_CROPS = ((0.0, 224), (0.3, 256), (0.65, CROP_PX))
 
 @dataclass(frozen=True)
 class ReferenceRecipe:
+    """Random crops, whose side in pixels grows by the (progress, side) pairs of `crop_sizes`."""
+
     sources: Sequence[Sequence[Sample]]
     shares: Sequence[float]
     """How often each source is drawn from; they sum to 1."""
@@ -31,6 +33,7 @@ class ReferenceRecipe:
     crop_sizes: Sequence[tuple[float, int]] = GROWING_CROPS
 
     def batches(self, rng: np.random.Generator, progress: float) -> Iterator[tuple[Floats, Floats]]:
+        """Yield one epoch of crops and their points in crop pixels."""
         size = [size for start, size in self.crop_sizes if progress >= start][-1]
         samples = draw_balanced(self.sources, self.shares, rng)
         for _ in range(self.steps_per_epoch):
@@ -45,11 +48,13 @@ class ReferenceRecipe:
     def loss(
         self, network: LandmarkNetwork, images: Tensor, targets_px: Tensor, /, *more: Tensor
     ) -> Tensor:
+        """Return the heatmap loss on the crops."""
         assert isinstance(network, Reference)
         return heatmap_loss(network.heatmaps(images), targets_px)
 
 
 def heatmap_loss(logits: Tensor, targets_px: Tensor) -> Tensor:
+    """Return cross-entropy to a Gaussian at each target in the crop, plus a distance penalty."""
     with full_precision(logits):
         # False for untraced points too, which are NaN.
         inside = ((targets_px >= 0) & (targets_px <= logits.shape[-1] * STRIDE - 1)).all(-1)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class ReferenceSettings:
+    """The epochs of each stage, and the flags of `python -m train.reference`."""
+
     aariz_epochs: int = 16
     joint_epochs: int = 38
     two_pass_epochs: int = 28
@@ -19,7 +21,7 @@ class ReferenceSettings:
     limit: int | None = None
 
     def changes(self) -> str:
-        """How the recipe differs from the default one; where and how fast it runs do not count."""
+        """Say how the settings differ from the defaults, other than in device and bfloat16."""
         default = replace(ReferenceSettings(), device=self.device, bfloat16=self.bfloat16)
         changed = {key: value for key, value in vars(self).items() if value != vars(default)[key]}
         return ", ".join(f"{key} {Path(str(value)).name}" for key, value in changed.items())

@@ -22,6 +22,8 @@ _THUMBNAILS, _THUMBNAIL_WEIGHT, _SHRINK = 4, 0.2, 4
 
 @dataclass(frozen=True)
 class TwoPassRecipe:
+    """Close crops as in `ReferenceRecipe`, with a few thumbnails beside each batch."""
+
     sources: Sequence[Sequence[Sample]]
     shares: Sequence[float]
     """How often each source is drawn from; they sum to 1."""
@@ -30,6 +32,7 @@ class TwoPassRecipe:
     n_landmarks: int = len(ALL_LANDMARKS)
 
     def batches(self, rng: np.random.Generator, progress: float) -> Iterator[tuple[Floats, ...]]:
+        """Yield one epoch of close crops, their points, thumbnails and their points."""
         size = [size for start, size in self.crop_sizes if progress >= start][-1]
         samples = draw_balanced(self.sources, self.shares, rng)
         for _ in range(self.steps_per_epoch):
@@ -45,7 +48,8 @@ class TwoPassRecipe:
     def _crop(
         self, sample: Sample, size: int, rng: np.random.Generator, *, wide: bool
     ) -> tuple[Floats, Floats]:
-        grey, points = sample.grey, sample.target_px("mean", self.n_landmarks)
+        grey = sample.grey
+        points = sample.target_px("mean", self.n_landmarks)
         framed = points[: len(LANDMARKS)]
         framed = np.concatenate([framed, framed + np.array([NOSE_ROOM * span_of(framed), 0])])
         if wide:  # shrunk first, or so coarse a sampling would alias
@@ -59,6 +63,7 @@ class TwoPassRecipe:
     def loss(
         self, network: LandmarkNetwork, images: Tensor, targets_px: Tensor, /, *more: Tensor
     ) -> Tensor:
+        """Return the heatmap loss on the close crops, plus a share of that on the thumbnails."""
         assert isinstance(network, TwoPass)
         close = heatmap_loss(network.heatmaps(images), targets_px)
         # The normalisation's statistics are the close crops' alone, as they will be in use.

@@ -40,6 +40,7 @@ _ONE_AT_A_TIME = threading.Lock()  # torch's seed is global, and Dask workers ma
 
 
 def run_folder(spec: RunSpec, splits: Splits, out: Path) -> Path:
+    """Name the run's folder by a hash of its settings, network sizes and training data."""
     settings = asdict(spec) | {"init": describe_start(ARCHITECTURES[spec.architecture], spec.init)}
     if not spec.augment:
         del settings["augment"]  # so that runs from before this setting keep their folders
@@ -48,13 +49,10 @@ def run_folder(spec: RunSpec, splits: Splits, out: Path) -> Path:
     key = hashlib.sha256(
         f"{RECIPE_VERSION} {settings} {design} {_fingerprint(deciding)}".encode()
     ).hexdigest()
-    name = re.sub(
-        r"\W+",
-        "-",
-        f"{spec.architecture} {spec.held_out_device or spec.trained_on} seed{spec.seed}"
-        + " augmented" * spec.augment,
-    )
-    return out / "runs" / f"{name.lower()}-{key[:10]}"
+    name = f"{spec.architecture} {spec.held_out_device or spec.trained_on} seed{spec.seed}"
+    if spec.augment:
+        name += " augmented"
+    return out / "runs" / re.sub(r"\W+", "-", f"{name} {key[:10]}").lower()
 
 
 @cache
@@ -66,10 +64,10 @@ def _design(architecture: Architecture) -> str:
 
 
 def finished(spec: RunSpec, splits: Splits, out: Path) -> Outcome | None:
+    """Return the run's stored outcome, or None if it has none on these test films."""
     try:
-        outcome = Outcome.model_validate_json(
-            (run_folder(spec, splits, out) / OUTCOME).read_bytes()
-        )
+        stored = (run_folder(spec, splits, out) / OUTCOME).read_bytes()
+        outcome = Outcome.model_validate_json(stored)
     except (OSError, ValueError):
         return None
     return outcome if outcome.tests_fingerprint == _fingerprint(_all_tests(splits)) else None
@@ -92,11 +90,9 @@ def execute(
 
 
 def record(outcome: Outcome, spec: RunSpec, data: DataFolders, out: Path) -> Outcome:
-    """Write a finished run's outcome in today's version."""
-    outcome, folder = (
-        with_errors(outcome, spec, data),
-        run_folder(spec, splits_for(spec, data), out),
-    )
+    """Write a finished run's outcome in the current format, and delete its training state."""
+    outcome = with_errors(outcome, spec, data)
+    folder = run_folder(spec, splits_for(spec, data), out)
     write_outcome(outcome, folder, out)
     (folder / _STATE).unlink(missing_ok=True)
     return outcome
@@ -105,7 +101,8 @@ def record(outcome: Outcome, spec: RunSpec, data: DataFolders, out: Path) -> Out
 def _execute(
     spec: RunSpec, splits: Splits, out: Path, device: torch.device, report: Callable[[str], None]
 ) -> Outcome:
-    architecture, folder = ARCHITECTURES[spec.architecture], run_folder(spec, splits, out)
+    architecture = ARCHITECTURES[spec.architecture]
+    folder = run_folder(spec, splits, out)
     training = load_samples(splits.training, architecture.input, out / "cache")
     tests = {
         name: load_samples(cases, architecture.input, out / "cache")
@@ -114,12 +111,11 @@ def _execute(
     if spec.drop_duplicates:
         tested = {sample.digest for samples in tests.values() for sample in samples}
         training = [sample for sample in training if sample.digest not in tested]
-    checkpoint, state = folder / CHECKPOINT, folder / _STATE
-    network = (
-        load_checkpoint(checkpoint)[0].to(device)
-        if checkpoint.exists()
-        else _train(spec, training, state, device, report)
-    )
+    checkpoint = folder / CHECKPOINT
+    if checkpoint.exists():
+        network = load_checkpoint(checkpoint)[0].to(device)
+    else:
+        network = _train(spec, training, folder / _STATE, device, report)
     predicted = {
         name: predict_px(network, samples, architecture.input) for name, samples in tests.items()
     }
@@ -167,24 +163,24 @@ def _card(
     samples: Sequence[Sample],
     predicted_px: Floats,
 ) -> ModelCard:
-    architecture, tracing = ARCHITECTURES[spec.architecture], samples[0].case.paper_tracing
+    architecture = ARCHITECTURES[spec.architecture]
+    tracing = samples[0].case.paper_tracing
     recipe = f"paper, {spec.epochs} epochs, learning rate {spec.learning_rate:g}, seed {spec.seed}"
-    recipe += ", bfloat16" * spec.bfloat16 + ", the bundled model's augmentation" * spec.augment
+    if spec.bfloat16:
+        recipe += ", bfloat16"
+    if spec.augment:
+        recipe += ", the bundled model's augmentation"
+    mre_mm = mre(errors_mm(predicted_px, samples, tracing))
     return architecture.card(
         initial_weights=describe_start(architecture, spec.init),
         training=training_record(training, recipe),
-        in_domain=InDomain(
-            mre_mm=mre(errors_mm(predicted_px, samples, tracing)),
-            split=split,
-            tracing=tracing,
-            n_images=len(samples),
-        ),
+        in_domain=InDomain(mre_mm=mre_mm, split=split, tracing=tracing, n_images=len(samples)),
         library_versions=library_versions("torch", "timm"),
     )
 
 
 def mean_shape_px(training: Sequence[Sample], tests: Sequence[Sample]) -> Floats:
-    """The baseline that never looks: the mean training shape, scaled to each image's size."""
+    """Predict without looking: scale the mean training shape to each test film's size."""
     fractions = [
         Affine.resizing(s.size_wh, (1, 1)).apply(s.case.points_px(s.case.paper_tracing))
         for s in training
@@ -204,7 +200,5 @@ def _fingerprint(cases: Iterable[Case]) -> str:
 @cache
 def _case_fingerprint(case: Case) -> str:
     assert case.image
-    return (
-        f"{sha256_of(case.image)} {case.spacing_xy_mm}"
-        f" {case.points_px(case.paper_tracing).tolist()}"
-    )
+    points_px = case.points_px(case.paper_tracing).tolist()
+    return f"{sha256_of(case.image)} {case.spacing_xy_mm} {points_px}"

@@ -16,7 +16,7 @@ Points = list[list[tuple[float, float]]]
 
 
 class Errors(BaseModel):
-    """A run's errors on one test set. Each list has an entry for each image."""
+    """A run's errors on one test set. Each list has an entry for each film."""
 
     model_config = ConfigDict(ser_json_inf_nan="constants")
 
@@ -25,10 +25,12 @@ class Errors(BaseModel):
     landmarks_mm: list[list[float]]
     mean_shape_mm: list[list[float]]
     angles_degrees: list[list[float]]
-    """Of SNA, SNB and ANB."""
+    """The absolute errors of SNA, SNB and ANB."""
 
 
 class Scored(BaseModel):
+    """A run's points (film, landmark, 2) on one test set, in stored pixels, and their errors."""
+
     predicted_px: Points = []
     mean_shape_px: Points = []
     n_also_in_training: int
@@ -37,7 +39,7 @@ class Scored(BaseModel):
 
 
 class Outcome(BaseModel):
-    """Version 1 lacks `run`, `data` and `errors`, so its tables need the data sets."""
+    """A run's outcome.json. Version 1 lacks `run`, `data` and `errors`, so it needs the data."""
 
     outcome_version: Literal[1, 2] = 1
     tests_fingerprint: str
@@ -50,7 +52,7 @@ class Outcome(BaseModel):
 
 
 def write_outcome(outcome: Outcome, run_folder: Path, out: Path) -> None:
-    """Whole in the run's folder, and without the points, which no table needs, in `outcomes`."""
+    """Write the outcome in its run's folder, and a copy without the points in `out`/outcomes."""
     points = {"tests": {"__all__": {"predicted_px", "mean_shape_px"}}}
     write_text(
         out / "outcomes" / run_folder.name / OUTCOME, outcome.model_dump_json(exclude=points)
@@ -59,25 +61,22 @@ def write_outcome(outcome: Outcome, run_folder: Path, out: Path) -> None:
 
 
 def read_outcomes(paths: Iterable[Path]) -> dict[Path, Outcome]:
-    """The files given, and every outcome.json below the folders given."""
+    """Read the files given, and every outcome.json below the folders given."""
     outcomes = {}
     for path in paths:
         for file in sorted(path.rglob(OUTCOME)) if path.is_dir() else [path]:
             try:
                 outcomes[file] = Outcome.model_validate_json(read_bytes(file))
             except ValueError as error:
-                raise InputError(
-                    file,
-                    "is not the outcome of a run, or comes from a newer release",
-                    "Copy it again, or upgrade.",
-                ) from error
+                cause = "is not the outcome of a run, or comes from a newer release"
+                raise InputError(file, cause, "Copy it again, or upgrade.") from error
     return outcomes
 
 
 def match_outcomes(
     specs: Sequence[RunSpec], found: dict[Path, Outcome]
 ) -> tuple[dict[RunSpec, Outcome], list[str]]:
-    """The outcome of each run that has one, and why each of the other files was left out."""
+    """Return the outcome of each run that has one, and why each other file was left out."""
     wanted = {spec.portable(): spec for spec in specs}
     files: dict[RunSpec, Path] = {}
     left_out = []
@@ -104,7 +103,7 @@ def _errors(outcome: Outcome) -> dict[str, str]:
 
 
 def inventories_of(outcomes: Iterable[Outcome]) -> dict[str, Inventory]:
-    """The data behind these outcomes, on which they must agree if they are to share a table."""
+    """Describe the data behind these outcomes. Raise if they were made with different data."""
     inventories: dict[str, Inventory] = {}
     for outcome in outcomes:
         for name, inventory in outcome.data.items():

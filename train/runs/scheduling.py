@@ -27,24 +27,21 @@ _TIMED_STEPS = 3
 def run_all(
     specs: Sequence[RunSpec], plan: Plan, scheduler: str | None, report: Report
 ) -> tuple[dict[RunSpec, Outcome], dict[RunSpec, str]]:
-    """The outcomes, and why each of the others failed. A run that is listed twice runs once."""
-    specs = list(dict.fromkeys(specs))
-    known = {spec: finished(spec, splits_for(spec, plan.data), plan.out) for spec in specs}
-    outcomes = {
-        spec: record(outcome, spec, plan.data, plan.out)
-        for spec, outcome in known.items()
-        if outcome
-    }
+    """Make the runs that are not finished. Return the outcomes, and why each other run failed."""
+    outcomes = {}
+    for spec in specs:
+        if outcome := finished(spec, splits_for(spec, plan.data), plan.out):
+            outcomes[spec] = record(outcome, spec, plan.data, plan.out)
     work = {spec: _images_seen(spec, plan) for spec in specs if spec not in outcomes}
     if specs:
         report(f"{len(specs)} runs, {len(outcomes)} already finished")
     failures: dict[RunSpec, str] = {}
-    started, done = time.monotonic(), 0
-    results = (
-        _on_cluster(list(work), plan, scheduler, report)
-        if scheduler and work
-        else _here(list(work), plan, report)
-    )
+    started = time.monotonic()
+    done = 0
+    if scheduler and work:
+        results = _on_cluster(list(work), plan, scheduler, report)
+    else:
+        results = _here(list(work), plan, report)
     for spec, result in results:
         if isinstance(result, Outcome):
             outcomes[spec] = result
@@ -53,10 +50,8 @@ def run_all(
         done += work[spec]
         left = (time.monotonic() - started) * (sum(work.values()) - done) / done
         state = f"FAILED: {failures[spec]}" if spec in failures else "finished"
-        report(
-            f"[{len(outcomes) + len(failures)}/{len(specs)}] {spec}: {state}; about {_clock(left)}"
-            " left"
-        )
+        ended = len(outcomes) + len(failures)
+        report(f"[{ended}/{len(specs)}] {spec}: {state}; about {_clock(left)} left")
     return outcomes, failures
 
 
@@ -102,13 +97,13 @@ def _on_cluster(
     try:
         client = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S)
     except (OSError, ValueError) as error:
+        cause = f"cannot be reached ({error})"
         raise InputError(
-            f"--scheduler {address}",
-            f"cannot be reached ({error})",
-            "Start `dask scheduler` first.",
+            f"--scheduler {address}", cause, "Start `dask scheduler` first."
         ) from error
     with client:
-        waiting, running = list(specs), dict[Any, RunSpec]()
+        waiting = list(specs)
+        running: dict[Any, RunSpec] = {}
         known_workers = None
         while waiting or running:
             if (workers := len(client.nthreads())) != known_workers:
@@ -130,7 +125,6 @@ def _on_cluster(
 
 def describe_runs(specs: Sequence[RunSpec], plan: Plan, report: Report) -> None:
     """List the runs, with times from a few steps of each architecture on this machine."""
-    specs = list(dict.fromkeys(specs))
     rates: dict[str, float] = {}
     total = 0.0
     for spec in specs:
@@ -140,7 +134,8 @@ def describe_runs(specs: Sequence[RunSpec], plan: Plan, report: Report) -> None:
             if spec.architecture not in rates:
                 rates[spec.architecture] = _images_per_second(spec, choose_device(plan.device))
             seconds = _images_seen(spec, plan) / rates[spec.architecture]
-            total, state = total + seconds, f"about {_clock(seconds)}"
+            total += seconds
+            state = f"about {_clock(seconds)}"
         report(f"{spec}: {len(splits.training)} images, {spec.epochs} epochs, {state}")
     report(f"{len(specs)} runs; about {_clock(total)} of training left on this machine")
 

@@ -20,6 +20,8 @@ _DECIMALS = 4
 
 
 def errors_of(cases: Sequence[Case], scored: Scored) -> Errors:
+    """Measure a run's points against the paper's ground truth for the same cases."""
+
     def rounded(values: Floats) -> list:  # type: ignore[type-arg]
         return list(values.round(_DECIMALS).tolist())
 
@@ -36,26 +38,18 @@ def errors_of(cases: Sequence[Case], scored: Scored) -> Errors:
 
 
 def with_errors(outcome: Outcome, spec: RunSpec, data: DataFolders) -> Outcome:
-    """An outcome that has its points, as version 2: with all that its tables need."""
-    tests = {
-        name: outcome.tests[name].model_copy(
-            update={"errors": errors_of(cases, outcome.tests[name])}
-        )
-        for name, cases in splits_for(spec, data).tests.items()
-    }
-    return outcome.model_copy(
-        update={
-            "outcome_version": 2,
-            "tests": tests,
-            "run": spec.portable(),
-            "data": data.inventories(),
-        }
-    )
+    """Add to an outcome with points all that its tables need, which makes it version 2."""
+    tests = {}
+    for name, cases in splits_for(spec, data).tests.items():
+        scored = outcome.tests[name]
+        tests[name] = scored.model_copy(update={"errors": errors_of(cases, scored)})
+    added = {"outcome_version": 2, "run": spec.portable(), "data": data.inventories()}
+    return outcome.model_copy(update={"tests": tests, **added})
 
 
 @dataclass(frozen=True)
 class Score:
-    """One run on one test set. Each array has a row for each image."""
+    """One run's errors on one test set. Each array has a row for each film."""
 
     devices: Sequence[str]
     errors_mm: Floats
@@ -65,6 +59,7 @@ class Score:
 
     @classmethod
     def of(cls, errors: Errors) -> "Score":
+        """Turn stored errors into arrays."""
         errors_mm = np.array(errors.landmarks_mm)
         return cls(
             errors.devices,
@@ -75,6 +70,7 @@ class Score:
         )
 
     def on_device(self, device: str) -> "Score":
+        """Keep only the films of one unit."""
         rows = [row for row, name in enumerate(self.devices) if name == device]
         return Score(
             [device] * len(rows),
@@ -86,6 +82,7 @@ class Score:
 
     @cached_property
     def figures(self) -> dict[str, float]:
+        """The mean errors and the SDRs, by their column names in runs.csv."""
         return {
             "mre_mm": metrics.mre(self.errors_mm),
             "mean_shape_mre_mm": metrics.mre(self.mean_shape_errors_mm),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from models.architectures import ARCHITECTURES, PAPER_ARCHITECTURES
+from models.common.extras import require_extra
 from train.data.public import DataFolders
 
 EPOCHS, LODO_EPOCHS = 60, 50
@@ -18,9 +19,10 @@ DINOV2_KEY = "embeddings.cls_token"
 
 
 def is_dinov2(init: str) -> bool:
-    """Also true of a copy of its weights, given as a file."""
+    """Tell whether `init` is "dinov2" or a file that holds its weights."""
     if init in ("imagenet", "scratch", "dinov2") or not Path(init).is_file():
         return init == "dinov2"
+    require_extra("train", "safetensors")
     from safetensors import SafetensorError, safe_open
 
     try:
@@ -31,6 +33,7 @@ def is_dinov2(init: str) -> bool:
 
 
 def family(architecture: str) -> str:
+    """Return "pretrained" or "scratch", by how the paper starts the architecture."""
     return "pretrained" if ARCHITECTURES[architecture].imagenet_weights else "scratch"
 
 
@@ -40,6 +43,8 @@ def _protocol_epochs(held_out_device: str | None) -> int:
 
 @dataclass(frozen=True)
 class RunSpec:
+    """The settings of one training run. They are hashed into its folder's name."""
+
     architecture: str
     trained_on: str
     """aariz, isbi, joint or isbi-slice."""
@@ -57,7 +62,7 @@ class RunSpec:
     @property
     def model_name(self) -> str:
         """The architecture, marked wherever it did not start or train as the paper's did."""
-        marks = ["augmented"] * self.augment
+        marks = ["augmented"] if self.augment else []
         if family(self.architecture) == "pretrained" and self.init != "imagenet":
             start = self.portable().init
             named = {"scratch": "scratch", "dinov2": "DINOv2, off protocol"}
@@ -65,7 +70,7 @@ class RunSpec:
         return f"{self.architecture} ({', '.join(marks)})" if marks else self.architecture
 
     def portable(self) -> "RunSpec":
-        """The same run as any machine would name it: with no path in it."""
+        """Return the same run with no path in it, so that every computer names it alike."""
         return replace(self, init="dinov2" if is_dinov2(self.init) else Path(self.init).name)
 
     def __str__(self) -> str:
@@ -75,7 +80,7 @@ class RunSpec:
 
 @dataclass(frozen=True)
 class Plan:
-    """With its defaults, the paper's protocol. None leaves a choice to each axis."""
+    """What a command was asked to run. The defaults are the paper's; None lets each axis choose."""
 
     data: DataFolders
     out: Path
@@ -95,6 +100,7 @@ class Plan:
     augment: bool = False
 
     def chosen(self, default: tuple[str, ...] = PAPER_ARCHITECTURES) -> tuple[str, ...]:
+        """Return the architectures of --arch, or else `default`."""
         return self.architectures or default
 
     def runs(
@@ -105,7 +111,7 @@ class Plan:
         held_out: str | None = None,
         scratch: bool = False,
     ) -> list[RunSpec]:
-        """One for each seed."""
+        """List one run for each seed. `held_out` is a unit to leave out of training."""
         from_scratch = scratch or family(architecture) == "scratch"
         return [
             RunSpec(
@@ -125,18 +131,21 @@ class Plan:
         ]
 
     def test_of(self, dataset: str) -> str:
+        """Name the test set that stands for a data set in the tables."""
         return f"aariz/{self.aariz_split}" if dataset == "aariz" else "isbi/test1"
 
     def departures(self, runs: Sequence[RunSpec]) -> list[str]:
-        """Every way in which the settings differ from the paper's protocol."""
+        """List every way in which the settings differ from the paper's protocol."""
         extra_epochs = [run.epochs - _protocol_epochs(run.held_out_device) for run in runs]
-        short = min(extra_epochs, default=0) < 0
-        seeds = f"seed{'s' * (len(self.seeds) > 1)} {', '.join(map(str, self.seeds))}"
+        budget = "small budget: " if min(extra_epochs, default=0) < 0 else ""
+        seeds = f"{'seeds' if len(self.seeds) > 1 else 'seed'} {', '.join(map(str, self.seeds))}"
+        if len(self.seeds) < len(SEEDS):
+            seeds += " only"
         flags = {
             "beyond the paper, with the bundled model's augmentation": self.augment,
-            f"{'small budget: ' * short}--epochs {self.epochs}": any(extra_epochs),
+            f"{budget}--epochs {self.epochs}": any(extra_epochs),
             f"small budget: at most {self.limit} images a split": self.limit,
-            seeds + " only" * (len(self.seeds) < len(SEEDS)): set(self.seeds) != set(SEEDS),
+            seeds: set(self.seeds) != set(SEEDS),
             f"Aariz is scored on {self.aariz_split} where no split is named": (
                 self.aariz_split != "test"
             ),

@@ -19,6 +19,8 @@ _TESTS = (("aariz", "test"), ("aariz", "valid"), ("isbi", "test1"))
 
 @dataclass(frozen=True)
 class Splits:
+    """A run's training cases, and its test sets by name."""
+
     training: list[Case]
     tests: dict[str, list[Case]]
     in_domain: str
@@ -26,6 +28,8 @@ class Splits:
 
 
 def splits_for(spec: RunSpec, data: DataFolders) -> Splits:
+    """Choose the run's cases, the same ones each time."""
+
     def limited(cases: Sequence[Case]) -> list[Case]:
         if not spec.limit or len(cases) <= spec.limit:
             return list(cases)
@@ -46,22 +50,15 @@ def splits_for(spec: RunSpec, data: DataFolders) -> Splits:
         held = [case for case in pool if case.device == spec.held_out_device]
         others = [case for case in pool if case.device != spec.held_out_device]
         if not held or len(others) < 2:
-            raise InputError(
-                spec.held_out_device,
-                "has no images, or is the only device with any",
-                "Check --held-out.",
-            )
+            cause = "has no films, or is the only unit with any"
+            raise InputError(spec.held_out_device, cause, "Check --held-out.")
         training, reference = _set_aside(others, LODO_REFERENCE_SHARE, spec.seed)
         unseen = {name: cases for name, cases in tests.items() if name.startswith("isbi")}
-        return Splits(
-            limited(training),
-            {"held-out": limited(held), "others": limited(reference), **unseen},
-            "others",
-        )
+        tests = {"held-out": limited(held), "others": limited(reference), **unseen}
+        return Splits(limited(training), tests, "others")
     if spec.trained_on == "joint":
-        return Splits(
-            split("aariz", "train") + split("isbi", "train") * ISBI_REPEATS, tests, "aariz/test"
-        )
+        training = split("aariz", "train") + split("isbi", "train") * ISBI_REPEATS
+        return Splits(training, tests, "aariz/test")
     own = "aariz/test" if spec.trained_on == "aariz" else "isbi/test1"
     return Splits(split(spec.trained_on, "train"), tests, own)
 

@@ -26,6 +26,8 @@ from train.data.cases import Case
 
 @dataclass(frozen=True)
 class ClinicSamples:
+    """A clinic's films, split by patient, with the training patients' IDs and dates of birth."""
+
     training: list[Sample]
     testing: list[Sample]
     training_identities: set[tuple[str, str]]
@@ -40,6 +42,7 @@ def read_clinic(
     settings: Settings,
     report: Callable[[str], None],
 ) -> ClinicSamples:
+    """Read and audit the traced films, and keep `test_share` of the patients apart for testing."""
     reading = settings.reading()
     cohort = build_cohort(images, read_gt(gt, reading), reading)
     prepared = prepared_films([film for film in cohort.films if film.usable], card.input, reading)
@@ -97,7 +100,7 @@ def read_clinic(
 def patients_for_testing(
     films: Sequence[Film], seen: set[int], share: float, seed: int
 ) -> set[int]:
-    """A share of each device's patients. Someone imaged on two units is on one side for both."""
+    """Pick a share of each unit's patients, none of them in `seen`; no patient is on both sides."""
     rng = np.random.default_rng(seed)
     apart: set[int] = set()
     settled = set(seen)

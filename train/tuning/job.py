@@ -4,7 +4,6 @@ import secrets
 import shutil
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -31,8 +30,8 @@ from train.hardware import choose_device, cpu_has_bfloat16
 from train.loop import Recipe, Schedule, Trainer
 from train.recipes.paper import BalancedPaperRecipe
 from train.recipes.reference import ReferenceRecipe
+from train.recipes.reference_training import WEIGHT_DECAY
 from train.recipes.two_pass import TwoPassRecipe
-from train.reference_training import WEIGHT_DECAY
 from train.runs.spec import LEARNING_RATES, family
 from train.scoring import errors_mm, network_outputs, predict_px
 from train.tuning.clinic import ClinicSamples, read_clinic
@@ -44,6 +43,8 @@ _FEWEST_TO_CALIBRATE = 10
 
 @dataclass(frozen=True)
 class Tuning:
+    """The flags of ceph-finetune. With no `learning_rate`, the architecture's own is used."""
+
     epochs: int = 12
     steps_per_epoch: int = 20
     learning_rate: float | None = None
@@ -55,6 +56,8 @@ class Tuning:
 
 @dataclass(frozen=True)
 class Change:
+    """The MRE on one unit's test films, before and after tuning."""
+
     name: str
     n_images: int
     before_mm: float
@@ -63,9 +66,11 @@ class Change:
 
 @dataclass(frozen=True)
 class Tuned:
+    """The new model's file, and how its accuracy changed."""
+
     exported: Exported
     changes: list[Change]
-    """On the patients kept apart: for each device, and last overall."""
+    """Measured on the patients kept apart: one for each unit, and then one overall."""
 
 
 def fine_tune(
@@ -77,22 +82,19 @@ def fine_tune(
     settings: Settings,
     report: Callable[[str], None] = print,
 ) -> Tuned:
-    """Progress is kept in a folder beside `out`, from which the same call resumes."""
+    """Tune `source`, and write `out`. The same call resumes, from a folder beside `out`."""
     network, card = load_network(source)
-    device, work = choose_device(tuning.device), out.with_name(f"{out.name}.resume")
+    device = choose_device(tuning.device)
+    work = out.with_name(f"{out.name}.resume")
     clinic = read_clinic(images, gt, card, tuning.test_share, settings, report)
-    devices = sorted({sample.case.device for sample in clinic.training})
-    training = (
-        _completed(clinic.training, network, card)
-        if isinstance(network, Reference)
-        else clinic.training
-    )
-    sources = [[s for s in training if s.case.device == name] for name in devices]
+    training = clinic.training
+    if isinstance(network, Reference):
+        training = _completed(training, network, card)
+    units = sorted({sample.case.device for sample in training})
+    sources = [[s for s in training if s.case.device == unit] for unit in units]
     public = _public_samples(tuning.public, card, clinic, work / "cache")
     own_share = 1 - PUBLIC_SHARE if public else 1.0
-    shares = [own_share / len(sources)] * len(sources) + [PUBLIC_SHARE / max(len(public), 1)] * len(
-        public
-    )
+    shares = [own_share / len(units) for _ in units] + [PUBLIC_SHARE / len(public) for _ in public]
     sources += public
     used = [sample for samples in sources for sample in samples]
     report(
@@ -111,31 +113,23 @@ def fine_tune(
     schedule = Schedule(
         tuning.epochs, tuning.learning_rate or rate, tuning.seed, WEIGHT_DECAY, True, bfloat16
     )
-    identity = (
-        f"{sha256_of(source)} {fingerprint(used)} {[len(s) for s in sources]}"
-        f" {tuning.steps_per_epoch}"
-    )
+    sizes = [len(samples) for samples in sources]
+    identity = f"{sha256_of(source)} {fingerprint(used)} {sizes} {tuning.steps_per_epoch}"
     Trainer(network, recipe, schedule, device).fit(work / "state.safetensors", identity, report)
     after = errors_mm(predict_px(network.cpu(), clinic.testing, card.input), clinic.testing, "mean")
 
     probes = [
         Probe(Prepared(s.grey, s.to_network), s.case.spacing_xy_mm)
-        for s in islice(clinic.testing, MOST_IMAGES)
+        for s in clinic.testing[:MOST_IMAGES]
     ]
     exported = export(network, _tuned_card(card, network, clinic, used, after), out, probes=probes)
     shutil.rmtree(work, ignore_errors=True)
     tested = np.array([sample.case.device for sample in clinic.testing])
-    groups = [
-        *((str(name), tested == name) for name in np.unique(tested)),
-        ("Overall", np.ones(len(tested), bool)),
-    ]
-    return Tuned(
-        exported,
-        [
-            Change(name, int(rows.sum()), mre(before[rows]), mre(after[rows]))
-            for name, rows in groups
-        ],
-    )
+    changes = []
+    for unit in np.unique(tested):
+        rows = tested == unit
+        changes.append(Change(str(unit), int(rows.sum()), mre(before[rows]), mre(after[rows])))
+    return Tuned(exported, [*changes, Change("Overall", len(tested), mre(before), mre(after))])
 
 
 def _completed(
@@ -157,11 +151,7 @@ def _public_samples(
     sets = []
     for name in filter(data.has, ("aariz", "isbi")):
         samples = load_samples(data.read(name).with_images(), card.input, cache)
-        others = [
-            *clinic.testing,
-            *clinic.training,
-            *(s for s in samples if s.case.split != "train"),
-        ]
+        others = clinic.testing + clinic.training + [s for s in samples if s.case.split != "train"]
         sets.append(without_duplicates((s for s in samples if s.case.split == "train"), others))
     return [samples for samples in sets if samples]
 
@@ -172,16 +162,13 @@ def _recipe(
     """The architecture's own recipe on balanced sources, and its learning rate for fine-tuning."""
     crops = ((0, 256), (0.6, CROP_PX))
     if card.architecture == "two-pass":
-        return TwoPassRecipe(
-            sources, shares, steps, crops, len(card.landmarks)
-        ), REFERENCE_LEARNING_RATE
+        recipe = TwoPassRecipe(sources, shares, steps, crops, len(card.landmarks))
+        return recipe, REFERENCE_LEARNING_RATE
     if card.architecture == "reference":
         return ReferenceRecipe(sources, shares, steps, crops), REFERENCE_LEARNING_RATE
     batch_size = ARCHITECTURES[card.architecture].batch_size
-    return (
-        BalancedPaperRecipe(sources, shares, steps, batch_size),
-        LEARNING_RATES[family(card.architecture)] / 3,
-    )
+    rate = LEARNING_RATES[family(card.architecture)] / 3
+    return BalancedPaperRecipe(sources, shares, steps, batch_size), rate
 
 
 def _tuned_card(
@@ -191,18 +178,15 @@ def _tuned_card(
     used: Sequence[Sample],
     errors: Floats,
 ) -> ModelCard:
-    old, new = card.training, training_record(used, f"{card.training.recipe}, then ceph-finetune")
+    old = card.training
+    new = training_record(used, f"{old.recipe}, then ceph-finetune")
     salt = old.patient_salt or secrets.token_hex(16)
-    new = new.model_copy(
-        update={
-            "patient_digests": [
-                patient_digest(name, salt, born) for name, born in clinic.training_identities
-            ]
-        }
-    )
+    patients = [patient_digest(name, salt, born) for name, born in clinic.training_identities]
+    new = new.model_copy(update={"patient_digests": patients})
     lists = ("sets", "devices", "image_digests", "patient_digests")
     merged = {key: sorted({*getattr(old, key), *getattr(new, key)}) for key in lists}
-    notes, confidence = [], card.confidence
+    notes = []
+    confidence = card.confidence
     errors = errors[:, : len(LANDMARKS)]
     whole = np.isfinite(errors).any(0).all()
     if confidence and whole and len(clinic.testing) >= _FEWEST_TO_CALIBRATE:
@@ -212,16 +196,11 @@ def _tuned_card(
         traced = np.stack([sample.target_px("mean") for sample in clinic.testing])
         own = calibrate(points, spreads, traced, f"{len(points)} held-out images of the clinic")
         # One clinic's few images must not narrow what counts as a lateral cephalogram.
-        confidence = own.model_copy(
-            update={
-                "lateral_radius_spans": max(
-                    own.lateral_radius_spans,
-                    confidence.lateral_radius_spans
-                    * own.radius_per_spread
-                    / confidence.radius_per_spread,
-                )
-            }
+        kept = (
+            confidence.lateral_radius_spans * own.radius_per_spread / confidence.radius_per_spread
         )
+        widest = max(own.lateral_radius_spans, kept)
+        confidence = own.model_copy(update={"lateral_radius_spans": widest})
     elif confidence:
         notes.append("The 90 % radius keeps the calibration of the model that this was tuned from.")
     measured = None

@@ -25,7 +25,7 @@ from train.data.cases import DataSet, truth_of
 from train.hardware import choose_device
 from train.initial_weights import describe_start, initialise
 from train.loop import Schedule, Trainer
-from train.model_labels import with_further_landmarks
+from train.recipes.model_labels import with_further_landmarks
 from train.recipes.reference import GROWING_CROPS, ReferenceRecipe
 from train.recipes.reference_settings import ReferenceSettings
 from train.recipes.two_pass import TwoPassRecipe
@@ -34,6 +34,7 @@ from train.scoring import errors_mm, in_stored_pixels, network_outputs
 REFERENCE, TWO_PASS = ARCHITECTURES["reference"], ARCHITECTURES["two-pass"]
 TWO_PASS_SHARES = (0.6, 0.4)
 """Aariz is drawn more often than ISBI, since it alone has the further ten landmarks."""
+_JOINT_CROPS = ((0, 256), (0.4, CROP_PX))
 WEIGHT_DECAY = 0.05
 ISBI_VALIDATION_SHARE = 0.08
 LICENCE = (
@@ -45,12 +46,14 @@ LICENCE = (
 
 @dataclass(frozen=True)
 class Source:
+    """One data set's films, split for training and for validation."""
+
     training: list[Sample]
     validation: list[Sample]
 
 
 def split_source(data: DataSet, cache: Path, limit: int | None = None) -> Source:
-    """Training and validation images. Test images are read only to drop their duplicates."""
+    """Split a data set. Its test films are read only to drop their duplicates from the rest."""
     samples = load_samples(data.with_images(), REFERENCE.input, cache)
     tests = [s for s in samples if s.case.split.startswith("test")]
     validation = without_duplicates([s for s in samples if s.case.split == "valid"], tests)
@@ -76,12 +79,7 @@ def train_reference(
     sources = [split_source(d, out / "cache", settings.limit) for d in (aariz, isbi) if d]
     stages = [
         ("aariz", settings.aariz_epochs, settings.learning_rate, GROWING_CROPS),
-        (
-            "joint",
-            settings.joint_epochs,
-            settings.learning_rate * 2 / 3,
-            ((0, 256), (0.4, CROP_PX)),
-        ),
+        ("joint", settings.joint_epochs, settings.learning_rate * 2 / 3, _JOINT_CROPS),
     ]
     recipe_name = "reference"
     if changes := settings.changes():  # a trial must not replace the real run
@@ -124,25 +122,21 @@ def _two_pass_stage(
     network = TWO_PASS.build(ALL_LANDMARKS)
     for name, weight in network.state_dict().items():
         known = earlier.state_dict()[name]
+        # The head has new rows, for the further landmarks. They keep their random start.
         (weight[: len(known)] if weight.ndim else weight).copy_(known)
     used = [source.training for source in sources]
     report(f"stage two-pass: {' + '.join(str(len(samples)) for samples in used)} images")
-    recipe = TwoPassRecipe(used, TWO_PASS_SHARES if used[1:] else [1], settings.steps_per_epoch)
-    schedule = Schedule(
-        settings.two_pass_epochs,
-        settings.learning_rate / 2,
-        settings.seed,
-        WEIGHT_DECAY,
-        True,
-        settings.bfloat16,
-    )
+    has_isbi = len(sources) > 1
+    recipe = TwoPassRecipe(used, TWO_PASS_SHARES if has_isbi else [1], settings.steps_per_epoch)
+    epochs, rate = settings.two_pass_epochs, settings.learning_rate
+    schedule = Schedule(epochs, rate / 2, settings.seed, WEIGHT_DECAY, True, settings.bfloat16)
     identity = (
         f"{sha256_of(model_path(start))} {list(map(fingerprint, used))} {recipe.steps_per_epoch}"
     )
     folder = out / TWO_PASS.name
     trainer = Trainer(network, recipe, schedule, choose_device(settings.device))
     trainer.fit(folder / "state.safetensors", identity, report)
-    if used[1:]:
+    if has_isbi:
         report("stage labelled: ISBI's further ten landmarks are model-labelled")
         assert isinstance(network, TwoPass)
         used[1] = with_further_landmarks(network, used[1], used[0])
@@ -150,7 +144,7 @@ def _two_pass_stage(
         schedule = replace(
             schedule,
             epochs=settings.labelled_epochs,
-            learning_rate=settings.learning_rate / 10,
+            learning_rate=rate / 10,
             seed=settings.seed + 1,
         )
         trainer = Trainer(network, recipe, schedule, choose_device(settings.device))
@@ -163,10 +157,9 @@ def _two_pass_stage(
 
 
 def comparable_errors_mm(errors: np.ndarray, samples: Sequence[Sample]) -> np.ndarray:
-    """Errors with each Aariz image at the usual head size, since its pixel sizes are unsound."""
-    scaled = at_usual_head_size(
-        errors, sella_nasion_mm(*truth_of([s.case for s in samples], "mean"))
-    )
+    """Rescale each Aariz film's errors to the usual head size, since its scales are unsound."""
+    lengths_mm = sella_nasion_mm(*truth_of([s.case for s in samples], "mean"))
+    scaled = at_usual_head_size(errors, lengths_mm)
     return np.where([[s.case.dataset == "aariz"] for s in samples], scaled, errors)
 
 

@@ -27,15 +27,14 @@ _N = len(LANDMARKS)
 
 
 def expected_px(the_19_px: Floats, taught_px: Floats) -> Floats:
-    """(image, 10, 2): the further landmarks, by regression on the shape of the 19."""
+    """Estimate the further landmarks (film, 10, 2) by regression on the shape of the 19."""
     taught, asked = as_complex(taught_px), as_complex(the_19_px)
     template = taught[0, :_N] - taught[0, :_N].mean()
 
     def frame(heads: Array) -> tuple[Array, Array]:
         centre = heads[:, :_N].mean(1, keepdims=True)
-        return centre, (heads[:, :_N] - centre) @ template.conj()[:, None] / np.linalg.norm(
-            template
-        )
+        size = (heads[:, :_N] - centre) @ template.conj()[:, None] / np.linalg.norm(template)
+        return centre, size
 
     (centre, size), (asked_centre, asked_size) = frame(taught), frame(asked)
     shapes = (taught - centre) / size
@@ -53,7 +52,7 @@ def expected_px(the_19_px: Floats, taught_px: Floats) -> Floats:
 def with_further_landmarks(
     network: TwoPass, samples: Sequence[Sample], taught: Sequence[Sample]
 ) -> list[Sample]:
-    """`samples` with all 29: their own 19, and ten from the network. `taught` have all traced."""
+    """Add the network's ten points to each sample's own 19. `taught` have all 29 traced."""
     traced = np.stack([sample.target_px("mean") for sample in samples])
     priors = expected_px(
         traced, np.stack([s.target_px("mean", len(ALL_LANDMARKS)) for s in taught])

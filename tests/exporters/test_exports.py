@@ -21,7 +21,7 @@ from models.card import CARD_KEY, parse_card
 from models.common.errors import InputError
 from models.model import load_model
 from models.networks.checkpoint import rebuild, save_checkpoint, write_tensors
-from models.preprocessing import to_tensor
+from models.preprocessing import prepare, to_tensor
 from tests.acceptance.commands.test_commands import python
 from tests.support.clinics import patient, write_points, write_unit
 
@@ -29,6 +29,7 @@ needs_coremltools = pytest.mark.skipif(
     sys.platform == "win32", reason="coremltools has no Windows build"
 )
 MEASURED = {"mre_mm": 3.0, "split": "test", "tracing": "senior"}
+_traced = []
 
 
 @cache
@@ -60,14 +61,24 @@ def model_of(name):
     return network.eval(), architecture.card(in_domain=MEASURED)
 
 
+@cache
+def probes_for(spec):
+    return demo_probes(spec)
+
+
+@pytest.fixture(autouse=True)
+def _the_demos_patients_are_made_once(monkeypatch):
+    monkeypatch.setattr("exporters.parity.synthetic_patient", patient)
+
+
 def batch_for(spec):
-    return to_tensor(np.stack([probe.prepared.grey for probe in demo_probes(spec)[:3]]), spec)
+    return to_tensor(np.stack([probe.prepared.grey for probe in probes_for(spec)[:3]]), spec)
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_onnx_is_one_checked_file_with_a_free_batch_that_rebuilds_the_network(name):
     network, card = model_of(name)
-    exported = export(network, card, Path("m.onnx"), probes=demo_probes(card.input)[:2])
+    exported = export(network, card, Path("m.onnx"), probes=probes_for(card.input)[:2])
     assert os.listdir() == ["m.onnx"]
     assert exported.card.parity.checked
     assert exported.card.parity.worst_mm <= 0.01
@@ -95,7 +106,7 @@ def interpreted_drift_mm(name, precision):
     from tests.support.coreml_interpreter import Package
 
     network, card = model_of(name)
-    probes = demo_probes(card.input)[:2]
+    probes = probes_for(card.input)[:2]
     export(
         network,
         card,
@@ -127,7 +138,8 @@ def test_core_ml_computes_what_pytorch_does(name):
 @needs_coremltools
 @pytest.mark.parametrize("precision", ["fp16", "int8"])
 @pytest.mark.parametrize(
-    "name", [pytest.param(n, marks=[pytest.mark.slow] * (n != "cascade")) for n in ARCHITECTURES]
+    "name",
+    [pytest.param(n, marks=() if n == "cascade" else pytest.mark.slow) for n in ARCHITECTURES],
 )
 def test_reduced_core_ml_stays_close_and_decodes_in_float32(name, precision):
     package, worst_mm = interpreted_drift_mm(name, precision)
@@ -146,7 +158,16 @@ def test_reduced_core_ml_stays_close_and_decodes_in_float32(name, precision):
 
 
 @pytest.fixture
-def checkpoint():
+def checkpoint(monkeypatch):
+    """A cascade. Tracing it is slow, and the same at every precision, so that is done once."""
+
+    def trace_once(*arguments, **options):
+        if not _traced:
+            _traced.append(trace(*arguments, **options))
+        return _traced[0]
+
+    trace = torch.onnx.export
+    monkeypatch.setattr(torch.onnx, "export", trace_once)
     save_checkpoint(Path("model.safetensors"), *model_of("cascade"))
     return "model.safetensors"
 
@@ -166,25 +187,10 @@ def test_int8_is_small_and_does_not_inherit_an_accuracy(checkpoint, capsys):
 
 def test_the_cards_accuracy_is_measured_on_the_written_file(checkpoint):
     gt = write_points("gt.csv", write_unit(3))
-    assert (
-        command.main(
-            [
-                checkpoint,
-                "--out",
-                "m.onnx",
-                "--precision",
-                "fp16",
-                "--images",
-                "images",
-                "--gt",
-                "gt.csv",
-            ]
-        )
-        == 0
-    )
-    assert acceptance.evaluate("m.onnx", "images", gt).overall.gd_percent == pytest.approx(
-        0, abs=1e-6
-    )
+    flags = ["--precision", "fp16", "--images", "images", "--gt", "gt.csv"]
+    assert command.main([checkpoint, "--out", "m.onnx", *flags]) == 0
+    result = acceptance.evaluate("m.onnx", "images", gt, second_opinion=False)
+    assert result.overall.gd_percent == pytest.approx(0, abs=1e-6)
 
 
 def test_drift_is_not_measured_with_one_size_for_an_oblong_pixel():
@@ -241,7 +247,7 @@ def test_the_bundled_model_in_int8_computes_in_integers_and_can_be_rebuilt():
     operators = [node.op_type for node in onnx.load("run.onnx").graph.node]
     assert operators.count("QLinearConv") > 10 * operators.count("Conv")
     assert Path("m.onnx").stat().st_size < 13e6
-    rebuilt, probes = load_network("m.onnx")[0], demo_probes(spec := model_of("two-pass")[1].input)
+    rebuilt, probes = load_network("m.onnx")[0], probes_for(spec := model_of("two-pass")[1].input)
     original = pytorch_points(with_only_the_19(*model_of("two-pass"))[0], spec)
     assert drift_mm(pytorch_points(rebuilt, spec), original, probes)[0].mean() < 0.15
 
@@ -271,8 +277,6 @@ def test_the_docs_python_example_agrees_with_the_package():
         < 1.2
     )
     ours = load_model()
-    from models.preprocessing import prepare
-
     assert scope["points"] == pytest.approx(
         ours.predict(prepare(patient(1).grey[:-100], ours.card.input)).points_px, abs=0.3
     )

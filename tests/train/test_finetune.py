@@ -1,4 +1,3 @@
-import re
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +6,7 @@ import pytest
 import acceptance
 from acceptance.cohort.films import Film
 from acceptance.cohort.units import Unit
+from acceptance.settings import Settings
 from models.common.files import sha256_of
 from models.model import REFERENCE_PATH, load_model
 from models.networks.checkpoint import save_checkpoint
@@ -14,22 +14,11 @@ from models.preprocessing import prepare
 from tests.exporters.test_exports import model_of
 from tests.support.clinics import MM, patient, write_dicom, write_points, write_unit
 from train import finetune
+from train.tuning import job
 from train.tuning.clinic import patients_for_testing
 
-FLAGS = [
-    "--images",
-    "images",
-    "--gt",
-    "gt.csv",
-    "--epochs",
-    "2",
-    "--steps",
-    "1",
-    "--lr",
-    "1e-5",
-    "--device",
-    "cpu",
-]
+FLAGS = ["--images", "images", "--gt", "gt.csv", "--device", "cpu"]
+FLAGS += ["--epochs", "2", "--steps", "1", "--lr", "1e-5"]
 
 
 def test_it_resumes_and_its_training_patients_are_left_out_of_a_later_test(
@@ -59,6 +48,7 @@ def test_it_resumes_and_its_training_patients_are_left_out_of_a_later_test(
             "resuming after epoch 1",
             "3 of the clinic's images and 5 public",
             "MRE before",
+            "Overall",
         )
     )
     assert sha256_of(REFERENCE_PATH) == original
@@ -67,21 +57,19 @@ def test_it_resumes_and_its_training_patients_are_left_out_of_a_later_test(
     card = load_model("tuned.onnx").card
     assert set(load_model().card.training.image_digests) < set(card.training.image_digests)
 
-    result = acceptance.evaluate("tuned.onnx", "images", "gt.csv")
+    result = acceptance.evaluate("tuned.onnx", "images", "gt.csv", second_opinion=False)
     assert [device.n_images for device in result.devices] == [1, 1]
     assert (card.in_domain, len(card.landmarks)) == (None, 29)
     trained_on = int(result.skipped[0].image.removesuffix(".dcm"))
     later = {"later": write_dicom("later/later", 70, PatientID=f"SYN{trained_on:05}")}
-    assert (
-        "patient"
-        in acceptance.evaluate("tuned.onnx", "later", write_points("later.csv", later))
-        .skipped[0]
-        .reason
-    )
+    gt = write_points("later.csv", later)
+    result = acceptance.evaluate("tuned.onnx", "later", gt, second_opinion=False)
+    assert "patient" in result.skipped[0].reason
 
 
 @pytest.mark.parametrize("architecture", ["two-pass", "reference"])
-def test_tuning_on_a_few_landmarks_lowers_their_error(architecture, capsys):
+def test_tuning_on_a_few_landmarks_lowers_their_error(architecture, monkeypatch):
+    monkeypatch.setattr(job, "export", lambda *_, **__: None)  # each export has its own test
     save_checkpoint(Path("m.safetensors"), *model_of(architecture))
     names = ["Co", "UIA", "Po"] if architecture == "two-pass" else ["Or", "Po"]
     model, traced = load_model(), {}
@@ -92,23 +80,12 @@ def test_tuning_on_a_few_landmarks_lowers_their_error(architecture, capsys):
             2.5 / MM,
         )
     write_points("gt.csv", traced, names)
-    flags = [
-        *FLAGS[:4],
-        "--model",
-        "m.safetensors",
-        "--epochs",
-        "1",
-        "--steps",
-        "12",
-        "--out",
-        "t.onnx",
+    paths = Path("m.safetensors"), Path("images"), [Path("gt.csv")], Path("t.onnx")
+    overall = job.fine_tune(*paths, job.Tuning(epochs=1, steps_per_epoch=12), Settings()).changes[
+        -1
     ]
-    assert finetune.main(flags) == 0
-    before, after = map(
-        float,
-        re.findall(r"Overall.*?([0-9]+\.[0-9]+).*?([0-9]+\.[0-9]+)", capsys.readouterr().out)[0],
-    )
-    assert after < 0.8 * before
+    assert overall.name == "Overall"
+    assert overall.after_mm < 0.8 * overall.before_mm
 
 
 def test_it_never_overwrites_its_input(capsys):

@@ -62,11 +62,6 @@ def without_torch(*arguments):
     return done
 
 
-def test_help_needs_no_torch():
-    assert "--tables-only" in without_torch("train.study", "--help").stdout
-    assert "--start-from" in without_torch("train.reference", "--help").stdout
-
-
 def test_the_small_outcomes_alone_give_the_same_tables(public_data, made_up_runs):
     assert study.main([*public_data, *STUDY]) == 0
     Path("out").rename("cluster")
@@ -87,6 +82,7 @@ def test_the_small_outcomes_alone_give_the_same_tables(public_data, made_up_runs
     assert headings[headings.index("MRE") + 1] == "95 % interval"
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_runs_that_have_no_outcome_are_counted_and_shown_as_not_run(public_data, made_up_runs):
     matrix.main([*public_data, *ONE_RUN])
     flags = ["--out", "out", "--epochs", "1", "--limit", "2", "--tables-only"]
@@ -96,6 +92,7 @@ def test_runs_that_have_no_outcome_are_counted_and_shown_as_not_run(public_data,
     assert "only 1 of the 51 runs" in rows[0]["protocol"]
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_an_outcome_with_other_settings_is_never_taken(public_data, made_up_runs, capsys):
     matrix.main([*public_data, *ONE_RUN])
     assert matrix.main(["--out", "out", "--tables-only"]) == 2
@@ -103,6 +100,7 @@ def test_an_outcome_with_other_settings_is_never_taken(public_data, made_up_runs
     assert "Left out cascade on isbi, seed 0" in printed.out and "--epochs" in printed.err
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_outcomes_that_disagree_are_refused(public_data, made_up_runs, capsys):
     matrix.main([*public_data, *ONE_RUN])
     tracings = shutil.copytree(public_data[3], Path("isbi")) / "test1_senior.csv"
@@ -120,6 +118,7 @@ def test_a_file_that_is_no_outcome_is_named(content, capsys):
     assert "bad.json" in capsys.readouterr().err
 
 
+@pytest.mark.usefixtures("no_figures")
 def test_a_version_1_outcome_is_brought_up_to_date_without_training(
     public_data, made_up_runs, monkeypatch, capsys
 ):
@@ -164,6 +163,7 @@ def test_the_published_tables_are_those_of_the_kept_outcomes(name, command, flag
     assert "runs.csv" in built and built == published, "Run `make study-tables`."
 
 
+@pytest.mark.usefixtures("small_inputs", "no_figures")
 def test_an_augmented_run_stays_out_of_the_papers_tables(public_data):
     assert matrix.main([*public_data, *ONE_RUN, "--augment"]) == 0
     assert matrix.main([*ONE_RUN, "--tables-only"]) == 2

@@ -24,6 +24,8 @@ from train.runs import execution
 from train.runs.spec import Plan
 from train.runs.splits import splits_for
 
+pytestmark = pytest.mark.usefixtures("small_inputs")
+
 
 @pytest.fixture
 def plan(public_data, tmp_path):
@@ -136,7 +138,7 @@ def test_the_ablation_labels_a_start_from_a_file(public_data):
     ]
 
 
-def test_finished_runs_are_skipped_and_changed_ones_are_not(public_data, capsys):
+def test_finished_runs_are_skipped_and_changed_ones_are_not(public_data, no_figures, capsys):
     copy = ["--isbi", str(shutil.copytree(public_data[3], "isbi"))]
 
     def trains(*flags):
@@ -194,7 +196,7 @@ def test_each_departure_from_the_protocol_is_named(plan, change, departure):
     assert plan.departures(matrix.runs(plan)) == [departure]
 
 
-def test_duplicates_are_reported_and_can_be_dropped(public_data):
+def test_duplicates_are_reported_and_can_be_dropped(public_data, no_figures):
     for flags, counts in (([], ("1", "0")), (["--drop-duplicates"], ("0", "1"))):
         matrix.main(
             [*public_data, *TINY, "--arch", "cascade", "--direction", "aariz-to-isbi", *flags]
@@ -224,20 +226,20 @@ def test_a_dry_run_lists_and_estimates_but_writes_nothing(public_data, capsys):
     assert not Path("out").exists()
 
 
-def test_data_is_looked_for_in_the_data_folder(public_data, capsys):
+def test_data_is_looked_for_in_the_data_folder(public_data, no_figures, capsys):
     assert matrix.main([]) == 2
     assert "10.6084/m9.figshare.27986417" in capsys.readouterr().err
     shutil.copytree(public_data[3], "data/isbi2015")
     assert matrix.main(ONE_RUN) == 0
 
 
-def test_the_trainer_and_ceph_accept_agree(plan, public_data):
+def test_the_trainer_and_ceph_accept_agree(plan, public_data, no_figures):
     matrix.main([*public_data, *ONE_RUN, "--limit", "9"])
     (checkpoint,) = Path("out/runs").glob("*/model.safetensors")
     assert export([str(checkpoint), "--out", "m.onnx"]) == 0
     traced = {case.name: case.points_px("senior") for case in plan.data.read("isbi").with_images()}
     result = acceptance.evaluate(
-        "m.onnx", public_data[3], write_points("gt.csv", traced), spacing=0.1
+        "m.onnx", public_data[3], write_points("gt.csv", traced), spacing=0.1, second_opinion=False
     )
     assert (result.overall.n_images, len(result.skipped)) == (3, 5)
     assert result.overall.mre_mm == pytest.approx(

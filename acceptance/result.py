@@ -4,6 +4,7 @@ None stands for a figure that could not be measured.
 """
 
 import datetime
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -267,29 +268,29 @@ class Result(BaseModel):
                 {"device": d.name, **dict(item)} for d in self.devices for item in d.scope
             )
         if rows == "devices":
-            return DataFrame(map(_device_row, self.devices))
-        return DataFrame(
-            [
-                (
-                    *(image.image, image.device, name, point.error_mm),
-                    *(point.traced_px or _NOWHERE),
-                    *(point.predicted_px or _NOWHERE),
-                    *(*image.spacing_xy_mm, image.spacing_source, point.status, point.radius_px),
-                )
-                for image in self.images
-                for name, point in image.points().items()
-            ],
-            columns=_POINT_COLUMNS,
-        )
+            return DataFrame(map(unit_row, self.devices))
+        return DataFrame(point_rows(self), columns=POINT_COLUMNS)
 
 
-_POINT_COLUMNS = [
+POINT_COLUMNS = [
     "image", "device", "landmark", "error_mm", "traced_x_px", "traced_y_px", "predicted_x_px",
     "predicted_y_px", "spacing_x_mm", "spacing_y_mm", "spacing_source", "status", "radius_px",
 ]  # fmt: skip
 
 
-def _device_row(device: UnitResult) -> dict[str, object]:
+def point_rows(result: Result) -> Iterator[tuple[object, ...]]:
+    """Yield a row of POINT_COLUMNS for each film and landmark."""
+    for film in result.images:
+        scale = (*film.spacing_xy_mm, film.spacing_source)
+        for name, point in film.points().items():
+            traced, predicted = point.traced_px or _NOWHERE, point.predicted_px or _NOWHERE
+            place = (film.image, film.device, name, point.error_mm, *traced, *predicted)
+            yield (*place, *scale, point.status, point.radius_px)
+
+
+def unit_row(device: UnitResult) -> dict[str, object]:
+    """Return a unit's row of devices.csv, by column."""
+
     def of(record: BaseModel, *names: str) -> dict[str, object]:
         return {name: getattr(record, name) for name in names}
 

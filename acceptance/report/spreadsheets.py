@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from io import StringIO
 from typing import Final
 
-from acceptance.result import _POINT_COLUMNS, Comparison, Result, _device_row
+from acceptance.result import POINT_COLUMNS, Comparison, Result, point_rows, unit_row
 from acceptance.tracings.sheets import FORMULA_STARTS
 from models.common.text import printable
 
@@ -45,21 +45,17 @@ def _cell(value: object) -> object:
 
 def result_tables(result: Result) -> dict[str, list[Row]]:
     """Return the rows of a result's CSV files, headings first, by file name."""
-    errors: list[Row] = [_POINT_COLUMNS]
     predictions: list[Row] = [("image", "landmark", "x", "y", "radius_px")]
     for film in result.images:
-        scale = (*film.spacing_xy_mm, film.spacing_source)
         for name, point in film.points().items():
-            traced, predicted = point.traced_px or _NO_PAIR, point.predicted_px or _NO_PAIR
-            place = (film.image, film.device, name, point.error_mm, *traced, *predicted)
-            errors.append((*place, *scale, point.status, point.radius_px))
-            predictions.append((film.image, name, *predicted, point.radius_px))
+            x, y = point.predicted_px or _NO_PAIR
+            predictions.append((film.image, name, x, y, point.radius_px))
     if all(row[-1] is None for row in predictions[1:]):
         predictions = [row[:-1] for row in predictions]
-    units = [_device_row(unit) for unit in result.devices]
+    units = [unit_row(unit) for unit in result.devices]
     return {
         "devices.csv": [list(units[0]), *(list(row.values()) for row in units)],
-        "errors.csv": errors,
+        "errors.csv": [POINT_COLUMNS, *point_rows(result)],
         "predictions.csv": predictions,
     }
 

@@ -1,4 +1,4 @@
-"""The command lines in the docs are run as they stand, on a small made-up clinic."""
+"""The docs' links lead somewhere, and their command lines run on a small made-up clinic."""
 
 import argparse
 import re
@@ -16,7 +16,9 @@ import pytest
 from tests.support.clinics import noisy, write_points, write_unit
 
 ROOT = Path(__file__).parents[1]
-SCRIPTS = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["scripts"]
+PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+SCRIPTS = PROJECT["scripts"]
+DOCS = [ROOT / "README.md", *sorted([*ROOT.glob("docs/*.md"), *ROOT.glob("docs/validation/*.md")])]
 # These need a browser, an archive, the public data or a long training, and have tests of their own.
 ONLY_PARSED = re.compile(r"^(ceph-app|ceph-pacs|ceph-finetune|python)|runs/reference|tuned\.onnx")
 
@@ -28,7 +30,25 @@ def command_lines(page):
     return list(dict.fromkeys(line for line in lines if re.match(r"ceph-|python -m train", line)))
 
 
-PAGES = [p for p in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if command_lines(p)]
+PAGES = [page for page in DOCS if command_lines(page)]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    for page in (*DOCS, ROOT / "CHANGELOG.md"):
+        for name, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text("utf-8")):
+            target = page.parent / name if name else page
+            assert target.exists(), f"{page.name}: {name}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {name}#{anchor}"
+
+
+def test_the_changelog_is_headed_by_this_version():
+    headings = re.findall(r"^## (.*)", (ROOT / "CHANGELOG.md").read_text("utf-8"), re.MULTILINE)
+    assert headings[0] == PROJECT["version"]
 
 
 def run(line):
@@ -40,7 +60,7 @@ def run(line):
 
 def write_the_files_that_the_docs_name(lines):
     true = write_unit(7)
-    for folder in ("dicoms", "clinic_dicoms", "new-films"):
+    for folder in ("dicoms", "films", "new-films"):
         shutil.copytree("images", folder)
     shutil.copy("images/0.dcm", "film.dcm")
     traced = noisy(true, seed=2)

@@ -4,16 +4,16 @@ import argparse
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from acceptance.commands.flags import add_image_flags, add_tracing_flags, settings_from
 from acceptance.commands.running import positive, run_command, say
 from acceptance.report.outputs import check_file_target
-from exporters.outcome import Exported
-from exporters.parity import folder_probes
-from models.architectures import ARCHITECTURES
 from models.common.errors import CephError
 from models.common.extras import TRAIN_MODULES, require_extra
-from models.model import REFERENCE_PATH, model_path
+
+if TYPE_CHECKING:
+    from exporters.outcome import Exported
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -69,6 +69,7 @@ def _run(arguments: argparse.Namespace) -> int:
     require_extra("train", *TRAIN_MODULES)
 
     from exporters.export import Measuring, export, load_network, probes_for, with_only_the_19
+    from models.model import model_path
 
     inputs = [model_path(arguments.source), *(arguments.gt or ())]
     check_file_target(arguments.out, inputs, overwrite=arguments.overwrite)
@@ -95,6 +96,9 @@ def _run(arguments: argparse.Namespace) -> int:
 
 def _copy_bundled(arguments: argparse.Namespace) -> int:
     from exporters.bundled import export_bundled
+    from exporters.parity import folder_probes
+    from models.architectures import ARCHITECTURES
+    from models.model import REFERENCE_PATH
 
     check_file_target(arguments.out, [REFERENCE_PATH], overwrite=arguments.overwrite)
     spec = ARCHITECTURES["two-pass"].input
@@ -105,7 +109,7 @@ def _copy_bundled(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def describe(exported: Exported) -> str:
+def describe(exported: "Exported") -> str:
     """Summarise a written file for the terminal: size, speed, drift and accuracy."""
     card, parity = exported.card, exported.card.parity
     assert parity

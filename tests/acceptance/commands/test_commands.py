@@ -41,8 +41,9 @@ def python(*arguments, missing=()):
     Path("site/sitecustomize.py").write_text(
         f"import sys; sys.modules.update(dict.fromkeys({missing!r}))"
     )
+    folders = [str(Path("site").resolve()), os.environ.get("PYTHONPATH")]
     environment = os.environ | {
-        "PYTHONPATH": str(Path("site").resolve()),
+        "PYTHONPATH": os.pathsep.join(filter(None, folders)),
         "PYTHONIOENCODING": "cp1252",
     }
     return subprocess.run(
@@ -72,7 +73,8 @@ def test_exit_codes_and_files(mm, n, code, verdict, capsys):
     assert (len(printed.splitlines()) <= 25, printed.count("paper")) == (True, 1)
     accept.main([*vendor_flags(mm, n), "--overwrite", "--verbose"])
     printed = " ".join(capsys.readouterr().out.split())
-    assert all(text in printed for text in ("0.53 mm", "hrnet", "resnet50", "gross errors"))
+    for text in ("0.53 mm", "hrnet", "resnet50", "catches only large errors of scale"):
+        assert text in printed
 
 
 @pytest.mark.lengthy

@@ -204,7 +204,7 @@ def test_a_key_landmark_is_needed_unless_the_criteria_say_otherwise(name):
         ("one-tracing-ten-times", "", "inconclusive", 1.06),
         ("two-images-in-mm", "", "inconclusive", 0.98),
         ("untraced-unit-in-predictions", "", "inconclusive", 0.97),
-        ("loose-criteria", "--predictions bad.csv --criteria loose.toml", "pass", 5.08),
+        ("loose-criteria", "--predictions bad.csv --criteria loose.toml", "fail", 5.08),
         ("magnification", "--images dcm", "inconclusive", 1.1),
         ("minus-one-sentinel", "", "pass", 1),
         ("l1-numbering", "", "inconclusive", 1),
@@ -231,11 +231,23 @@ def test_inputs_that_once_went_wrong(case, flags, verdict, mre_mm, shared, tmp_p
         str(shared / "isbi2015/cepha400/cepha400") if w == "FILMS" else w for w in flags.split()
     ]
     for flag, default in (("--gt", "gt.csv"), ("--predictions", "vendor.csv")):
-        words += [flag, default] * (flag not in words)
-    accept.main([*words, "--out", str(tmp_path)])
+        if flag not in words:
+            words += [flag, default]
+    # Most of these films are test patterns, in which the bundled model would try all eight poses.
+    accept.main([*words, "--no-second-opinion", "--out", str(tmp_path)])
     result = json.loads((tmp_path / "result.json").read_text(encoding="utf-8"))
     worst = max(device["mre_mm"] or 0 for device in result["devices"])
     assert (result["verdict"], worst) == (verdict, pytest.approx(mre_mm, abs=0.006))
+
+
+def test_loose_criteria_of_version_1_pass_a_poor_product_and_say_so(shared):
+    case = shared.parent / "cases" / "loose-criteria"
+    Path("c.toml").write_text(f"criteria_version = 1\n{(case / 'loose.toml').read_text()}")
+    result = acceptance.evaluate(
+        gt=case / "gt.csv", predictions=case / "bad.csv", criteria="c.toml"
+    )
+    assert result.verdict == "pass"
+    assert result.qualifications[0].startswith("Loosened limits: MRE 20 mm")
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ def spoiled(name, every, mm):
 def test_the_headline_says_what_to_rely_on_and_what_to_check():
     (device,) = judge(HEADS, noisy(HEADS, 0.4, Po=(-5, 0))).devices
     assert device.headline.startswith("Rely on SNA, SNB, ANB,")
-    assert "18 landmarks. Check Porion by hand: it is steadily 5" in device.headline
+    assert "18 landmarks. Check Porion by hand: it is systematically 5" in device.headline
     assert {item.name for item in device.scope} >= {*LANDMARKS, "SNA", "SNB", "ANB"}
 
 
@@ -104,7 +104,7 @@ def test_planned_looks_wait_for_the_first_and_widen_the_intervals():
         "inconclusive",
         {"undecided"},
     )
-    assert "Trace 5 more images" in early.devices[0].next_steps[0]
+    assert "Trace 5 more films" in early.devices[0].next_steps[0]
     planned, single = looking(20, predicted), looking(20, predicted, ())
     assert planned.verdict == "pass"
     assert scope(planned)["A"].interval[1] > scope(single)["A"].interval[1]

@@ -98,7 +98,7 @@ def test_traced_images_of_no_known_device_count_against_the_run():
 def test_too_few_patients_decide_nothing(mm):
     result = judge(heads(27), off_by(heads(27), mm), {"patient": lambda name: int(name[2:]) % 9})
     assert (result.verdict, result.overall.n_patients) == ("inconclusive", 9)
-    assert "1 more image" in result.devices[0].next_steps[0]
+    assert "1 more film" in result.devices[0].next_steps[0]
 
 
 def test_one_id_on_every_image_is_an_anonymisers():

@@ -1,6 +1,6 @@
 """Acceptance testing of cephalometric landmark products on a clinic's own films.
 
-result = acceptance.evaluate(model="vit.onnx", films="dicoms", gt="annotations.csv")
+result = acceptance.evaluate(model="vit.onnx", images="dicoms", gt="annotations.csv")
 acceptance.write_report(result, "report")
 """
 

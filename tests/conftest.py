@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.datasets import write_aariz, write_isbi
+from tests.support.remembering import remembered_outputs  # noqa: F401
 from tests.support.second_opinion import exact_second_opinion  # noqa: F401
 
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"

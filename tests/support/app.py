@@ -1,35 +1,34 @@
-"""ceph-app as a real process, and a browser on it."""
+"""ceph-app on a thread or as a real process, and a browser on it."""
 
 import os
 import shutil
+import socket
 import subprocess
 import sys
+import threading
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import httpx
 import pytest
+import uvicorn
 
+from acceptance.app import films
+from acceptance.app.jobs import Jobs
+from acceptance.app.server import create_app
 from acceptance.app.storage.project import Project
 
 PLAN = {"product": "Vendor 1.0", "tracers": "Ann", "looks": "12, 20"}
 
 
 class App:
+    """The server on a thread, where it shares the tests' decoders and the network's outputs."""
+
     def __init__(self, *arguments, project="project"):
         self.folder = Path(project).resolve()
-        command = [
-            sys.executable,
-            "-m",
-            "acceptance.commands.app",
-            "--no-browser",
-            "--project",
-            self.folder,
-            *arguments,
-        ]
-        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, text=True)
-        self.url = self.process.stdout.readline().strip()
+        self.url = self._start(*arguments)
         self.origin = self.url.split("/?")[0]
         self.http = httpx.Client(base_url=self.origin, timeout=120, trust_env=False)
         self.http.get(self.url).raise_for_status()
@@ -40,13 +39,28 @@ class App:
         return self
 
     def __exit__(self, *_):
-        self.kill()
-
-    def kill(self):
-        self.process.kill()
-        self.process.wait()
-        self.process.stdout.close()
         self.http.close()
+        self._stop()
+
+    def _start(self, images=None):
+        project, self._jobs = Project(self.folder), Jobs()
+        if images:
+            films.choose_folder(project, Path(images))
+            self._jobs.start("Reading the folder", partial(films.scan, project))
+        listener = socket.create_server(("127.0.0.1", 0))
+        port = listener.getsockname()[1]
+        served = create_app(project, self._jobs, "secret", port)
+        self._server = uvicorn.Server(uvicorn.Config(served, log_config=None))
+        self._thread = threading.Thread(target=self._server.run, args=[[listener]], daemon=True)
+        self._thread.start()
+        return f"http://127.0.0.1:{port}/?key=secret"
+
+    def _stop(self):
+        self._jobs.cancel()
+        while self._jobs.current.running:
+            time.sleep(0.05)
+        self._server.should_exit = True
+        self._thread.join()
 
     def wait(self):
         """The error of the job, once it has ended."""
@@ -87,6 +101,22 @@ class App:
         url = f"/trace/{who}/{film['id']}"
         revision = self.post(url, revision=0, points=points)["revision"]
         return self.post(f"{url}/lock", revision=revision, seen_elsewhere=False)
+
+
+class AppProcess(App):
+    """The command itself, with any of its arguments. Leaving its `with` block kills it."""
+
+    def _start(self, *arguments):
+        command = [sys.executable, "-m", "acceptance.commands.app", "--no-browser"]
+        self._process = subprocess.Popen(
+            [*command, "--project", self.folder, *arguments], stdout=subprocess.PIPE, text=True
+        )
+        return self._process.stdout.readline().strip()
+
+    def _stop(self):
+        self._process.kill()
+        self._process.wait()
+        self._process.stdout.close()
 
 
 @contextmanager

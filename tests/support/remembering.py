@@ -1,25 +1,35 @@
-"""The real networks, run only once on each input however many tests show it to them."""
+"""The bundled network, opened once and run once on each input, however many tests use it."""
 
 import hashlib
+from functools import cache
 
 import pytest
 
+import models.model
+from models.model import REFERENCE_PATH
 from models.runtimes.onnx import OnnxRuntime
 
 _OUTPUTS = {}
 
 
-@pytest.fixture(scope="module", autouse=True)
-def remembered_outputs():
-    """Import it into a test module whose films recur. Each model is known by its card."""
-    run = OnnxRuntime.run
-
-    def run_once(self, batch):
-        key = self.embedded_card, hashlib.sha256(batch.tobytes()).digest()
+class _Remembering(OnnxRuntime):
+    def run(self, batch):
+        key = self.provider, batch.shape, batch.dtype, hashlib.sha256(batch.tobytes()).digest()
         if key not in _OUTPUTS:
-            _OUTPUTS[key] = run(self, batch)
+            _OUTPUTS[key] = super().run(batch)
         return {name: values.copy() for name, values in _OUTPUTS[key].items()}
 
+
+_opened = cache(_Remembering)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def remembered_outputs():
+    """Every other model, and a command that is run as a process of its own, computes afresh."""
+
+    def runtime(path, *options):
+        return (_opened if path == REFERENCE_PATH else OnnxRuntime)(path, *options)
+
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(OnnxRuntime, "run", run_once)
+        patch.setattr(models.model, "OnnxRuntime", runtime)
         yield

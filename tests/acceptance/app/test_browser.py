@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.support.app import PLAN, App, click_film, tab
+from tests.support.app import PLAN, App, AppProcess, click_film, tab
 from tests.support.clinics import MM, noisy, write_dicom, write_points
 
 pytestmark = pytest.mark.lengthy
@@ -159,7 +159,7 @@ def test_a_corrected_point_changes_the_analysis_and_is_no_tracing(browser, app):
 
 
 def test_the_demo_reaches_its_three_verdicts(browser):
-    with App("--demo") as app, tab(browser, app) as page:
+    with AppProcess("--demo") as app, tab(browser, app) as page:
         page.click("nav >> text=Trace")
         page.check("[name=blind]")
         page.click('button:text-is("Import")')

@@ -9,25 +9,32 @@ from acceptance.app.plan import plan_of, samples
 from acceptance.app.storage.project import Project
 from acceptance.commands.app import main
 from models.common.errors import InputError
-from tests.support.app import PLAN, App
+from tests.support.app import PLAN, App, AppProcess
 from tests.support.clinics import MM, write_dicom
 
 POINT = {"S": [100.25, 200.5]}
 
 
-def test_only_the_printed_address_gets_in(app):
+@pytest.fixture(scope="module")
+def command(tmp_path_factory):
+    """ceph-app itself, for the tests that change nothing in its project."""
+    with AppProcess(project=tmp_path_factory.mktemp("project")) as running:
+        yield running
+
+
+def test_only_the_printed_address_gets_in(command):
     with httpx.Client(trust_env=False) as stranger:
         for path in ("/", "/static/app.css", "/films/1/picture", "/?key=guess", "/tracings.csv"):
-            assert stranger.get(app.origin + path).status_code == 403
+            assert stranger.get(command.origin + path).status_code == 403
     for header in (
         {"host": "clinic.example"},
         {"origin": "http://127.0.0.1:1"},
         {"sec-fetch-site": "same-site"},
     ):
-        assert app.http.post("/plan", json=PLAN, headers=header).status_code == 403
-    policy = app.http.get("/").headers["content-security-policy"]
+        assert command.http.post("/plan", json=PLAN, headers=header).status_code == 403
+    policy = command.http.get("/").headers["content-security-policy"]
     assert "default-src 'none'" in policy and "unsafe" not in policy
-    assert app.origin.startswith("http://127.0.0.1:")
+    assert command.origin.startswith("http://127.0.0.1:")
 
 
 def test_only_the_projects_films_are_served_and_uploads_stay_in_their_folder(app):
@@ -50,13 +57,15 @@ def test_users_text_stays_text_and_errors_name_no_flag(app):
     assert "bad.csv" in error and "--" not in error
 
 
-def test_a_saved_click_outlives_a_kill_and_a_second_tab_overwrites_nothing(app):
-    url = f"/trace/0/{app.films()[0]['id']}"
-    app.post(url, revision=0, points=POINT)
-    assert "another tab" in app.refusal(url, revision=0, points={"S": [1, 1]})
-    assert app.post(url, revision=0, points=POINT) == {"revision": 1}  # a retry is no conflict
-    app.kill()
-    with App() as again:
+def test_a_saved_click_outlives_a_kill_and_a_second_tab_overwrites_nothing():
+    write_dicom("images/a.dcm", 0)
+    with AppProcess("images") as app:
+        app.post("/plan", **PLAN)
+        url = f"/trace/0/{app.films()[0]['id']}"
+        app.post(url, revision=0, points=POINT)
+        assert "another tab" in app.refusal(url, revision=0, points={"S": [1, 1]})
+        assert app.post(url, revision=0, points=POINT) == {"revision": 1}  # a retry is no conflict
+    with AppProcess() as again:
         assert "100.25" in again.page("/trace/0")
 
 
@@ -91,8 +100,8 @@ def test_units_are_split_and_merged_and_given_a_pixel_size():
         assert {film["unit"] for film in app.films()} == {"Synthetic Unit (room1)"}
 
 
-def test_one_project_is_open_in_one_app(app, capsys):
-    assert main(["--project", "project", "--no-browser"]) == 2
+def test_one_project_is_open_in_one_app(command, capsys):
+    assert main(["--project", str(command.folder), "--no-browser"]) == 2
     assert "another ceph-app" in capsys.readouterr().err
 
 

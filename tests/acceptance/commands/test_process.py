@@ -12,6 +12,7 @@ import pytest
 from acceptance.commands import accept
 from acceptance.report import files
 from acceptance.report.outputs import claimed
+from models.runtimes.onnx import OnnxRuntime
 from tests.acceptance.commands.test_commands import REPORT, python, vendor_flags
 from tests.support.clinics import write_points, write_unit
 
@@ -56,6 +57,7 @@ def test_exported_points_are_judged_where_onnxruntime_does_not_load():
 
 def test_a_missing_visual_cpp_runtime_gets_its_remedy(monkeypatch, capsys):
     Path("onnxruntime.py").write_text("raise ImportError('DLL load failed')")
+    monkeypatch.setattr("models.model.OnnxRuntime", OnnxRuntime)  # not the one that is open already
     monkeypatch.syspath_prepend(".")
     monkeypatch.delitem(sys.modules, "onnxruntime", raising=False)
     write_points("gt.csv", write_unit(1))

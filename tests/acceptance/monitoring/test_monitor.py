@@ -9,7 +9,6 @@ import acceptance
 from acceptance.commands import monitor as command
 from acceptance.monitoring import history, intake
 from tests.support.clinics import MM, noisy, write_dicom, write_points
-from tests.support.remembering import remembered_outputs  # noqa: F401
 
 pytestmark = pytest.mark.lengthy
 TAGS = {"SoftwareVersions": "1.0", "DeviceSerialNumber": "A7001"}

@@ -17,7 +17,6 @@ from acceptance.tracings.reader import read_tracings
 from tests.support.clinics import MM, codes, noisy, patient, write_dicom, write_points, write_unit
 from tests.support.encodings import DATASETS, save
 from tests.support.orthanc import orthanc  # noqa: F401
-from tests.support.remembering import remembered_outputs  # noqa: F401
 from tests.support.tables import rows_of
 
 hd = pytest.importorskip("highdicom", reason="needs the pacs extra")

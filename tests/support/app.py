@@ -83,9 +83,10 @@ class App:
         return answer.json()["error"]
 
     def page(self, path):
+        """Its source on one line, since a browser ignores where a template breaks its lines."""
         answer = self.http.get(path, headers={"accept": "text/html"})
         assert answer.status_code == 200, answer.text
-        return answer.text
+        return " ".join(answer.text.split())
 
     def upload(self, path):
         content = Path(path).read_bytes()

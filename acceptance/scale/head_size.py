@@ -5,7 +5,7 @@ import numpy as np
 from models.common.arrays import Floats
 from models.landmarks import INDEX
 
-USUAL_SELLA_NASION_MM = 71.0
+USUAL_SELLA_NASION_MM = 65.0
 """The median on the Aariz units whose pixel size is sound."""
 
 

@@ -5,7 +5,7 @@ files -> `Inputs` -> cohort -> answers -> figures -> verdict -> `Result`
 Read `judge_products`, then `assess` for one product, then `judge_unit` for one X-ray unit.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -57,7 +57,8 @@ from acceptance.scoring.references import (
     paper_unit,
 )
 from acceptance.scoring.scorer import Scorer
-from acceptance.second_opinion.screening import Screener
+from acceptance.scoring.summary import Summary
+from acceptance.second_opinion.screening import Screener, films_to_screen
 from acceptance.settings import Settings, changed, listed
 from acceptance.verdict.advice import next_steps
 from acceptance.verdict.criteria import measures_for
@@ -154,17 +155,16 @@ def _paths(name: str, given: Paths) -> Sequence[str | Path]:
 def judge_products(inputs: Inputs, progress: Progress | None = None) -> Comparison:
     """Judge each product, and compare it with the others and with the baseline."""
     adapted = _adapted(inputs)
-    finder = HeadFinder(progress) if inputs.settings.second_opinion else None
-    results = []
-    for product, cohort in zip(inputs.products, _cohorts(inputs, progress), strict=True):
-        result = assess(inputs, cohort, product, finder)
+    finder, results = HeadFinder(progress), []
+    for product, cohort in zip(inputs.products, _cohorts(inputs, finder, progress), strict=True):
+        second = finder if inputs.settings.second_opinion else None
+        result = assess(inputs, cohort, product, second)
         if adapted:
-            result = _assess_adapted(inputs, cohort, adapted, finder, result)
+            result = _assess_adapted(inputs, cohort, adapted, second, result)
         results.append(result)
     named = by_product_name(results)
-    for name, result in named.items():
-        if inputs.baseline:
-            result.baseline = since_baseline(result_named(name, inputs.baseline), result)
+    if inputs.baseline:
+        _compare_with_baseline(named, inputs.baseline, inputs, progress)
     return Comparison(
         verdict=worst_of(result.verdict for result in results),
         results=named,
@@ -172,19 +172,41 @@ def judge_products(inputs: Inputs, progress: Progress | None = None) -> Comparis
     )
 
 
+def _compare_with_baseline(
+    results: Mapping[str, Result],
+    baseline: Result | Comparison,
+    inputs: Inputs,
+    progress: Progress | None,
+) -> None:
+    """A change of scale is no change of the product, so the baseline's own scale is used."""
+    earlier = {name: result_named(name, baseline) for name in results}
+    (scale,), alike, notes = {result.record.scale for result in earlier.values()}, results, []
+    if scale != inputs.settings.scale and any(r.record.tracings for r in results.values()):
+        settings = replace(inputs.settings, scale=scale)
+        alike = judge_products(replace(inputs, settings=settings, baseline=None), progress).results
+        notes = [f"The baseline was made with --scale {scale}, and so is this comparison with it."]
+    for name, result in results.items():
+        result.baseline = since_baseline(earlier[name], alike[name])
+        if [f.spacing_xy_mm for f in result.images] != [
+            f.spacing_xy_mm for f in alike[name].images
+        ]:
+            result.baseline.notes += notes
+
+
 def adapt(inputs: Inputs, progress: Progress | None = None) -> Adaptation:
     """Learn the clinic's definitions of the landmarks for one product, from about ten tracings."""
-    (product,), (cohort,) = inputs.products, _cohorts(inputs, progress)
+    (product,), (cohort,) = inputs.products, _cohorts(inputs, HeadFinder(progress), progress)
     findings = assess(inputs, cohort, product).findings
     return learn(cohort, product, settle_sample(cohort, product, inputs.criteria), findings)
 
 
-def _cohorts(inputs: Inputs, progress: Progress | None) -> list[Cohort]:
+def _cohorts(inputs: Inputs, finder: HeadFinder, progress: Progress | None) -> list[Cohort]:
     """One for each product: the same one, unless a product's file had to fill in details."""
 
     def cohort_for(products: Sequence[Product]) -> Cohort:
         no_points = all(isinstance(p, ExportedMeasurements | OwnFramePoints) for p in products)
         exports = ExportedPoints | ExportedMeasurements | OwnFramePoints
+        screened = inputs.settings.second_opinion and not (no_points and inputs.tracings)
         return build_cohort(
             inputs.images,
             inputs.tracings,
@@ -193,6 +215,8 @@ def _cohorts(inputs: Inputs, progress: Progress | None) -> list[Cohort]:
             disputed=inputs.disputed,
             copies=inputs.copies,
             viewers=[product for product in products if isinstance(product, ModelProduct)],
+            finder=finder,
+            search=lambda films: films_to_screen(films, inputs.settings.seed) if screened else (),
             progress=progress,
         )
 
@@ -247,11 +271,12 @@ def assess(
     judged = [judge_unit(assessment, unit) for unit in cohort.units]
     findings = [*general, *(f for _, found in judged for f in found if f not in known)]
     verdict, reasons = judge_run({unit.name: unit.verdict for unit, _ in judged}, general)
+    impossible = {unit.name for unit, _ in judged if unit.calibration.suspect}
     return Result(
         verdict=verdict,
         reasons=reasons,
         qualifications=[*qualifications(overall, criteria), *(query.message for query in queries)],
-        overall=overall,
+        overall=_without_millimetres_of(impossible, overall, scorer, sample),
         devices=[unit for unit, _ in judged],
         findings=sorted(findings, key=lambda f: (not f.blocks_pass, f.image is not None)),
         skipped=skipped_films(cohort, sample),
@@ -261,6 +286,23 @@ def assess(
         record=record_of(inputs, cohort, identity),
         images=scored_films(cohort, sample.scored, scores),
     )
+
+
+def _without_millimetres_of(
+    units: Collection[str], overall: Summary, scorer: Scorer, sample: Sample
+) -> Summary:
+    """A unit whose heads are an impossible size gives its angles to a total, and no millimetres."""
+    if not units:
+        return overall
+    scored, unscored = (
+        [film for film in films if film.unit_name not in units]
+        for films in (sample.scored, sample.unscored)
+    )
+    rest = scorer.summary(scorer.scores(scored), unscored)
+    pairs = zip(overall.measurements, rest.measurements, strict=True)
+    counts = {name: getattr(overall, name) for name in ("n_images", "n_patients", "n_unscored")}
+    measurements = [without if every.unit == "mm" else every for every, without in pairs]
+    return rest.model_copy(update=counts | {"measurements": measurements})
 
 
 def _scorer(

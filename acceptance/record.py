@@ -46,7 +46,7 @@ def record_of(inputs: Inputs, cohort: Cohort, product: Identity) -> Record:
     if card:  # the patients' digests are left out because reports get shared
         unlisted = card.training.model_copy(update={"patient_digests": (), "patient_salt": ""})
         card = card.changed(training=unlisted)
-    rulers = (f"--ruler {ruler}" for ruler, _ in cohort.rulers)
+    rulers = (f"--ruler {ruler}" for ruler in cohort.rulers)
     now = datetime.now().astimezone().replace(microsecond=0)
     year, month = divmod(now.year * 12 + now.month - 1 + criteria.retest_months, 12)
     return Record(
@@ -66,6 +66,7 @@ def record_of(inputs: Inputs, cohort: Cohort, product: Identity) -> Record:
         flags=[*reading.flags(), *product.flags, *rulers],
         anonymized=reading.anonymize,
         ignore_window=reading.ignore_window,
+        scale=settings.scale,
         seed=settings.seed,
         versions={**library_versions(*_LIBRARIES), "python": platform.python_version()},
     )
@@ -88,6 +89,7 @@ def finetune_command(cohort: Cohort, product: Identity) -> str | None:
         given("--images", cohort.images, "DIR"),
         *(given("--gt", file.path, "FILE") for file in cohort.files),
         *cohort.reading.flags(),
+        *([] if cohort.reading.read_rulers else ["--scale tags"]),
         "--out tuned.onnx",
     ]
     return " ".join(words)

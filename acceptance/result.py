@@ -154,6 +154,8 @@ class Record(BaseModel):
     ignore_window: bool
     seed: int
     versions: dict[str, str]
+    scale: Literal["ruler", "tags"] = "tags"
+    """Whether rulers were read. Results from before they could be have no such key."""
     product: Text | None = None
     """Its name and version, as the user gave them."""
     adaptation: InputFile | None = None

@@ -33,6 +33,8 @@ class Settings:
 
     spacing: Positive | tuple[Positive, Positive] | None = None
     """Millimetres a pixel, instead of the tags'. A pair is (x, y): width, then height."""
+    scale: Literal["ruler", "tags"] = "ruler"
+    """Whether the pixel size is read from the ruler in each film, or taken from the tags."""
     group_by: str | Sequence[str] = ()
     """The DICOM keywords that tell units apart, instead of make, model, serial and station."""
     gt_frame: InstanceOf[Frame] = field(default_factory=Frame)
@@ -40,7 +42,7 @@ class Settings:
     predictions_frame: InstanceOf[Frame] | Literal["own"] = field(default_factory=Frame)
     """The frame of the exported points. With "own", only their measurements are judged."""
     ruler: Annotated[Sequence[InstanceOf[Ruler] | str], BeforeValidator(listed)] = ()
-    """One for each unit and pixel size. As text: "IMAGE,X1,Y1,X2,Y2,MM", in stored pixels."""
+    """Rulers measured by hand. As text: "IMAGE,X1,Y1,X2,Y2,MM", in stored pixels."""
     ignore_window: bool = False
     """Show a model the pixels' whole range, not the window in the tags."""
     any_view: bool = False
@@ -98,6 +100,7 @@ class Settings:
             group_by=tuple(re.findall(r"\(?[0-9a-fA-F]{4},[0-9a-fA-F]{4}\)?|[^\s,]+", tags)),
             frame=self.gt_frame,
             rulers=tuple(r if isinstance(r, Ruler) else _ruler(r) for r in self.ruler),
+            read_rulers=self.scale == "ruler",
             ignore_window=self.ignore_window,
             any_view=self.any_view,
             anonymize=self.anonymize,

@@ -20,6 +20,10 @@ class Observation(BaseModel):
     """The quarter turns that stand it upright, and whether it then faces left."""
     head_mm: Number = None
     """The root mean square distance of the bundled model's 19 points from their centre."""
+    spacing_xy_mm: Pair | None = None
+    """The scale that was used."""
+    ruler_over_tag: Number = None
+    """The pixel size by its own ruler, over that of its tags."""
     doubt: Number = None
     """The bundled model's. Above 1, the film does not look like a lateral cephalogram."""
     points_px: dict[Text, Pair] | None = None
@@ -37,6 +41,8 @@ class Signals(BaseModel):
     """For each tag, the number of the unit's films with each value."""
     spacings_xy_mm: dict[Text, Pair]
     """The pixel size that was used, by the one in the tags."""
+    stated: list[Text] = []
+    """Those keys of `spacings_xy_mm` for which the clinic stated the size."""
     bundled_model: str | None
     """The SHA-256 of the file that made `films`."""
     films: list[Observation]

@@ -46,7 +46,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         help="what the card calls those images",
     )
     add("--overwrite", action="store_true")
-    add_image_flags(parser)
+    add_image_flags(parser, scale=False)
     add_tracing_flags(parser)
     arguments = parser.parse_args(argv)
     if arguments.gt and not arguments.images:

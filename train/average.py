@@ -16,7 +16,7 @@ from acceptance.commands.running import run_command, say
 from acceptance.demo.patients import AVERAGE_IMAGE, AVERAGE_POINTS
 from acceptance.demo.warping import warp
 from acceptance.images.reader import read_pixels
-from acceptance.scale.head_size import USUAL_SELLA_NASION_MM, sella_nasion_mm
+from acceptance.scale.head_size import LISTED_SELLA_NASION_MM, sella_nasion_mm
 from models.common.arrays import Floats, Grey
 from models.common.extras import require_extra
 from models.common.files import atomic_path, write_text
@@ -47,7 +47,7 @@ def average_radiograph(cases: Sequence[Case]) -> tuple[Grey, Floats]:
 
     shape = aligned_shapes(np.stack([case.points_px("mean") for case in cases])).mean(0)
     length_mm = sella_nasion_mm(shape, np.full(2, SPACING_MM))
-    points_px = shape * USUAL_SELLA_NASION_MM / length_mm + _CENTRE_PX
+    points_px = shape * LISTED_SELLA_NASION_MM / length_mm + _CENTRE_PX
     total, cover = np.zeros((2, SIZE_WH[1], SIZE_WH[0]))
     for case in cases:
         assert case.image

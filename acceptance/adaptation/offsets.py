@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field, PositiveFloat
 from acceptance.analyses.measurements import facing_right_mm
 from acceptance.cohort.shape import Pose, align, as_complex, shape_model
 from acceptance.products.base import Identity, Kind
-from acceptance.scale.head_size import USUAL_SELLA_NASION_MM
+from acceptance.scale.head_size import LISTED_SELLA_NASION_MM
 from acceptance.scoring.paper import Pair
 from acceptance.stored import read_json, validated
 from models.card import Strict, Training
@@ -91,7 +91,7 @@ class Adaptation(Strict):
 def head_frames(points_mm: Floats) -> Array:
     """For each film (film, landmark, 2), the turn and scale from the average head to this one."""
     mean = shape_model()[0]
-    mean = mean * USUAL_SELLA_NASION_MM / abs(mean[INDEX["N"]] - mean[INDEX["S"]])
+    mean = mean * LISTED_SELLA_NASION_MM / abs(mean[INDEX["N"]] - mean[INDEX["S"]])
     frames = np.full(len(points_mm), complex(np.nan))
     for row, points in enumerate(as_complex(points_mm[:, : len(LANDMARKS)])):
         if (placed := np.isfinite(points)).sum() > 1:

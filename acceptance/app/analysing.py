@@ -7,33 +7,26 @@ import numpy as np
 from acceptance.analyses.definitions import Analysis, measures_of
 from acceptance.app.films import begin_work_on
 from acceptance.app.remedies import reworded
+from acceptance.app.scales import alone
 from acceptance.app.storage.films import StoredFilm
 from acceptance.app.storage.project import Project
-from acceptance.cohort.building import build_cohort
 from acceptance.cohort.decoding import prepared_films
-from acceptance.cohort.films import Cohort
 from acceptance.cohort.shape import Pose
 from acceptance.predict.placing import Placed, measured, place_landmarks
 from acceptance.predict.sheet import RADIUS_CAVEAT, film_sheet
 from acceptance.report.document import Document
 from acceptance.report.overlays import CANVAS
 from acceptance.report.pdf import render_pdf
-from acceptance.settings import Settings
 from models.common.errors import CephError
 from models.landmarks import ALL_LANDMARKS
-from models.model import Prediction, load_model
-
-
-def _cohort(project: Project, film: StoredFilm) -> Cohort:
-    return build_cohort(
-        project.images / film.path, (), Settings(spacing=film.stated_xy_mm).reading()
-    )
+from models.model import Prediction
 
 
 def begin(project: Project, film: StoredFilm) -> None:
     """Let the bundled model place the film's points. The film is then blind for nobody."""
     begin_work_on(project, film)
-    (placed,) = place_landmarks(load_model(), _cohort(project, film), (), ALL_LANDMARKS)
+    cohort, finder = alone(project, film)
+    (placed,) = place_landmarks(finder.model, cohort, (), ALL_LANDMARKS, finder=finder)
     if not isinstance(placed, Placed):
         raise CephError(f"{placed.image} {placed.reason}")
     if not placed.lateral:
@@ -64,11 +57,10 @@ def analysed(
     prediction = Prediction(
         now, np.array(found["radius"]), np.array(found["check"]) & ~moved, 0.0, ALL_LANDMARKS
     )
-    cohort = _cohort(project, film)
+    cohort, _ = alone(project, film)
     posed = replace(cohort.untraced[0], pose=Pose(*found["pose"]))
     upright = prepared_films([posed], CANVAS, cohort.reading)[posed] if picture else None
-    spacing = posed.spacing_xy_mm if posed.scale else np.ones(2)
-    placed = measured(posed, prediction, spacing, list(measures_of([analysis]).values()), upright)
+    placed = measured(posed, prediction, list(measures_of([analysis]).values()), upright)
     return placed, np.array(ALL_LANDMARKS)[moved].tolist()
 
 

@@ -10,6 +10,7 @@ from pydicom import Dataset, FileMetaDataset, uid
 
 from acceptance.app.films import begin_work_on
 from acceptance.app.plan import plan_of, samples
+from acceptance.app.scales import true_sizes
 from acceptance.app.storage.films import StoredFilm
 from acceptance.app.storage.project import Project
 from acceptance.cohort.decoding import Progress
@@ -17,6 +18,7 @@ from acceptance.images.dicom.dataset import open_dataset
 from acceptance.images.header import damaged
 from acceptance.images.reader import read_header
 from acceptance.second_opinion.screening import MOST_FILMS
+from models.common.fields import Pair
 from models.common.files import atomic_path
 
 ZIP_NAME = "films-for-the-product.zip"
@@ -49,20 +51,21 @@ def export_copies(project: Project, further: int, progress: Progress) -> None:
     plan = plan_of(project)
     wanted = plan.looks[-1] + min(further, MOST_FILMS)
     films = [film for sample in samples(project, plan) for film in sample.films[:wanted]]
+    sizes = true_sizes(project, films, progress)
     with atomic_path(project.folder / ZIP_NAME) as staged, zipfile.ZipFile(staged, "w") as archive:
         for done, film in enumerate(films, 1):
             begin_work_on(project, film)
-            archive.writestr(*_copy(project.images / film.path, film))
+            archive.writestr(*_copy(project.images / film.path, film, sizes.get(film.path)))
             progress(done, len(films))
 
 
-def _copy(path: Path, film: StoredFilm) -> tuple[str, bytes]:
+def _copy(path: Path, film: StoredFilm, xy_mm: Pair | None) -> tuple[str, bytes]:
     header, buffer = read_header(path), BytesIO()
     try:
         if header and header.is_dicom:
             pydicom.dcmwrite(
                 buffer,
-                _de_identified(open_dataset(path, pixels=True), film),
+                _de_identified(open_dataset(path, pixels=True), film, xy_mm),
                 enforce_file_format=True,
             )
             return f"{code_of(film)}.dcm", buffer.getvalue()
@@ -76,14 +79,14 @@ def _copy(path: Path, film: StoredFilm) -> tuple[str, bytes]:
     return f"{code_of(film)}.png", buffer.getvalue()
 
 
-def _de_identified(source: Dataset, film: StoredFilm) -> Dataset:
+def _de_identified(source: Dataset, film: StoredFilm, xy_mm: Pair | None) -> Dataset:
     """Only what is listed is kept, since any other tag may hold a name."""
     copy = _of_pixels(source)
     copy.update({element.tag: element for element in source if element.keyword in _KEPT})
-    if film.stated_xy_mm:  # Or the product's millimetres would be on another scale than ours.
+    if xy_mm:  # Or the product's millimetres would be on another scale than ours.
         for keyword in ("NominalScannedPixelSpacing", "EstimatedRadiographicMagnificationFactor"):
             copy.pop(keyword, None)
-        sizes = [f"{mm:.8g}" for mm in film.stated_xy_mm[::-1]]
+        sizes = [f"{mm:.8g}" for mm in xy_mm[::-1]]
         copy.PixelSpacing = copy.ImagerPixelSpacing = sizes
     copy.PatientName = copy.PatientID = code_of(film)
     copy.PatientIdentityRemoved = "YES"

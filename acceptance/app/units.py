@@ -7,7 +7,8 @@ from typing import NamedTuple
 from acceptance.app.copies import ZIP_NAME
 from acceptance.app.storage.films import Split, StoredFilm
 from acceptance.app.storage.project import Project
-from acceptance.audits.calibration import RULER_TOLERANCE_PERCENT
+from acceptance.images.header import RULER_TOLERANCE_PERCENT
+from acceptance.images.reader import read_header
 from acceptance.scale.by_hand import Ruler
 from acceptance.scoring.paper import Pair
 from models.common.errors import CephError
@@ -68,9 +69,14 @@ def split_unit(project: Project, unit: str, by: Split) -> None:
     project.set("splits", sorted({by, *project.get("splits", [])}))
 
 
-def set_pixel_size(project: Project, like: StoredFilm, xy_mm: Pair) -> None:
-    """For the films of a unit that have the same pixel size as `like`, or like it have none."""
-    project.films.state_size(like, xy_mm)
+def set_pixel_size(
+    project: Project, like: StoredFilm, xy_mm: Pair, *, measured: bool = False
+) -> None:
+    """For the films of a unit that have the same pixel size as `like`, or like it have none.
+
+    A size that was `measured` on `like` holds only for those of its width and height.
+    """
+    project.films.state_size(like, xy_mm, same_kind=measured)
     (project.folder / ZIP_NAME).unlink(missing_ok=True)  # The copies state the old size.
 
 
@@ -91,6 +97,17 @@ class Measured(NamedTuple):
 def by_ruler(film: StoredFilm, ruler: Ruler) -> Measured:
     """Set the film's pixel size against a ruler that was measured on it."""
     x_mm, y_mm = film.spacing_xy_mm or (1, 1)
-    error = ruler.error_percent((x_mm, y_mm))
+    error = 100 * (x_mm / ruler.size_mm(y_mm / x_mm) - 1)
     measured = round(x_mm / (1 + error / 100), 6), round(y_mm / (1 + error / 100), 6)
     return Measured(measured, error if film.spacing_xy_mm else None)
+
+
+def restore_tags(project: Project, like: StoredFilm) -> None:
+    """Take back the size that was given to the films of the same kind as `like`."""
+    sizes = {}
+    for film in project.films.usable():
+        if film.kind == like.kind:
+            header = read_header(project.images / film.path)
+            sizes[film] = header.scale.xy_mm if header and header.scale else None
+    project.films.restore_sizes(sizes)
+    (project.folder / ZIP_NAME).unlink(missing_ok=True)

@@ -39,6 +39,8 @@ class Code(StrEnum):
     SCALE_VERIFIED = auto()
     SCALE_WRONG = auto()
     SCALE_UNVERIFIED = auto()
+    RULER_NOT_READ = auto()
+    TAGS_NOT_LIFE_SIZE = auto()
     SPACING_OVERRIDDEN = auto()
     SPACING_FROM_PRODUCT = auto()
     TRACED_ON_A_COPY = auto()
@@ -128,9 +130,6 @@ _BLOCKING: dict[str, Remedy] = {
     Code.SCALE_WRONG: _FIX_SCALE,
     Code.CALIBRATION_UNCHECKED: Remedy(
         "Trace Sella and Nasion on every film, or give --ruler.", "--ruler"
-    ),
-    Code.SCALE_UNVERIFIED: Remedy(
-        "Give --ruler once for each pixel size in use on this unit.", "--ruler"
     ),
     Code.SPACING_FROM_PRODUCT: Remedy(
         "Verify the pixel size with --ruler, or give your own.", "--ruler"

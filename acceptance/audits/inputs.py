@@ -109,7 +109,8 @@ def _counted(cohort: Cohort, code: Code, remark: Callable[[Film], str | None]) -
 
 def _overridden(film: Film) -> str | None:
     tagged = film.header.scale if film.header else None
-    if film.scale and tagged and not np.allclose(film.scale.xy_mm, tagged.xy_mm, 0.01, 0):
+    scale = film.scale if film.scale and film.scale.basis != "ruler" else None
+    if scale and tagged and not np.allclose(scale.xy_mm, tagged.xy_mm, 0.01, 0):
         return "the pixel size you gave replaces a different one in the tags."
     return None
 

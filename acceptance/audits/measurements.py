@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from acceptance.analyses.definitions import Analysis, measures_of
-from acceptance.audits.calibration import RULER_TOLERANCE_PERCENT
 from acceptance.audits.findings import Code, Finding
 from acceptance.cohort.films import Film
+from acceptance.images.header import RULER_TOLERANCE_PERCENT
 from acceptance.products.base import Answers
 from acceptance.scale.head_size import sella_nasion_mm
 from acceptance.scoring.scores import Scores
@@ -94,9 +94,13 @@ def unfair_measurements(
 def _why_no_lengths(films: Sequence[Film], answers: Answers, *, scale_known: bool) -> str | None:
     if not scale_known:
         return "the tracings' pixel size is unknown or in doubt. Give --spacing and --ruler."
-    if answers.magnification:
-        return None
     remedy = "Give --magnification: 1 for life size, or 1.08 for 8 % more."
+    if not all(film.scale and film.scale.life_size for film in films):
+        remedy = "Give --images that show the ruler, or the pixel size at the patient as --spacing."
+        if not answers.own_points_mm:
+            return f"the tracings' pixel size is not known to give life size. {remedy}"
+    elif answers.magnification:
+        return None
     if not answers.own_points_mm:
         return f"programs give them at different magnifications. {remedy}"
     ratios = [

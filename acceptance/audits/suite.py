@@ -89,7 +89,10 @@ def audit_unit(
     scores, own_points = scorer.scores(films), scorer.answers.own_points_mm
     scale = audit_scale(scorer.cohort, unit, films, plausible, scores.core_errors_mm)
     if not scores.has_points:  # An angle needs no scale, and doubtful lengths are not judged.
-        scale = ScaleAudit(scale.calibration.model_copy(update={"suspect": False}), [], [])
+        for_engineer = [f for f in scale.findings if f.code == Code.TAGS_NOT_LIFE_SIZE]
+        scale = ScaleAudit(
+            scale.calibration.model_copy(update={"suspect": False}), for_engineer, []
+        )
     disagreement = audit_agreement(unit.name, films, scores)
     nearest = against_nearest_tracer(scores) if disagreement else None
     made_up = all(film.header and film.header.synthetic for film in films)

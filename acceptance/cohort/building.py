@@ -1,13 +1,22 @@
 """From a folder and tracings to the cohort. Each step returns new values."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from acceptance.cohort.confirming import with_poses_confirmed, with_traced_sizes
 from acceptance.cohort.decoding import Progress, Viewer, with_digests
-from acceptance.cohort.describing import GIVE_SCALE, describe, other_view, why_unscored
-from acceptance.cohort.films import Cohort, Film
+from acceptance.cohort.describing import (
+    ANGLES_ONLY,
+    GIVE_SCALE,
+    describe,
+    other_view,
+    why_no_scale,
+    why_unscored,
+)
+from acceptance.cohort.films import Cohort, Film, by_unit
+from acceptance.cohort.heads import HeadFinder
 from acceptance.cohort.names import NameIndex
 from acceptance.cohort.pairing import (
     Paired,
@@ -19,11 +28,13 @@ from acceptance.cohort.pairing import (
 from acceptance.cohort.patients import share_anonymous_id, with_patients
 from acceptance.cohort.placing import with_tracings
 from acceptance.cohort.reading import Reading
+from acceptance.cohort.scaling import checked_by_hand, with_heads, with_scales
 from acceptance.cohort.units import Unit, assign_units, device_tags
 from acceptance.images.folder import Folder, scan
 from acceptance.scale.by_hand import Ruler
-from acceptance.tracings.records import TracingFile
-from models.common.errors import InputError
+from acceptance.scale.settling import UnitRuler
+from acceptance.tracings.records import Tracing, TracingFile
+from models.common.errors import CephError, InputError
 from models.landmarks import LandmarkSet
 
 Films = dict[str, Film]
@@ -39,12 +50,15 @@ def build_cohort(
     disputed: Sequence[TracingFile] = (),
     copies: Mapping[str, str] | None = None,
     viewers: Sequence[Viewer] = (),
+    finder: HeadFinder | None = None,
+    search: Callable[[list[Film]], Sequence[Film]] = lambda _: (),
     progress: Progress | None = None,
 ) -> Cohort:
     """Pair the films with their tracings, and settle each one's unit, scale, pose and patient.
 
     `exported` are products' files, read here only for the columns that describe the films.
-    Only traced films are decoded, once every fault that would stop the run has been raised.
+    Traced films are decoded once every fault that would stop the run has been raised. Of each
+    unit's untraced films, `search` chooses those in which to look for the ruler too.
     """
     folder = scan(images, device_tags(reading.group_by)) if images else None
     pairing = pair_files(gt, exported, folder, copies or {})
@@ -53,20 +67,22 @@ def build_cohort(
     units = _units(films, pairing.traced, stated, reading, has_images=bool(folder))
     films = {key: replace(film, unit=units.get(key)) for key, film in films.items()}
     landmarks = LandmarkSet(name for file in pairing.files for name in file.landmarks)
-    for key, tracings in pairing.traced.items():
-        size_wh = films[key].size_wh or next((t.size_wh for t in tracings if t.size_wh), None)
-        film = replace(
-            films[key], size_wh=size_wh, unscored=why_unscored(films[key], folder, reading)
-        )
-        films[key] = with_tracings(film, tracings, reading.frame, landmarks)
-    untraced = {key: film for key, film in films.items() if key not in pairing.traced}
-    for file in disputed:
-        untraced |= _with_later_tracings(untraced, pair(file, pairing.index), reading, landmarks)
-    rulers = tuple(_on_its_film(ruler, pairing.index, films) for ruler in reading.rulers)
+    traced = [
+        _traced(films[k], rows, folder, reading, landmarks) for k, rows in pairing.traced.items()
+    ]
+    untraced = _with_likely_unit([f for k, f in films.items() if k not in pairing.traced], traced)
+    rulers = [_on_its_film(ruler, pairing.index, films) for ruler in reading.rulers]
 
-    traced = with_poses_confirmed([films[key] for key in pairing.traced], reading)
+    finder = finder or HeadFinder(progress)
+    traced = with_poses_confirmed(traced, reading, finder)
     traced = with_digests(traced, reading, viewers, progress)
-    traced = with_traced_sizes(traced, {film.unit for _, film in rulers}, reading)
+    answered = [f for f in untraced if viewers or not exported or f.key in pairing.exported]
+    to_search = [f for group in by_unit(answered).values() for f in search(group)]
+    settled, unit_rulers = _with_scales([*traced, *untraced], to_search, rulers, reading, finder)
+    traced = with_traced_sizes(settled[: len(traced)], reading, finder)
+    others = {film.key: film for film in settled[len(traced) :]}
+    for file in disputed:
+        others |= _with_later_tracings(others, pair(file, pairing.index), reading, landmarks)
     one_id = not any(said.patient for said in stated.values()) and share_anonymous_id(traced)
     return Cohort(
         reading=reading,
@@ -74,13 +90,71 @@ def build_cohort(
         files=tuple(pairing.files),
         landmarks=landmarks,
         films=with_patients(traced, pairing.exported, ignore_ids=one_id),
-        untraced=tuple(untraced.values()),
+        untraced=tuple(others.values()),
         passed_over=passed_over,
         strays=tuple(name for name in (folder or Folder()).strays if name not in pairing.traced),
         index=pairing.index,
-        rulers=rulers,
+        rulers=tuple(ruler for ruler, _ in rulers),
+        unit_rulers=unit_rulers,
         one_patient_id=one_id,
     )
+
+
+def _traced(
+    film: Film,
+    tracings: Sequence[Tracing],
+    folder: Folder | None,
+    reading: Reading,
+    landmarks: LandmarkSet,
+) -> Film:
+    size_wh = film.size_wh or next((t.size_wh for t in tracings if t.size_wh), None)
+    in_mm = any((tracing.frame or reading.frame).units in ("mm", "slicer") for tracing in tracings)
+    if not film.scale and film.header and reading.read_rulers and not in_mm:
+        film = replace(film, scale=ANGLES_ONLY)  # until its ruler has been read
+    unscored = why_unscored(film, folder, reading)
+    film = replace(film, size_wh=size_wh, unscored=unscored, in_sample=True)
+    return with_tracings(film, tracings, reading.frame, landmarks)
+
+
+def _with_likely_unit(untraced: Sequence[Film], traced: Sequence[Film]) -> list[Film]:
+    """A plain picture has no tags, so it goes with the traced pictures if those are of one unit."""
+    units = {
+        film.unit for film in traced if film.usable and film.header and not film.header.is_dicom
+    }
+    only = next(iter(units)) if len(units) == 1 else None
+    return [film if film.unit else replace(film, unit=only) for film in untraced]
+
+
+def _with_scales(
+    films: Sequence[Film],
+    to_search: Sequence[Film],
+    rulers: Sequence[tuple[Ruler, Film]],
+    reading: Reading,
+    finder: HeadFinder,
+) -> tuple[list[Film], dict[Unit | None, UnitRuler]]:
+    """Settle the scales. The bundled model finds the heads that no tracing gives."""
+    if reading.read_rulers:
+        wanted = [*(film for film in films if film.in_sample and film.head_px is None), *to_search]
+        with suppress(CephError):  # with no runtime for the model, the tags stand, unchecked
+            films = with_heads(
+                films, finder.find([f for f in wanted if f.usable and f.header], reading)
+            )
+    films, unit_rulers = with_scales(films, reading.pitch)
+    if not reading.angles_suffice:
+        films = [
+            replace(film, scale=None, unscored=film.unscored or why_no_scale(film, reading))
+            if film.scale == ANGLES_ONLY
+            else film
+            for film in films
+        ]
+    by_key = {film.key: film for film in films}
+    measured = [(ruler, by_key[film.key]) for ruler, film in rulers]
+    for ruler, film in measured:
+        if not film.scale:
+            raise InputError(f"--ruler {ruler}", "names a film with no pixel size", GIVE_SCALE)
+    if reading.anonymize:
+        unit_rulers = {u: r.model_copy(update={"picture": None}) for u, r in unit_rulers.items()}
+    return [checked_by_hand(film, measured) for film in films], unit_rulers
 
 
 def _described(
@@ -149,8 +223,6 @@ def _on_its_film(ruler: Ruler, index: NameIndex, films: Mapping[str, Film]) -> t
     if not film or not film.unit:
         remedy = "Give its path below the folder of films."
         raise InputError(source, "does not name one cephalogram", remedy)
-    if not film.scale:
-        raise InputError(source, "names a film with no pixel size", GIVE_SCALE)
     ends = zip((*ruler.start_px, *ruler.end_px), (film.size_wh or ()) * 2, strict=False)
     if not all(-1 <= value <= size for value, size in ends):
         raise InputError(source, "has a point outside the film", "Give stored pixels.")

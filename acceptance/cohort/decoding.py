@@ -4,12 +4,19 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Protocol, TypeVar
 
+import numpy as np
+
 from acceptance.cohort.films import Film
 from acceptance.cohort.reading import Reading
+from acceptance.cohort.shape import Pose
 from acceptance.images.pool import DecoderPool
 from acceptance.images.worker import Decoded
+from acceptance.scale.head_size import SELLA_AND_NASION
+from acceptance.scale.ticks import Ticks, find_ticks
 from models.card import InputSpec
+from models.common.arrays import Floats
 from models.common.errors import InputError
+from models.landmarks import LANDMARKS
 from models.preprocessing import Prepared
 
 Made = TypeVar("Made")
@@ -34,11 +41,13 @@ def decode_films(
     reading: Reading,
     use: Callable[[Film, Decoded], Made],
     progress: Progress | None = None,
+    *,
+    full_size: bool = False,
 ) -> Iterator[tuple[Film, Made | InputError]]:
     """Each film, in order, with what `use` makes of it on one of several threads."""
 
     def work(film: Film) -> Made | InputError:
-        decoded = pool.decode(film.request(specs, reading))
+        decoded = pool.decode(replace(film.request(specs, reading), full_size=full_size))
         return decoded if isinstance(decoded, InputError) else use(film, decoded)
 
     with DecoderPool() as pool:
@@ -56,13 +65,23 @@ def prepared_films(
     return {film: made for film, made in outcomes if isinstance(made, Prepared)}
 
 
+def ticks_in(film: Film, decoded: Decoded, points_px: Floats, pose: Pose) -> Ticks | None:
+    """The ruler ahead of these 19 points, if the film was decoded at its full size."""
+    if decoded.grey is None:
+        return None
+    return find_ticks(decoded.grey, points_px[SELLA_AND_NASION], *pose, film.pixel_aspect)
+
+
 def with_digests(
     films: Sequence[Film], reading: Reading, viewers: Sequence[Viewer], progress: Progress | None
 ) -> list[Film]:
-    """The films with their pixels' digests. One that cannot be decoded is unscored."""
+    """The traced films with their digests and ticks. One that cannot be decoded is unscored."""
 
     def use(film: Film, decoded: Decoded) -> Film:
         film = replace(film, digest=decoded.digest, saturated_percent=decoded.saturated_percent)
+        points = film.traced.mean_px[: len(LANDMARKS)]
+        if reading.read_rulers and np.isfinite(points[SELLA_AND_NASION]).all():
+            film = replace(film, head_px=points, ticks=ticks_in(film, decoded, points, film.pose))
         for viewer, image in zip(viewers, decoded.prepared, strict=True):
             viewer.view(film, reading, image)
         return film
@@ -71,6 +90,8 @@ def with_digests(
     specs = tuple(viewer.input for viewer in viewers)
     read = {
         film: replace(film, unscored=made.reason) if isinstance(made, InputError) else made
-        for film, made in decode_films(wanted, specs, reading, use, progress)
+        for film, made in decode_films(
+            wanted, specs, reading, use, progress, full_size=reading.read_rulers
+        )
     }
     return [read.get(film, film) for film in films]

@@ -16,14 +16,11 @@ def describe(key: str, label: str, header: Header | None, stated: Stated, readin
     """A film as its header and the user's word give it, before any tracing is applied."""
     spacing = header.scale if header else None
     if stated.spacing_xy_mm:
-        spacing = Scale(
-            stated.spacing_xy_mm,
-            "the product's file"
-            if "spacing_xy_mm" in stated.from_product
-            else "the spacing_mm column",
-        )
+        spacing = Scale(stated.spacing_xy_mm, "the spacing_mm column", "stated")
+        if "spacing_xy_mm" in stated.from_product:
+            spacing = Scale(stated.spacing_xy_mm, "the product's file")
     elif reading.spacing_xy_mm:
-        spacing = Scale(reading.spacing_xy_mm, "--spacing")
+        spacing = Scale(reading.spacing_xy_mm, "--spacing", "stated")
     if spacing is None and reading.angles_suffice:
         spacing = ANGLES_ONLY
     ids = stated.patient, header.patient_id if header else None
@@ -68,7 +65,12 @@ def why_unscored(film: Film, folder: Folder | None, reading: Reading) -> str | N
         return folder.unreadable.get(film.key, absent)
     if reason := film.unscored or other_view(header, reading, traced=True):
         return reason
-    if not film.scale:
-        fault = f": {header.spacing_fault}" if header and header.spacing_fault else ""
-        return f"has no pixel size{fault}. {GIVE_SCALE}"
-    return None
+    return None if film.scale else why_no_scale(film, reading)
+
+
+def why_no_scale(film: Film, reading: Reading) -> str:
+    """The reason, with the remedy, for a film that has no pixel size."""
+    header = film.header
+    fault = f": {header.spacing_fault}" if header and header.spacing_fault else ""
+    no_ruler = ", and no ruler could be read" if header and reading.read_rulers else ""
+    return f"has no pixel size{fault}{no_ruler}. {GIVE_SCALE}"

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
@@ -16,6 +16,8 @@ from acceptance.cohort.units import Unit
 from acceptance.images.header import Header, Scale
 from acceptance.images.worker import Request
 from acceptance.scale.by_hand import Ruler
+from acceptance.scale.settling import UnitRuler
+from acceptance.scale.ticks import Ticks
 from models.card import InputSpec
 from models.common.arrays import Array, Floats
 from models.landmarks import LandmarkSet
@@ -91,6 +93,13 @@ class Film:
     size_wh: tuple[int, int] | None = None
     unit: Unit | None = None
     scale: Scale | None = None
+    listed: Scale | None = None
+    """Its scale before any ruler was read, which another program may have used."""
+    head_px: Floats | None = None
+    """The 19 points that led the search for its ruler: the tracing's, or the bundled model's."""
+    ticks: Ticks | None = None
+    in_sample: bool = False
+    """It has a tracing of the sample, and not one that only settles a dispute."""
     patient: int = 0
     """Numbers the patients of this cohort, from 1."""
     patient_ids: tuple[str, ...] = ()
@@ -148,14 +157,18 @@ class Film:
         assert self.scale, "only a film with a pixel size is scored"
         return np.array(self.scale.xy_mm)
 
+    @property
+    def pixel_aspect(self) -> float:
+        """A pixel's height over its width."""
+        return round(self.scale.aspect, 9) if self.scale else 1.0
+
     def request(self, specs: tuple[InputSpec, ...], reading: Reading) -> Request:
         """What to ask of a decoder, so that a model sees the head upright and facing right."""
         assert self.header, "only a film with a file is decoded"
-        aspect = self.scale.aspect if self.scale else 1.0
         return Request(
             self.header.path,
             specs,
-            aspect,
+            self.pixel_aspect,
             self.faces_left,
             reading.ignore_window,
             self.pose.quarter_turns,
@@ -193,7 +206,10 @@ class Cohort:
     strays: tuple[str, ...]
     """Files of no image format."""
     index: NameIndex
-    rulers: tuple[tuple[Ruler, Film], ...] = ()
+    rulers: tuple[Ruler, ...] = ()
+    """Those that were measured by hand."""
+    unit_rulers: Mapping[Unit | None, UnitRuler] = field(default_factory=dict)
+    """What the rulers that were found in each unit's films show."""
     one_patient_id: bool = False
     """Every film has the same ID, an anonymiser's, which was therefore ignored."""
 
@@ -210,24 +226,8 @@ class Cohort:
 
     @cached_property
     def untraced_by_unit(self) -> Mapping[Unit | None, list[Film]]:
-        """The untraced films of each unit.
-
-        A plain picture has no tags, so it goes with the traced pictures if those are of one unit.
-        The clinic's pixel size for the traced films holds for others of that unit and size.
-        """
-        usable = [film for film in self.films if film.usable]
-        units = {film.unit for film in usable if film.header and not film.header.is_dicom}
-        scales = defaultdict(set)
-        for film in usable:
-            scales[film.unit, film.size_wh].add(film.scale)
-
-        def completed(film: Film) -> Film:
-            unit = film.unit or (next(iter(units)) if len(units) == 1 else None)
-            known = scales[unit, film.size_wh]
-            stated = next(iter(known)) if len(known) == 1 else None
-            return replace(film, unit=unit, scale=film.scale or stated)
-
-        return by_unit(map(completed, self.untraced))
+        """The untraced films of each unit."""
+        return by_unit(self.untraced)
 
     def file_label(self, path: Path) -> str:
         """What the outputs call a file of tracings, or the product's file."""

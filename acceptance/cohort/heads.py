@@ -5,11 +5,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
-from acceptance.cohort.decoding import Progress, decode_films
+from acceptance.cohort.decoding import Progress, decode_films, ticks_in
 from acceptance.cohort.films import Film
 from acceptance.cohort.reading import Reading
 from acceptance.cohort.shape import Pose
 from acceptance.images.pool import WORKERS
+from acceptance.images.worker import Decoded
+from acceptance.scale.ticks import Ticks
 from models.card import ModelCard
 from models.model import Model, Prediction, load_model
 from models.preprocessing import Prepared
@@ -25,6 +27,8 @@ class FoundHead:
     prediction: Prediction
     pose: Pose
     digest: str | None = None
+    ticks: Ticks | None = None
+    """Of the ruler ahead of it, where rulers are read."""
 
 
 def in_pose(image: Prepared, prepared_as: Pose, pose: Pose) -> Prepared:
@@ -51,13 +55,14 @@ def find_head(model: Model, image: Prepared, expected: Pose) -> FoundHead:
 class HeadFinder:
     """The bundled model. It is loaded when first needed, and looks at each film once."""
 
-    def __init__(self, progress: Progress | None = None) -> None:
-        self._progress, self._seen = progress, dict[str, FoundHead | None]()
+    def __init__(self, progress: Progress | None = None, model: Model | None = None) -> None:
+        self._progress, self._model = progress, model
+        self._seen: dict[str, FoundHead | None] = {}
 
     @cached_property
     def model(self) -> Model:
         """The bundled model."""
-        return load_model(callers=WORKERS)
+        return self._model or load_model(callers=WORKERS)
 
     def is_related_to(self, card: ModelCard | None) -> bool:
         """Whether that model is the bundled one of any release, or was tuned from it."""
@@ -73,15 +78,22 @@ class HeadFinder:
 
     def find(self, films: Sequence[Film], reading: Reading) -> dict[Film, FoundHead]:
         """The head in each film. Films that cannot be decoded are left out."""
-        model, unseen = self.model, [film for film in films if film.key not in self._seen]
+        unseen = [film for film in films if film.key not in self._seen]
+        if unseen:
+            self._look_at(unseen, reading)
+        return {film: seen for film in films if (seen := self._seen[film.key])}
+
+    def _look_at(self, films: Sequence[Film], reading: Reading) -> None:
+        model = self.model
+
+        def look(film: Film, decoded: Decoded) -> FoundHead:
+            head = find_head(model, decoded.prepared[0], film.pose)
+            ticks = film.ticks
+            if film.head_px is None and head.prediction.looks_lateral:
+                ticks = ticks_in(film, decoded, head.prediction.points_px, head.pose)
+            return replace(head, digest=decoded.digest, ticks=ticks)
+
         for film, head in decode_films(
-            unseen,
-            (model.card.input,),
-            reading,
-            lambda film, got: replace(
-                find_head(model, got.prepared[0], film.pose), digest=got.digest
-            ),
-            self._progress,
+            films, (model.card.input,), reading, look, self._progress, full_size=reading.read_rulers
         ):
             self._seen[film.key] = head if isinstance(head, FoundHead) else None
-        return {film: seen for film in films if (seen := self._seen[film.key])}

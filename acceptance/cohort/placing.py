@@ -29,8 +29,10 @@ def check_stated_units(file: TracingFile, frame: Frame, side: Side) -> None:
 
 def in_pixels(points: Floats, tracing: Tracing, frame: Frame, film: Film, side: Side) -> Floats:
     """`points` of `tracing` in stored pixels. Raises UnknownFrameError if the frame is unclear."""
-    assert film.scale
-    spacing = film.scale.xy_mm
+    # A program that gives millimetres has most likely taken them from the tags.
+    scale = film.listed or film.scale
+    assert scale
+    spacing = scale.xy_mm
     if tracing.size_wh and tuple(tracing.size_wh) != film.size_wh:
         shown, stored = (
             " x ".join(map(str, size or ())) for size in (tracing.size_wh, film.size_wh)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from acceptance.scale.by_hand import Ruler
+from acceptance.scale.pitch import Pitch
 from acceptance.tracings.frames import Frame, Side
 from models.common.fields import Pair
 
@@ -17,6 +18,10 @@ class Reading:
     frame: Frame = field(default_factory=Frame)
     """The tracings'."""
     rulers: tuple[Ruler, ...] = ()
+    read_rulers: bool = False
+    """Look for the cephalostat's ruler in the films."""
+    pitch: Pitch | None = None
+    """That of the ruler, where the films are of one unit whose pitch is known."""
     ignore_window: bool = False
     any_view: bool = False
     anonymize: bool = False

@@ -11,15 +11,22 @@ if TYPE_CHECKING:
     from acceptance.settings import Settings
 
 
-def add_image_flags(parser: argparse.ArgumentParser) -> None:
-    """Add the flags that say how to read films."""
+def add_image_flags(parser: argparse.ArgumentParser, *, scale: bool = True) -> None:
+    """Add the flags that say how to read films; with `scale`, the choice of ruler or tags too."""
     add = parser.add_argument_group("reading films").add_argument
+    if scale:
+        add(
+            "--scale",
+            choices=("ruler", "tags"),
+            default="ruler",
+            help="read the pixel size from the ruler in each film (default), or trust the tags",
+        )
     add(
         "--spacing",
         type=positive(float),
         nargs="+",
         metavar="MM",
-        help="pixel size, instead of the tags'; two values are x and y",
+        help="pixel size, instead of the ruler's or the tags'; two values are x and y",
     )
     add(
         "--group-by",

@@ -26,8 +26,9 @@ def between_products(results: Mapping[str, Result], seed: int) -> list[Differenc
             for one, other in same_films(a.images, b.images)
             if one.spacing_xy_mm == other.spacing_xy_mm
         ]
+        sound = {unit.name for unit in a.devices if not unit.calibration.suspect}
         for device in (*(device.name for device in a.devices), None):
-            pairs = [pair for pair in shared if device in (None, pair[0].device)]
+            pairs = [pair for pair in shared if pair[0].device in ({device} if device else sound)]
             mean, interval = change_in_mre(pairs, seed)
             decided = interval and (interval[0] > 0 or interval[1] < 0)
             differences.append(

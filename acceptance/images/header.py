@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from models.common.errors import InputError
 
@@ -15,6 +15,7 @@ SYNTHETIC_NOTICE = (
     " unit."
 )
 MAX_PIXELS = 150_000_000
+RULER_TOLERANCE_PERCENT = 3.0
 EXPORT_AGAIN = "Export the image again from the unit or the archive."
 
 
@@ -24,6 +25,29 @@ class Scale:
 
     xy_mm: tuple[float, float]
     source: str
+    basis: Literal["listed", "corrected", "stated", "ruler"] = "listed"
+    """A "corrected" tag allows for the magnification, and "stated" is the user's word."""
+    ruler_mm: float | None = None
+    """A pixel's width by the ruler that speaks for this film, if any does."""
+    own_ruler_mm: float | None = field(default=None, compare=False)
+    """The same by the ruler that was read in this very film."""
+    by_hand: bool = False
+    """That ruler was measured by hand."""
+
+    @property
+    def error_percent(self) -> float | None:
+        """By how much it overstates lengths, by the ruler."""
+        return self.ruler_mm and 100 * (self.xy_mm[0] / self.ruler_mm - 1)
+
+    @property
+    def contradicted(self) -> bool:
+        """Whether the ruler differs from it by more than the tolerance."""
+        return abs(self.error_percent or 0) > RULER_TOLERANCE_PERCENT + 1e-9
+
+    @property
+    def life_size(self) -> bool:
+        """Whether a ruler, a corrected tag or the user says that it gives the patient's size."""
+        return not self.contradicted and (self.basis != "listed" or self.ruler_mm is not None)
 
     @property
     def aspect(self) -> float:

@@ -11,6 +11,7 @@ from queue import SimpleQueue
 
 from acceptance.images.reader import read_pixels
 from models.card import InputSpec
+from models.common.arrays import Grey
 from models.common.errors import InputError
 from models.preprocessing import Prepared, prepare
 
@@ -25,16 +26,19 @@ class Request:
     mirror: bool = False
     ignore_window: bool = False
     quarter_turns: int = 0
+    full_size: bool = False
+    """Also send the film at its full size, in which a ruler's ticks can be seen."""
 
 
 @dataclass(frozen=True)
 class Decoded:
-    """What a worker sends back for a film. The last two fields are those of `Pixels`."""
+    """What a worker sends back for a film. The last three fields are those of `Pixels`."""
 
     prepared: tuple[Prepared, ...]
-    """One for each of the request's specs. The full-size pixels never leave the worker."""
+    """One for each of the request's specs."""
     digest: str
     saturated_percent: float
+    grey: Grey | None = None
 
 
 def decode(request: Request) -> Decoded | InputError:
@@ -53,7 +57,8 @@ def decode(request: Request) -> Decoded | InputError:
         )
         for spec in request.specs
     )
-    return Decoded(prepared, pixels.digest, pixels.saturated_percent)
+    grey = pixels.grey if request.full_size else None
+    return Decoded(prepared, pixels.digest, pixels.saturated_percent, grey)
 
 
 def serve() -> None:

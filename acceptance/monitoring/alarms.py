@@ -4,12 +4,13 @@ import datetime
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile, zip_longest
+from itertools import groupby, takewhile, zip_longest
 from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, Field
 
+from acceptance.images.header import RULER_TOLERANCE_PERCENT
 from acceptance.monitoring.charts import Chart, centre_of, charts_of
 from acceptance.monitoring.history import ChangedAnswer, Entry
 from acceptance.monitoring.observing import MODEL, SERIAL, tally
@@ -24,6 +25,7 @@ State = Literal["quiet", "alarm", "too few"]
 
 LEAST_REFERENCE, LEAST_SINCE, TO_TRACE = 20, 10, 10
 _UNREADABLE_IN_A_ROW = 3
+_LEAST_RULERS, _CHANCE_OF_A_RUN = 5, 2e-5
 _VARIES = 0.05
 """A tag is not watched where more than this share of the films had a value of their own."""
 _RATES = {
@@ -113,6 +115,7 @@ class Watch:
                 notes.append(f"The {tag} varies from film to film, and is not watched.")
             elif tag not in (MODEL, SERIAL):
                 alarms += _new_values(tag, values, entries)
+        alarms += _ruler_moved(reference, since)
         alarms += [_from_chart(chart, since) for chart in charts if chart.alarm]
 
         if self.has_points and charts and not any(chart.kind == "offset" for chart in charts):
@@ -237,6 +240,37 @@ def _new_values(tag: str, accepted: Mapping[str, int], entries: Sequence[Entry])
             since=new[first].seen.date,
             films=[entry.seen.digest for entry in reversed(new.values())],
         )
+
+
+def _ruler_moved(reference: Sequence[Observation], since: Sequence[Observation]) -> Iterator[Alarm]:
+    """Alarm on a run of films that are off in one direction, too long for the unit's spread."""
+    before = np.array([film.ruler_over_tag for film in reference if film.ruler_over_tag])
+    if len(before) < _LEAST_RULERS:
+        return
+    usual = np.median(before)
+
+    def side(ratio: float | None) -> int:
+        percent = 100 * ((ratio or usual) / usual - 1)
+        return int(np.sign(percent)) if abs(percent) > RULER_TOLERANCE_PERCENT else 0
+
+    read = [(number, film) for number, film in enumerate(since) if film.ruler_over_tag]
+    for direction, group in groupby(read, lambda pair: side(pair[1].ruler_over_tag)):
+        numbers, films = zip(*group, strict=True)
+        chance = (sum(side(ratio) == direction for ratio in before) + 0.5) / (len(before) + 1)
+        if direction and chance ** len(films) < _CHANCE_OF_A_RUN:
+            percent = 100 * (np.median([film.ruler_over_tag for film in films]) / usual - 1)
+            yield Alarm(
+                signal="ruler",
+                message=(
+                    f"The ruler has moved against the tags: it gives a pixel size {percent:+.0f} %"
+                    f" from before on {count(len(films), 'film')} in a row, from"
+                    f" {_from(films[0], numbers[0])}. A product that trusts the tags now gives"
+                    " other lengths."
+                ),
+                since=films[0].date,
+                films=[film.digest for film in films],
+            )
+            return
 
 
 def _from_chart(chart: Chart, since: Sequence[Observation]) -> Alarm:

@@ -10,6 +10,8 @@ import numpy as np
 from acceptance.cohort.decoding import Progress
 from acceptance.cohort.films import Cohort, Film
 from acceptance.cohort.heads import HeadFinder
+from acceptance.cohort.reading import Reading
+from acceptance.cohort.scaling import with_heads, with_scales
 from acceptance.cohort.shape import Pose
 from acceptance.images.header import Scale
 from acceptance.monitoring.history import ChangedAnswer, Entry, History, stamp_of
@@ -17,7 +19,7 @@ from acceptance.monitoring.observing import (
     MODEL,
     PIXEL_SIZE,
     SERIAL,
-    answers_in_poses,
+    answers_as,
     bundled_model_digest,
     named,
     observe,
@@ -25,9 +27,10 @@ from acceptance.monitoring.observing import (
 )
 from acceptance.products.base import Product
 from acceptance.result import Result
-from acceptance.signals import Tags
+from acceptance.signals import Observation, Tags
 from models.common.fields import Pair
 from models.common.files import sha256_of
+from models.landmarks import LANDMARKS
 
 MODEL_FILE = "product's model file"
 _SAME_ANSWER_MM, _NOMINAL_SPACING_MM = 0.2, (0.1, 0.1)
@@ -53,6 +56,7 @@ class _Units:
 
     def __init__(self, accepted: Result, entries: Sequence[Entry]) -> None:
         self._devices = {device.name: device for device in accepted.devices}
+        self._by_ruler = accepted.record.scale == "ruler"
         self._known = {
             name: {tag: set(values) for tag, values in device.signals.tags.items()}
             for name, device in self._devices.items()
@@ -83,8 +87,25 @@ class _Units:
                 unit += f" (serial {tags[SERIAL] or 'none'})"
             self._learn(unit, tags)
         signals = self._devices[unit].signals if unit in self._devices else None
-        used = signals.spacings_xy_mm.get(tags[PIXEL_SIZE]) if signals else None
-        return unit, replace(film, scale=Scale(used, "accepted")) if used else film
+        if not (signals and (used := signals.spacings_xy_mm.get(tags[PIXEL_SIZE]))):
+            return unit, film
+        if tags[PIXEL_SIZE] in signals.stated:
+            return unit, replace(film, scale=Scale(used, "accepted", "stated"), listed=None)
+        listed = film.listed if self._by_ruler else None
+        return unit, replace(film, scale=Scale(used, "accepted"), listed=listed)
+
+    def with_rulers_read(
+        self, films: Mapping[Film, str], finder: HeadFinder, reading: Reading
+    ) -> dict[Film, Film]:
+        """Each of `films`, which are given with their units, at the scale of its own ruler."""
+        scaled = {film: film for film in films}
+        for unit in set(films.values()) if reading.read_rulers else ():
+            group = [film for film in films if films[film] == unit]
+            known = self._devices[unit].calibration.ruler if unit in self._devices else None
+            searched = with_heads(group, finder.find(group, reading))
+            settled, _ = with_scales(searched, known.pitch if known else None)
+            scaled |= {f: replace(s, listed=f.listed) for f, s in zip(group, settled, strict=True)}
+        return scaled
 
 
 def take_in(
@@ -105,8 +126,11 @@ def take_in(
     # After a retest, the films from before it would seem to be a change back.
     newest = max((film.date for film in references if film.date), default=date.min)
     counted = _in_references(accepted, bundled_model) | history.watched_until(newest)
-    poses = {image.digest: Pose(image.quarter_turns, image.faces_left) for image in accepted.images}
-    poses |= {seen.digest: Pose(*seen.pose) for seen in (*(e.seen for e in entries), *references)}
+    earlier = {
+        f.digest: Observation(pose=(f.quarter_turns, f.faces_left), spacing_xy_mm=f.spacing_xy_mm)
+        for f in accepted.images
+    }
+    earlier |= {seen.digest: seen for seen in (*(e.seen for e in entries), *references)}
     here = counted | {entry.seen.digest for entry in entries}
     digests = {stamp: digest for stamp, digest in digests.items() if digest in here}
 
@@ -130,9 +154,8 @@ def take_in(
         film for film in films if film not in digest_of or (model and model != history.last_model)
     }
     if product and not model:
-        # An adaptation turns with the head, so each film must lie as it did when first seen.
-        as_seen = {film: poses.get(digest, film.pose) for film, digest in digest_of.items()}
-        again = answers_in_poses(product, cohort, as_seen)
+        as_seen = {f: _as_seen(f, earlier.get(d), known.get(d)) for f, d in digest_of.items()}
+        again = answers_as(product, cohort, as_seen)
         note_changes(
             {film: named(found.landmarks, found.points_px) for film, found in again.items()}
         )
@@ -142,7 +165,10 @@ def take_in(
     for start in range(0, len(queue), _FILMS_AT_ONCE):
         if progress:
             progress(start, len(queue))
-        seen = observe(cohort, queue[start : start + _FILMS_AT_ONCE], product, finder)
+        batch = {film: films[film][0] for film in queue[start : start + _FILMS_AT_ONCE]}
+        settled = units.with_rulers_read(batch, finder, cohort.reading)
+        observed = observe(cohort, list(settled.values()), product, finder)
+        seen = {film: observed[now] for film, now in settled.items() if now in observed}
         digest_of |= {film: made.digest for film, made in seen.items() if made.digest}
         if not model or model != (history.last_model or accepted.record.subject.sha256):
             note_changes(
@@ -162,6 +188,15 @@ def take_in(
         last_unread[unit] = 0 if film in digest_of else last_unread[unit] + 1
     names = {digest: film.label for film, digest in digest_of.items()}
     return Intake(names, len(films) - len(digest_of), +last_unread)
+
+
+def _as_seen(film: Film, seen: Observation | None, points: Points | None) -> Film:
+    """An adaptation and a frame in mm give the same points only in the same pose and scale."""
+    if not seen:
+        return film
+    scale = Scale(seen.spacing_xy_mm, "accepted") if seen.spacing_xy_mm else film.scale
+    head = np.array([points.get(name, (np.nan, np.nan)) for name in LANDMARKS]) if points else None
+    return replace(film, pose=Pose(*seen.pose), scale=scale, head_px=head)
 
 
 def _when(film: Film) -> tuple[date, str, str]:

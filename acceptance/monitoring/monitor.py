@@ -73,6 +73,8 @@ def monitor(
     product = _product(accepted, predictions, model, model_card, settings)
     exported = [product.file] if isinstance(product, ExportedPoints) else []
     product = _adapted(product, accepted, settings.adaptation)
+    if accepted.record.scale == "tags":  # or the change of scale alone would raise an alarm
+        settings = replace(settings, scale="tags")
     cohort = build_cohort(images, (), settings.reading(), exported=exported)
     history = History(history_file, accepted)
     if acknowledge:

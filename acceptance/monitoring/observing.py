@@ -10,9 +10,8 @@ import numpy as np
 from acceptance.analyses.measurements import facing_right_mm
 from acceptance.cohort.films import Cohort, Film
 from acceptance.cohort.heads import FoundHead, HeadFinder
-from acceptance.cohort.shape import Pose
 from acceptance.cohort.units import equipment_of
-from acceptance.images.header import Header
+from acceptance.images.header import Header, Scale
 from acceptance.products.base import Product
 from acceptance.products.model import ModelProduct
 from acceptance.signals import Observation, Signals, Tags
@@ -64,12 +63,12 @@ def named(names: Sequence[str], points: Floats) -> dict[str, Pair]:
     return {name: (x, y) for name, (x, y) in pairs if np.isfinite(x + y)}
 
 
-def answers_in_poses(
-    product: Product, cohort: Cohort, poses: Mapping[Film, Pose]
+def answers_as(
+    product: Product, cohort: Cohort, films: Mapping[Film, Film]
 ) -> dict[Film, Prediction]:
-    """The product's points on each film, with the head taken to lie that way."""
-    posed = {replace(film, pose=pose): film for film, pose in poses.items()}
-    return {posed[f]: found for f, found in product.answer(cohort, list(posed)).points.items()}
+    """The product's points on each key of `films`, taken to lie and measure as its value."""
+    found = product.answer(cohort, list(films.values())).points
+    return {film: found[taken] for film, taken in films.items() if taken in found}
 
 
 def observe(
@@ -84,7 +83,7 @@ def observe(
     heads |= finder.find([film for film in films if film not in heads], cohort.reading)
     found = {film: head.prediction for film, head in heads.items() if bundled}
     if product and not bundled:
-        found = answers_in_poses(product, cohort, {f: head.pose for f, head in heads.items()})
+        found = answers_as(product, cohort, {f: replace(f, pose=h.pose) for f, h in heads.items()})
     return {f: _observation(f, heads[f], found.get(f)) for f in films if f in heads}
 
 
@@ -94,9 +93,12 @@ def _observation(film: Film, head: FoundHead, found: Prediction | None) -> Obser
         digest=head.digest,
         date=film.header.acquired if film.header else None,
         pose=pose,
+        spacing_xy_mm=film.scale.xy_mm if film.scale else None,
         doubt=seen.uncertainty and round(seen.uncertainty, 4),
         points_px=named(found.landmarks, found.points_px) if found else None,
     )
+    if film.scale and film.scale.own_ruler_mm and film.header and film.header.scale:
+        made.ruler_over_tag = round(film.scale.own_ruler_mm / film.header.scale.xy_mm[0], 4)
     if not film.scale or not seen.looks_lateral:
         return made
 
@@ -110,6 +112,10 @@ def _observation(film: Film, head: FoundHead, found: Prediction | None) -> Obser
         made.offsets_mm = named(seen.landmarks, theirs - ours)
         made.unsure = np.array(seen.landmarks)[seen.check_by_eye].tolist()
     return made
+
+
+def _median(scales: Sequence[Scale]) -> Scale:
+    return sorted(scales, key=lambda scale: scale.xy_mm)[len(scales) // 2]
 
 
 def signals_of(
@@ -133,9 +139,16 @@ def signals_of(
         except CephError:  # the second opinion says why, and the verdict does not rest on these
             films = []
     hidden = dict.fromkeys(("digest", "date") if cohort.reading.anonymize else ())
+    used = defaultdict(list)
+    for film, values in tags.items():
+        if film.scale:
+            used[values[PIXEL_SIZE]].append(film.scale)
+    # Films with one tag may differ in scale. Those that a ruler speaks for count first.
+    typical = {tag: _median([s for s in of if s.ruler_mm] or of) for tag, of in used.items()}
     return Signals(
         tags={name: dict(counts) for name, counts in tally(tags.values()).items()},
-        spacings_xy_mm={t[PIXEL_SIZE]: film.scale.xy_mm for film, t in tags.items() if film.scale},
+        spacings_xy_mm={tag: scale.xy_mm for tag, scale in typical.items()},
+        stated=[tag for tag, scale in typical.items() if scale.basis == "stated"],
         bundled_model=bundled_model,
         films=[film.model_copy(update=hidden) for film in films],
     )

@@ -9,6 +9,7 @@ from acceptance.adaptation.offsets import read_adaptation
 from acceptance.analyses.definitions import choose_analyses, measures_of, standard_analyses
 from acceptance.cohort.building import build_cohort
 from acceptance.cohort.decoding import Progress
+from acceptance.cohort.heads import HeadFinder
 from acceptance.predict import sheet
 from acceptance.predict.placing import Placed, landmarks_for, place_landmarks
 from acceptance.predict.tables import write_measurements, write_overlay, write_points
@@ -16,11 +17,12 @@ from acceptance.products.model import ModelProduct
 from acceptance.report.document import Block, Document
 from acceptance.report.overlays import CANVAS
 from acceptance.report.pdf import render_pdf
+from acceptance.scale.wording import how_known
 from acceptance.settings import Settings
 from models.common.errors import InputError
 from models.common.files import atomic_path, sha256_of
 from models.common.text import count, printable, some
-from models.model import Model
+from models.model import REFERENCE_PATH, Model
 
 _MOST_PAGES, _TITLE = 500, "Cephalometric analysis"
 
@@ -67,13 +69,24 @@ class PredictJob:
         model, outputs = self._model, self._outputs
         measures = list(measures_of([standard_analyses()[0], *self._analyses]).values())
         landmarks = landmarks_for(model, measures, everything=all_landmarks)
-        cohort = build_cohort(images, (), self._settings.reading())
-        if outputs.report and len(cohort.untraced) * len(self._analyses) > _MOST_PAGES:
+        finder = HeadFinder(progress, model if model.path == REFERENCE_PATH else None)
+        reading = self._settings.reading()
+        # The pages are counted first, since reading the rulers takes long.
+        n_films = len(build_cohort(images, (), reading).untraced) if outputs.report else 0
+        if outputs.report and n_films * len(self._analyses) > _MOST_PAGES:
             remedy = "Give fewer films, or --out for a table."
             raise InputError(outputs.report, f"would have over {_MOST_PAGES} pages", remedy)
+        cohort = build_cohort(images, (), reading, finder=finder, search=list)
         picture = CANVAS if outputs.overlays or outputs.has_sheets else None
         for item in place_landmarks(
-            model, cohort, measures, landmarks, self._adaptation, picture, progress
+            model,
+            cohort,
+            measures,
+            landmarks,
+            self._adaptation,
+            picture,
+            progress,
+            finder if model.path == REFERENCE_PATH else None,
         ):
             if isinstance(item, Placed):
                 self._take(item)
@@ -84,6 +97,9 @@ class PredictJob:
                 f"{count(len(unscaled), 'film')} with no pixel size, so nothing is given in mm:"
                 f" {some(unscaled, 3)}. Give --spacing."
             )
+        scales = [p.film.scale for p in self.films if p.film.scale and p.has_lengths]
+        if reading.read_rulers and any(scale.ruler_mm is None for scale in scales):
+            self.remarks.append(f"Lengths are only as good as the pixel size: {how_known(scales)}.")
         needed = {name for measure in measures for name in measure.formula.landmarks}
         if lacking := sorted(name for name in needed if landmarks.position(name) is None):
             self.remarks.append(

@@ -9,12 +9,12 @@ from acceptance.adaptation.offsets import Adaptation
 from acceptance.analyses.definitions import Measure
 from acceptance.analyses.measurements import facing_right_mm
 from acceptance.cohort.decoding import Progress, decode_films
+from acceptance.cohort.describing import GIVE_SCALE
 from acceptance.cohort.films import Cohort, Film
-from acceptance.cohort.heads import find_head, in_pose
+from acceptance.cohort.heads import FoundHead, HeadFinder, find_head, in_pose
 from acceptance.images.worker import Decoded
 from acceptance.result import Skipped
-from acceptance.scale.head_size import sella_nasion_mm
-from acceptance.verdict.criteria import Criteria
+from acceptance.scale.head_size import POSSIBLE_MEDIAN_MM, POSSIBLE_ON_A_FILM_MM, sella_nasion_mm
 from models.card import InputSpec
 from models.common.arrays import Array, Floats
 from models.common.errors import InputError
@@ -58,6 +58,8 @@ class Placed:
     """What the user should be told of this film."""
     picture: Prepared | None
     """Upright and facing right."""
+    has_lengths: bool
+    """False where it has no scale, or one that its head or a ruler shows to be wrong."""
 
 
 def landmarks_for(model: Model, measures: Sequence[Measure], *, everything: bool) -> LandmarkSet:
@@ -74,24 +76,34 @@ def place_landmarks(
     adaptation: Adaptation | None = None,
     picture: InputSpec | None = None,
     progress: Progress | None = None,
+    finder: HeadFinder | None = None,
 ) -> Iterator[Placed | Skipped]:
-    """Each untraced film's points, or why it has none; with `picture`, a copy at that size too."""
+    """Each untraced film's points, or why it has none; with `picture`, a copy at that size too.
+
+    If `model` is that of `finder`, the heads that it has already found are used.
+    """
     films = sorted((*cohort.untraced, *cohort.passed_over), key=lambda film: film.key)
     yield from (Skipped(image=film.label, reason=film.unscored) for film in films if film.unscored)
 
-    def place(film: Film, decoded: Decoded) -> Placed:
-        head = find_head(model, decoded.prepared[0], film.pose)
+    films, heads = [film for film in films if film.usable], {}
+    if finder and finder.model is model:
+        heads = finder.find([film for film in films if finder.has_seen(film)], cohort.reading)
+
+    def placed(film: Film, head: FoundHead, upright: Prepared | None) -> Placed:
         found, spacing = head.prediction, film.spacing_xy_mm if film.scale else np.ones(2)
         found = adaptation.apply(found, spacing, head.pose) if adaptation else found
-        upright = in_pose(decoded.prepared[-1], film.pose, head.pose) if picture else None
-        return measured(
-            replace(film, pose=head.pose), found.only(landmarks), spacing, measures, upright
-        )
+        return measured(replace(film, pose=head.pose), found.only(landmarks), measures, upright)
 
+    def place(film: Film, decoded: Decoded) -> Placed:
+        head = heads.get(film) or find_head(model, decoded.prepared[0], film.pose)
+        upright = in_pose(decoded.prepared[-1], film.pose, head.pose) if picture else None
+        return placed(film, head, upright)
+
+    if not picture and len(heads) == len(films):
+        yield from (placed(film, heads[film], None) for film in films)
+        return
     specs = tuple(dict.fromkeys([model.card.input, *filter(None, [picture])]))
-    for film, made in decode_films(
-        [f for f in films if f.usable], specs, cohort.reading, place, progress
-    ):
+    for film, made in decode_films(films, specs, cohort.reading, place, progress):
         yield (
             Skipped(image=film.label, reason=made.reason) if isinstance(made, InputError) else made
         )
@@ -100,12 +112,14 @@ def place_landmarks(
 def measured(
     film: Film,
     found: Prediction,
-    spacing_xy_mm: Floats,
     measures: Sequence[Measure],
     picture: Prepared | None,
 ) -> Placed:
     """Take the measurements from `found`, each with its uncertainty."""
+    spacing_xy_mm = film.spacing_xy_mm if film.scale else np.ones(2)
     lateral = None if found.uncertainty is None else found.uncertainty <= 1
+    wrong_scale = None if lateral is False else _why_scale_is_wrong(film, found)
+    has_lengths = bool(film.scale) and not wrong_scale
     check = None if found.check_by_eye is None else found.check_by_eye | (not lateral)
     points = facing_right_mm(
         found.points_px, spacing_xy_mm, film.faces_left, film.pose.quarter_turns
@@ -119,15 +133,16 @@ def measured(
     for measure in measures:
         value = float(measure.formula(points, found.landmarks))
         # Angles and ratios need no scale; a length without one would be pixels passed off as mm.
-        if np.isfinite(value) and lateral is not False and (film.scale or measure.unit != "mm"):
+        if np.isfinite(value) and lateral is not False and (has_lengths or measure.unit != "mm"):
             spread = (
                 None if drawn is None else float(np.nanstd(measure.formula(drawn, found.landmarks)))
             )
             values[measure.name] = Value(value, spread and _HALF_WIDTH_IN_DEVIATIONS * spread)
     remarks = list(_remarks(film, found, lateral))
-    return Placed(
-        film, found, lateral, check, radius if film.scale else None, values, remarks, picture
-    )
+    if wrong_scale:
+        remarks.append(f"{film.label}: {wrong_scale}, so no length is given. {GIVE_SCALE}")
+    radius = radius if has_lengths else None
+    return Placed(film, found, lateral, check, radius, values, remarks, picture, has_lengths)
 
 
 def _remarks(film: Film, found: Prediction, lateral: bool | None) -> Iterator[str]:
@@ -139,13 +154,19 @@ def _remarks(film: Film, found: Prediction, lateral: bool | None) -> Iterator[st
             f"{film.label}: check {', '.join(np.array(found.landmarks)[found.check_by_eye])} by"
             " eye."
         )
-    low, high = Criteria().image_sella_nasion_mm
-    if (
-        film.scale
-        and not low <= (length := sella_nasion_mm(found.points_px, film.spacing_xy_mm)) <= high
-        and np.isfinite(length)
-    ):
-        yield (
-            f"{film.label}: Sella-Nasion measures {length:.0f} mm, so its pixel size and every"
-            " length are suspect."
+
+
+def _why_scale_is_wrong(film: Film, found: Prediction) -> str | None:
+    if not (scale := film.scale):
+        return None
+    if scale.contradicted:
+        return (
+            f"the ruler gives a pixel size of {scale.ruler_mm:.4g} mm, not the {scale.xy_mm[0]:.4g}"
+            " mm in use"
         )
+    # With no ruler, a head at the very edge of what is possible is more likely a wrong tag.
+    low, high = POSSIBLE_ON_A_FILM_MM if scale.ruler_mm else POSSIBLE_MEDIAN_MM
+    length_mm = sella_nasion_mm(found.points_px, film.spacing_xy_mm)
+    if length_mm < low or length_mm > high:
+        return f"Sella-Nasion would measure {length_mm:.0f} mm, which makes the pixel size suspect"
+    return None

@@ -20,6 +20,8 @@ from acceptance.report.document import (
 from acceptance.report.overlays import cropped, draw
 from acceptance.report.record import DISCLAIMER
 from acceptance.report.wording import number
+from acceptance.scale.settling import BY_RULER
+from acceptance.scale.wording import how_known
 from models.common.arrays import Floats
 from models.common.text import joined, printable
 from models.landmarks import LandmarkSet, identity
@@ -78,7 +80,10 @@ def scale_note(placed: Placed) -> str:
     if not (spacing := placed.film.scale):
         return "It has no pixel size, so no length is given."
     sizes = " x ".join(f"{mm:.4g}" for mm in dict.fromkeys(spacing.xy_mm))
-    return f"Lengths rest on a pixel size of {sizes} mm, from {spacing.source}."
+    if not placed.has_lengths:
+        return f"The pixel size of {sizes} mm is not to be trusted, so no length is given."
+    source = "the film's ruler" if spacing.source == BY_RULER else spacing.source
+    return f"Lengths rest on a pixel size of {sizes} mm, from {source} ({how_known([spacing])})."
 
 
 def cautions(placed: Placed, measures: Sequence[Measure]) -> list[str]:

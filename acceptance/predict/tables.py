@@ -72,6 +72,7 @@ def write_measurements(
             "spacing_source": placed.film.scale and placed.film.scale.source,
             "provider": provider,
             **{f"{m.name} ({m.unit or 'ratio'})": value(placed, m.name) for m in further},
+            "spacing_mm": placed.film.spacing_xy_mm[0] if placed.has_lengths else None,
         }
         for placed in films
     ]

@@ -1,6 +1,7 @@
 """A product that is known only by the points that it exported."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 
 import numpy as np
@@ -96,5 +97,13 @@ class ExportedPoints:
             )
         points = found.array(landmarks)
         points[at_zero(points)] = np.nan
-        points = in_pixels(points, found, self._frame, film, Side.PREDICTIONS)
-        return Prediction(points, found.radii_px(landmarks), landmarks=landmarks)
+        placed = in_pixels(points, found, self._frame, film, Side.PREDICTIONS)
+        if film.listed and film.head_px is not None:
+            # Millimetres may be the tags' or, from a program that was calibrated, the ruler's.
+            # At the wrong one of the two, the points would lie beside the head.
+            true = in_pixels(
+                points, found, self._frame, replace(film, listed=None), Side.PREDICTIONS
+            )
+            head = film.head_px
+            placed = min(placed, true, key=lambda px: np.nansum(abs(px[: len(head)] - head)))
+        return Prediction(placed, found.radii_px(landmarks), landmarks=landmarks)

@@ -41,6 +41,7 @@ _DARKEST_MM = 6.0
 _DIAGNOSIS_HEADINGS = (
     "Measurement", "Bias", "Mean absolute error", "Limits of agreement", "Patients changing class",
 )  # fmt: skip
+_AT_LISTED_SIZE = "Its figures are at the pixel sizes that its data sets list, not by a ruler."
 _ORDER = ("fail", "inconclusive", "pass")
 
 
@@ -55,7 +56,7 @@ def report_document(result: Result) -> Document:
         blocks = [*survey_blocks(result), *record_blocks(result), closing]
         return Document("Survey of cephalograms, before an acceptance test", blocks, subtitle)
     scored = [device for device in detailed if device.n_images]
-    has_points = result.overall.mre_mm is not None
+    has_points = any(device.mre_mm is not None for device in result.devices)
     blocks = [
         *first_page(result),
         *reasons(result, detailed),
@@ -108,7 +109,7 @@ def _paper(result: Result, devices: Sequence[UnitResult]) -> list[Block]:
     remarks = [f"{d.name}: {line}" for d in devices if (line := wording.paper_unit(d))]
     return [
         Heading("Beside the paper"),
-        Paragraph(f"{paper.CITATION}. {paper.CAVEAT}"),
+        Paragraph(f"{paper.CITATION}. {paper.CAVEAT} {_AT_LISTED_SIZE}"),
         figures.mre_by_unit(result, [(device.name, device) for device in devices]),
         Table(*wording.paper_table(result)),
         Bullets([wording.human_reference(result), *remarks]),

@@ -91,7 +91,9 @@ def _unit_box(
     if device.calibration.in_doubt:
         text += " Its figures rest on a suspect pixel size."
     reasons = device.reasons[:most_reasons]
-    return VerdictBox(device.verdict, device.name, text, [*first, *reasons], device.next_steps)
+    return VerdictBox(
+        device.verdict, wording.with_scale(device), text, [*first, *reasons], device.next_steps
+    )
 
 
 def _tally(result: Result) -> Table:
@@ -100,7 +102,7 @@ def _tally(result: Result) -> Table:
         sentences = [d.headline, *(q for q in d.qualifications if q not in result.qualifications)]
         if all(item.status == "undecided" for item in d.scope):
             sentences += d.reasons[:1]
-        rows.append([d.name, verdict_cell(d.verdict), " ".join(sentences)])
+        rows.append([wording.with_scale(d), verdict_cell(d.verdict), " ".join(sentences)])
     total = len(result.devices)
     note = f"The next section has all {total} units." if total > len(rows) else None
     return Table(["X-ray unit", "Verdict", "Scope"], rows, note, prose=True)

@@ -1,16 +1,18 @@
 """The report's last section: what was tested, how, and what was left out."""
 
+import base64
 from collections.abc import Iterator
 
 from acceptance.report import wording
-from acceptance.report.document import Block, Heading, Paragraph, Table
-from acceptance.result import Record, Result
+from acceptance.report.document import Block, Heading, Paragraph, Picture, Table
+from acceptance.result import Record, Result, UnitResult
+from acceptance.scale.wording import what_was_read
 from acceptance.verdict.criteria import PROVENANCE, Criteria
 from models.card import ModelCard
 from models.common.text import count, printable, some
 
 DISCLAIMER = "ceph-accept is an evaluation aid and not a medical device."
-_MOST_FINDINGS_OF_A_KIND = 6
+_MOST_FINDINGS_OF_A_KIND, _MOST_RULERS = 6, 20
 
 
 def record_blocks(result: Result) -> list[Block]:
@@ -29,6 +31,7 @@ def record_blocks(result: Result) -> list[Block]:
     headings = ["Unit", "Scale from", "Median S-N, mm", "Scale by ruler", "Facing side from"]
     if not result.is_survey:
         blocks += [Heading("Scale and orientation", 3), Table(headings, rows, prose=True)]
+    blocks += [block for unit in result.devices[:_MOST_RULERS] for block in ruler_blocks(unit)]
     if findings := wording.grouped_findings(result.findings, _MOST_FINDINGS_OF_A_KIND):
         blocks += [
             Heading("Findings", 3),
@@ -43,6 +46,18 @@ def record_blocks(result: Result) -> list[Block]:
     ]
     table = Table(["Film", "Reason", "Counts as unscored"], skipped, prose=True)
     return [*blocks, Heading("Skipped", 3), table if skipped else Paragraph("Nothing was skipped.")]
+
+
+def ruler_blocks(unit: UnitResult) -> list[Block]:
+    """Show the unit's ruler with the ticks that were found, and the sizes that it gives."""
+    if not (ruler := unit.calibration.ruler):
+        return []
+    blocks: list[Block] = [Paragraph(f"{unit.name}: {what_was_read(ruler)}")]
+    if ruler.picture:
+        description = "The ruler, with a mark under each tick that was found"
+        jpeg = base64.b64decode(ruler.picture)
+        blocks.append(Picture(jpeg, description, "ruler", "image/jpeg", width_share=0.35))
+    return blocks
 
 
 def record_table(record: Record) -> Table:
@@ -63,7 +78,7 @@ def record_table(record: Record) -> Table:
         *(("Note", note) for note in record.notes),
         ("Run by", record.provider),
         ("Criteria", f"{criteria} {PROVENANCE}"),
-        ("Flags", " ".join(record.flags)),
+        ("Flags", " ".join([f"--scale {record.scale}", *record.flags])),
         ("Intervals", f"95 %, resampling patients 10,000 times with seed {record.seed}"),
         ("Versions", ", ".join(f"{name} {version}" for name, version in record.versions.items())),
     ]

@@ -171,11 +171,12 @@ def print_result(result: Result, console: Console, *, verbose: bool = False) -> 
     notes = _wrapped(result.qualifications, console)
     changes = _changes(result.baseline) if result.baseline else []
     changes = _wrapped(changes, console, 5 if single and not verbose else None, "")
-    findings = _findings(result, verbose=verbose)
+    findings = [*wording.left_out_of_overall(result), *_findings(result, verbose=verbose)]
     # Taken already: the title, the table, the unit's name and the verdict.
     left = _LINES_FOR_ONE_UNIT - 8 - len(ending + notes + changes)
     for device in result.devices:
-        console.print(Text.assemble((f"{device.name}: ", "bold"), _verdict(device.verdict)))
+        scale = wording.with_scale(device).removeprefix(device.name)
+        console.print(Text.assemble((f"{device.name}: ", "bold"), _verdict(device.verdict), scale))
         # A verdict promises too much without its qualifications, so they are never cut.
         own = [note for note in device.qualifications if note not in result.qualifications]
         about = _wrapped(own, console)

@@ -17,7 +17,7 @@ BY_TRACERS = (
 SURVEY = "With no tracings there is no verdict. This is what the folder holds."
 WHAT_TO_TRACE = (
     "Trace at least the first 20 films of each unit, blind and in the order given, which is random"
-    " with one film for each patient. Measure the ruler in one of them."
+    " with one film for each patient."
 )
 SDR_KEYS = ("2.0", "2.5", "3.0", "4.0")
 TableText = tuple[list[str], list[list[str]]]
@@ -45,6 +45,12 @@ def with_deviation(
 def dagger(basis: str) -> str:
     """Return the mark that points to the BY_TRACERS note, if that is why a limit was met."""
     return "†" if basis == "tracers" else ""
+
+
+def with_scale(unit: UnitResult) -> str:
+    """Name a unit with how its scale is known, as it stands beside its verdict."""
+    known = unit.calibration.how_known if not unit.measurements_only else ""
+    return f"{unit.name} ({known})" if known else unit.name
 
 
 def coverage(summary: Summary) -> str:
@@ -94,7 +100,7 @@ def against_the_paper(result: Result) -> str:
     other = [figures.cross_domain_mm for figures in result.paper]
     return (
         f"The paper's models: {min(own):.1f} to {max(own):.1f} mm on their own data,"
-        f" {min(other):.1f} to {max(other):.1f} mm on other data."
+        f" {min(other):.1f} to {max(other):.1f} mm on other data, at the listed pixel sizes."
     )
 
 
@@ -111,9 +117,11 @@ def paper_unit(device: UnitResult) -> str | None:
     """Quote the paper's figures for this make of unit, if it has any."""
     if not (row := device.paper):
         return None
+    ours = device.calibration.mre_at_listed_size_mm
     return (
         f"The paper's Table 4 (vit, {row.device} held out): {row.held_out_mm:.2f} mm, against "
-        f"{row.in_domain_mm:.2f} mm in-domain; GD {row.gd_percent:.0f} %."
+        f"{row.in_domain_mm:.2f} mm in-domain; GD {row.gd_percent:.0f} %. Those are at the listed"
+        f" pixel size{f', at which this product has {ours:.2f} mm' if ours else ''}."
     )
 
 
@@ -128,9 +136,22 @@ def radius_coverage(summary: Summary) -> str | None:
 
 
 def caveats(result: Result) -> list[str]:
-    """Warn if any unit's scale was not checked against a ruler."""
-    if all(device.calibration.scale != "unverified" for device in result.devices):
+    """Say which units' scales no ruler checks, and which give no millimetres to the total."""
+    units, lines = [unit for unit in result.devices if unit.mre_mm is not None], []
+    if names := [unit.name for unit in units if unit.calibration.scale == "unverified"]:
+        lines.append(
+            f"No ruler checks the scale of {some(names)}, so a pass or a fail needs a margin there."
+            " Measure the ruler in a film, with --ruler."
+        )
+    return [*lines, *left_out_of_overall(result)]
+
+
+def left_out_of_overall(result: Result) -> list[str]:
+    """Name the units whose millimetres are not in the figures over all units."""
+    names = [unit.name for unit in result.devices if unit.calibration.suspect]
+    if not names or len(result.devices) == 1:
         return []
+    return [f"Overall holds no millimetres of {some(names)}, whose heads are an impossible size."]
     return [
         "The head-size check catches only large errors of scale. Verify each unit's pixel size "
         "against the ruler in a film, with --ruler."

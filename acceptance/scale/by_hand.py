@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pydantic import FiniteFloat
 
 from models.common.errors import ArgumentError
-from models.common.fields import Pair, Positive, check_fields
+from models.common.fields import Positive, check_fields
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Ruler:
         numbers = (*self.start_px, *self.end_px, self.length_mm)
         return ",".join([self.image, *(f"{number:.10g}" for number in numbers)])
 
-    def error_percent(self, spacing_xy_mm: Pair) -> float:
-        """By how much this pixel size overstates the distance."""
-        sides = zip(self.start_px, self.end_px, spacing_xy_mm, strict=True)
-        return 100 * (math.hypot(*((b - a) * mm for a, b, mm in sides)) / self.length_mm - 1)
+    def size_mm(self, pixel_aspect: float = 1.0) -> float:
+        """The width in mm of a pixel that is `pixel_aspect` times as high as it is wide."""
+        (x1, y1), (x2, y2) = self.start_px, self.end_px
+        return self.length_mm / math.hypot(x2 - x1, (y2 - y1) * pixel_aspect)

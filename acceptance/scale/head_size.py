@@ -6,7 +6,12 @@ from models.common.arrays import Floats
 from models.landmarks import INDEX
 
 USUAL_SELLA_NASION_MM = 65.0
-"""The median on the Aariz units whose pixel size is sound."""
+"""At life size. By their rulers, the medians of seven public units are 64 to 67 mm."""
+LISTED_SELLA_NASION_MM = 71.0
+"""At the pixel sizes that the public sets list. The study and stored adaptations use this one."""
+POSSIBLE_MEDIAN_MM = 52.0, 85.0
+POSSIBLE_ON_A_FILM_MM = 45.0, 95.0
+SELLA_AND_NASION = [INDEX["S"], INDEX["N"]]
 
 
 def sella_nasion_mm(points_px: Floats, spacing_xy_mm: Floats) -> Floats:
@@ -16,6 +21,6 @@ def sella_nasion_mm(points_px: Floats, spacing_xy_mm: Floats) -> Floats:
 
 
 def at_usual_head_size(errors_mm: Floats, sella_nasion: Floats) -> Floats:
-    """Errors (film, landmark) as if each film's S-N, in mm, were the usual length."""
-    factor = USUAL_SELLA_NASION_MM / np.where(sella_nasion > 0, sella_nasion, np.nan)
+    """Errors (film, landmark) as if each film's S-N were the usual one at the listed sizes."""
+    factor = LISTED_SELLA_NASION_MM / np.where(sella_nasion > 0, sella_nasion, np.nan)
     return errors_mm * factor[..., None]

@@ -109,7 +109,9 @@ def find_ticks(
     best: tuple[_Line, Floats] | None = None
     for purity, candidate in _candidates(film, nasion, mm) if mm > 0 else ():
         # A scale that a viewer drew lies at the film's edge, and only repeats the tags.
-        if best and (purity < _CLEAR_PURITY or candidate.centre.real > best[0].centre.real - 10 * mm):
+        if best and (
+            purity < _CLEAR_PURITY or candidate.centre.real > best[0].centre.real - 10 * mm
+        ):
             continue
         line = _aligned(film, candidate, mm)
         if (ticks := _even_ticks(film, line, mm)) is not None and _is_ruler(film, line, ticks, mm):
@@ -124,7 +126,9 @@ def find_ticks(
 
 def _candidates(film: _Upright, nasion: complex, mm: float) -> Iterator[tuple[float, _Line]]:
     """Upright stretches with the purity of their rhythm, the purest first and none twice."""
-    top, bottom = (max(0, round((nasion.imag + d * mm) / film.row_height)) for d in (-_ABOVE_MM, _BELOW_MM))
+    top, bottom = (
+        max(0, round((nasion.imag + d * mm) / film.row_height)) for d in (-_ABOVE_MM, _BELOW_MM)
+    )
     left, right = (max(0, round(nasion.real + d * mm)) for d in (-_BEHIND_MM, _AHEAD_MM))
     region, width = film.grey[top:bottom, left:right], max(1, round(0.8 * mm))
     if min(region.shape[0] // _WINDOW, region.shape[1] // width) < 1:
@@ -176,7 +180,7 @@ def _rhythms(strips: Floats, *, finest: bool) -> Iterator[tuple[float, int, floa
 def _detail(values: Floats) -> Floats:
     """`values` (..., sample) less their mean over one period; 0 beyond the film."""
     box = np.convolve(np.ones(_STEPS), [0.5, 0.5]) / _STEPS
-    return np.nan_to_num(values - ndimage.convolve1d(values, box, mode="nearest"))
+    return np.asarray(np.nan_to_num(values - ndimage.convolve1d(values, box, mode="nearest")))
 
 
 def _aligned(film: _Upright, line: _Line, mm: float) -> _Line:
@@ -220,8 +224,6 @@ def _even_ticks(film: _Upright, line: _Line, mm: float) -> Floats | None:
     first, last = rate * periods[[start, end]] + phase
     ticks: Floats = (np.arange(np.ceil(first), last) - phase) / rate
     return ticks if len(ticks) >= _LEAST_TICKS else None
-
-
 
 
 def _is_ruler(film: _Upright, line: _Line, ticks: Floats, mm: float) -> bool:

@@ -29,6 +29,12 @@ _CLEARED_MM = 4.0
 _SAME_MODEL = "There is no second opinion: the product is the bundled model, or was made from it."
 
 
+def films_to_screen(films: Sequence[Film], seed: int) -> list[Film]:
+    """At most MOST_FILMS of a unit's films, drawn at random and kept in their order."""
+    chosen = np.random.default_rng(seed).permutation(len(films))[:MOST_FILMS]
+    return [films[row] for row in sorted(chosen)]
+
+
 @dataclass(frozen=True)
 class Screener:
     """Sets a product's points against the bundled model's."""
@@ -56,8 +62,9 @@ class Screener:
                 or "There is no second opinion. It needs --images with untraced films, and"
                 " the product's points on them."
             )
-        chosen = np.random.default_rng(self.scorer.seed).permutation(len(films))[:MOST_FILMS]
-        films = [films[row] for row in sorted(chosen)]
+        if len(films) > MOST_FILMS:  # those whose rulers were read were drawn in the same way
+            searched = [film for film in films if film.head_px is not None]
+            films = films_to_screen(searched or films, self.scorer.seed)
         try:
             related = self.finder.is_related_to(self.product.identity.card)
         except CephError as error:

@@ -33,6 +33,11 @@ def next_steps(
     blocked = bool(steps)
     if judgement.too_many_unscored:
         steps.append("Put right the skipped films or missing points, and run again.")
+    if judgement.needs_ruler and not blocked:
+        steps.append(
+            "Settle the scale: give films that show the ruler and no pixel size of your own, or"
+            " measure the ruler by hand with --ruler."
+        )
     if judgement.disputed:
         steps.append("Trace the disputed films blind, give them as --gt-disputed, and run again.")
     if judgement.more_images and not blocked:

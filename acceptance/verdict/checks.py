@@ -41,6 +41,8 @@ class Check(BaseModel):
     """It is met by the observed value alone, and not by its interval."""
     more_images: int | None = None
     """About how many more would decide it."""
+    held_back: Text | None = None
+    """Why it is undecided, where its own figures would decide it."""
 
     @model_validator(mode="before")
     @classmethod

@@ -16,6 +16,7 @@ from pydantic import Strict as Exactly
 
 from acceptance.analyses.definitions import Analysis, Measure, measures_of, standard_analyses
 from acceptance.analyses.measurements import SKELETAL_ANGLES
+from acceptance.scale.head_size import POSSIBLE_MEDIAN_MM, POSSIBLE_ON_A_FILM_MM
 from acceptance.stored import validated
 from models.card import Strict
 from models.common.errors import InputError
@@ -49,9 +50,9 @@ class Criteria(Strict):
     """On the mean error of each of the 19 that is not in `landmarks_mm`."""
     max_unscored_percent: Percent = 5.0
     """Of the traced films, and of any one landmark's traced points."""
-    device_sella_nasion_mm: tuple[Limit, Limit] = (52.0, 85.0)
+    device_sella_nasion_mm: tuple[Limit, Limit] = POSSIBLE_MEDIAN_MM
     """The plausible range of a unit's median Sella-Nasion length."""
-    image_sella_nasion_mm: tuple[Limit, Limit] = (45.0, 95.0)
+    image_sella_nasion_mm: tuple[Limit, Limit] = POSSIBLE_ON_A_FILM_MM
     """The same for a single film."""
     sdr_percent: dict[str, Percent] = _SDR_PERCENT
     """The least share of points within each distance in mm."""

@@ -27,6 +27,8 @@ class Judgement:
     disputed: bool = False
     """The second opinion rules out a pass."""
     scope: Sequence[ScopeItem] = ()
+    needs_ruler: bool = False
+    """A limit is undecided for want of a sure scale."""
 
 
 def worst_of(verdicts: Iterable[Verdict]) -> Verdict:
@@ -58,6 +60,8 @@ def judge(evidence: Evidence, findings: Sequence[Finding], criteria: Criteria) -
         reasons += [*_too_few(summary, criteria), *disputes]
     if summary.n_images:
         reasons += _explain([check for check in open_checks if not _within_limit(check)], criteria)
+    by_scale = _held_back_by_scale(evidence, open_checks)
+    reasons += by_scale
     if not reasons and not open_checks:
         return Judgement("pass", [], checks, scope=scope)
     if not reasons and evidence.at_look:
@@ -72,7 +76,17 @@ def judge(evidence: Evidence, findings: Sequence[Finding], criteria: Criteria) -
             (n - summary.n_patients for n in criteria.looks if n > summary.n_patients), None
         )
     reasons = reasons or _explain(open_checks, criteria)
-    return Judgement("inconclusive", reasons, checks, more, bool(unscored), bool(disputes), scope)
+    return Judgement(
+        "inconclusive", reasons, checks, more, bool(unscored), bool(disputes), scope, bool(by_scale)
+    )
+
+
+def _held_back_by_scale(evidence: Evidence, checks: Sequence[Check]) -> list[str]:
+    return [
+        f"Undecided because {scale.why}: {some(names, 6)}."
+        for scale, _ in evidence.at_other_scales
+        if (names := [check.name for check in checks if check.held_back == scale.why])
+    ]
 
 
 def _disputes(evidence: Evidence, criteria: Criteria) -> list[str]:

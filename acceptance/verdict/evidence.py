@@ -1,8 +1,9 @@
 """A unit's figures, with the other readings of them that a decision must also survive."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
+from acceptance.audits.calibration import OtherScale
 from acceptance.audits.suite import UnitAudit
 from acceptance.cohort.films import Film
 from acceptance.scoring.scorer import Scorer
@@ -20,8 +21,8 @@ class Evidence:
     """On every patient. With interim analyses, its intervals are widened for them."""
     at_look: Summary | None = None
     """On the patients of the last interim analysis, where more have been traced since."""
-    at_other_scales: Sequence[Summary] = ()
-    """As it would be were a suspect pixel size corrected."""
+    at_other_scales: Sequence[tuple[OtherScale, Summary]] = ()
+    """As it would be at each scale that may be the true one."""
     with_disputes: Summary | None = None
     """As it would be if the second opinion is right."""
     before_first_look: bool = False
@@ -30,24 +31,29 @@ class Evidence:
 
     def decide(self, run: Callable[[Summary], list[Check]]) -> list[Check]:
         """Run the checks, and leave undecided any that a plausible reading would change."""
-        others = {
-            "met": [self.at_look, self.with_disputes],
-            "failed": [self.at_look, *self.at_other_scales, self.by_nearest_tracer],
-        }
         against = {
-            (status, _key(check))
-            for status, summaries in others.items()
-            for summary in filter(None, summaries)
+            (status, _key(check)): why
+            for summary, guards, why in self._other_readings()
+            if summary
             for check in run(summary)
+            for status in guards
             if check.status != status
         }
-        return [
-            undecided(check)
-            if (check.status, _key(check)) in against
-            or (self.before_first_look and check.status != "undecided")
-            else check
-            for check in run(self.summary)
-        ]
+        checks = []
+        for check in run(self.summary):
+            why = against.get((check.status, _key(check)))
+            if self.before_first_look and check.status != "undecided":
+                why = "the first interim analysis has not been reached"
+            checks.append(undecided(check, why) if why else check)
+        return checks
+
+    def _other_readings(self) -> Iterator[tuple[Summary | None, Sequence[str], str]]:
+        """Each with the outcomes that must hold on it too, and the reason."""
+        for scale, summary in self.at_other_scales:
+            yield summary, scale.guards, scale.why
+        yield self.by_nearest_tracer, ["failed"], "the tracers disagree"
+        yield self.with_disputes, ["met"], "the second opinion disputes points on untraced films"
+        yield self.at_look, ["met", "failed"], "the last interim analysis did not decide it"
 
 
 def gather_evidence(
@@ -74,7 +80,9 @@ def gather_evidence(
     return Evidence(
         widened,
         at_look,
-        at_other_scales=[figures(scores.rescaled(factors)) for factors in audit.scale.other_scales],
+        at_other_scales=[
+            (s, figures(scores.rescaled(s.factors))) for s in audit.scale.other_scales
+        ],
         with_disputes=screening.added_to(widened) if screening else None,
         before_first_look=bool(looks) and not reached,
         by_nearest_tracer=figures(audit.by_nearest_tracer) if audit.by_nearest_tracer else None,
@@ -85,6 +93,7 @@ def _key(check: Check) -> str:
     return check.kind if check.kind == "gross" else check.quantity
 
 
-def undecided(check: Check) -> Check:
+def undecided(check: Check, why: str | None = None) -> Check:
     """The same check, neither met nor failed."""
-    return check.model_copy(update={"status": "undecided", "basis": "limit", "more_images": None})
+    changes = {"status": "undecided", "basis": "limit", "more_images": None, "held_back": why}
+    return check.model_copy(update=changes)

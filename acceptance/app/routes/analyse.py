@@ -12,7 +12,7 @@ from acceptance.app.routes.trace import Change
 from acceptance.app.storage.films import StoredFilm
 from acceptance.app.storage.project import Project
 from acceptance.app.tracing import check_points
-from acceptance.predict.sheet import HEADINGS, RADIUS_CAVEAT, measurement_row
+from acceptance.predict.sheet import HEADINGS, RADIUS_CAVEAT, measurement_row, scale_note
 from acceptance.report.document import Table
 from models.common.errors import CephError
 
@@ -28,9 +28,7 @@ def _analysis(name: str) -> Analysis:
 
 def _figures(project: Project, film: StoredFilm, analysis: Analysis) -> dict[str, object]:
     placed, _ = analysing.analysed(project, film, analysis)
-    found, remarks = placed.prediction, placed.remarks
-    if not placed.film.scale:
-        remarks = [*remarks, "It has no pixel size, so no length is given."]
+    found, remarks = placed.prediction, [*placed.remarks, scale_note(placed)]
     lines = (
         line
         for m in analysis.measures

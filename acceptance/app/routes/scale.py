@@ -1,15 +1,21 @@
 """Step 3: the scale."""
 
+import base64
+from collections import defaultdict
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Request, Response
 from pydantic import FiniteFloat
 
-from acceptance.app import units
+from acceptance.app import scales, units
 from acceptance.app.films import begin_work_on
 from acceptance.app.pictures import view_of
 from acceptance.app.routes.context import Here, page
+from acceptance.app.storage.films import StoredFilm
+from acceptance.app.storage.project import Project
 from acceptance.scale.by_hand import Ruler
+from acceptance.scale.wording import for_the_engineer, what_was_read
 from models.common.errors import CephError
 from models.common.fields import Positive
 
@@ -19,20 +25,65 @@ Mark = tuple[FiniteFloat, FiniteFloat]
 
 @router.get("/scale")
 def scale_page(request: Request, here: Here, film: int | None = None) -> Response:
-    """One film to measure the ruler on, beside each unit's pixel sizes and their state."""
-    project, rulers = here.project, here.project.rulers.all()
-    measured = {film: units.by_ruler(film, ruler) for film, ruler in rulers.items()}
-    # Where a size has several rulers, one that disagrees is the one to show.
-    worst = {f.size_group: f for f in sorted(rulers, key=lambda f: not measured[f].agrees)}
-    groups = {films[0].size_group: films for u in units.units(project) for films in u.size_groups}
-    if not (examples := [worst.get(size, films[0]) for size, films in groups.items()]):
+    """What the rulers of each unit show or, with `film`, that film to measure by hand."""
+    project = here.project
+    if not (listed := units.units(project)):
         raise CephError("Choose the folder of films first.")
-    unchecked = (example for example in examples if example not in measured)
-    shown = project.films.get(film) if film else next(unchecked, examples[0])
-    alike, ruler = groups[shown.size_group], rulers.get(shown)
+    measured = {f: units.by_ruler(f, ruler) for f, ruler in project.rulers.all().items()}
+    if film:
+        return _ruler_page(request, project, project.films.get(film), measured)
+    found, rows = scales.found_rulers(project), []
+    for unit in listed:
+        ruler, by_hand = (
+            found[unit.name],
+            {f: m for f, m in measured.items() if f.unit == unit.name},
+        )
+        example = min(by_hand, key=lambda f: by_hand[f].agrees, default=unit.size_groups[0][0])
+        outcome = "(✓ agrees)" if by_hand and by_hand[example].agrees else "(✗ differs)"
+        rows.append(
+            {
+                "name": unit.name,
+                "ruler": ruler,
+                "said": ruler and what_was_read(ruler),
+                "for_engineer": ruler and for_the_engineer(ruler),
+                "example": example,
+                "by_hand": outcome if by_hand else "",
+            }
+        )
+    return page(request, "scale", units=rows, unsearched=None in found.values())
+
+
+@router.post("/scale/read")
+def read_rulers(here: Here) -> None:
+    """Search some films of each unit for the ruler."""
+    here.jobs.start("Reading the rulers", partial(scales.read_rulers, here.project))
+
+
+@router.get("/scale/ruler.jpg")
+def ruler_picture(here: Here, unit: str) -> Response:
+    """One of the unit's rulers, with the ticks that were found."""
+    if not ((ruler := scales.found_rulers(here.project).get(unit)) and ruler.picture):
+        raise CephError("No ruler has been read on this unit.")
+    return Response(base64.b64decode(ruler.picture), media_type="image/jpeg")
+
+
+def _ruler_page(
+    request: Request,
+    project: Project,
+    shown: StoredFilm,
+    measured: dict[StoredFilm, units.Measured],
+) -> Response:
+    kinds = defaultdict(list)
+    for film in project.films.usable():
+        kinds[film.kind].append(film)
+    # Where films of a kind have several rulers, one that disagrees is the one to show.
+    worst = {f.kind: f for f in sorted(measured, key=lambda f: not measured[f].agrees)}
+    alike, ruler = kinds[shown.kind], project.rulers.all().get(shown)
+    examples = [worst.get(kind, films[0]) for kind, films in kinds.items()]
     return page(
         request,
-        "scale",
+        "ruler",
+        n_alike=len(alike),
         examples=examples,
         measured=measured,
         film=shown,
@@ -54,7 +105,24 @@ def measure_ruler(
     if len(marks) != 2:
         raise CephError("Click two marks on the ruler first.")
     begin_work_on(here.project, film)
-    here.project.rulers.save(film, Ruler(film.path, marks[0], marks[1], distance))
+    ruler = Ruler(film.path, marks[0], marks[1], distance)
+    scales.refuse_impossible(here.project, film, ruler)
+    here.project.rulers.save(film, ruler)
+
+
+@router.post("/films/{number}/ruler/use")
+def use_measured_size(here: Here, number: int) -> None:
+    """Give the size by this film's marks to the films that have its size and tags."""
+    film = here.project.films.get(number)
+    if not (ruler := here.project.rulers.all().get(film)):
+        raise CephError("Click two marks on the ruler first.")
+    units.set_pixel_size(here.project, film, units.by_ruler(film, ruler).xy_mm, measured=True)
+
+
+@router.post("/films/{number}/pixel-size/undo")
+def undo_size(here: Here, number: int) -> None:
+    """Take back the size that was given to the films with this one's size and tags."""
+    units.restore_tags(here.project, here.project.films.get(number))
 
 
 @router.post("/films/{number}/ruler/forget")

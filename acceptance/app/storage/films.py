@@ -23,6 +23,8 @@ _SPLITS: dict[Split, str] = {
 }
 SAME_SIZE = "unit = ? AND spacing_x IS ? AND spacing_y IS ?"
 """The condition for the films that share a `StoredFilm.size_group`."""
+SAME_KIND = f"{SAME_SIZE} AND width = ? AND height = ? AND tagged_x IS ?"
+"""The same for `StoredFilm.kind`."""
 
 
 class StoredFilm(NamedTuple):
@@ -65,8 +67,13 @@ class StoredFilm(NamedTuple):
 
     @property
     def size_group(self) -> tuple[str, float | None, float | None]:
-        """What the films have in common that are given one pixel size, or one ruler."""
+        """What the films have in common that are given one pixel size."""
         return self.unit, self.spacing_x, self.spacing_y
+
+    @property
+    def kind(self) -> tuple[object, ...]:
+        """What the films have in common that one ruler, measured by hand, speaks for."""
+        return *self.size_group, self.width, self.height, self.tagged_x
 
 
 class FilmTable(StoredTable):
@@ -124,10 +131,19 @@ class FilmTable(StoredTable):
         name = f"unit || ' (' || {part} || ')'"
         self._db.run(f"UPDATE films SET unit = {name}, unit_named = 1 WHERE unit = ?", unit)
 
-    def state_size(self, like: StoredFilm, xy_mm: Pair) -> None:
-        """Give a pixel size to every film in the size group of `like`."""
+    def state_size(self, like: StoredFilm, xy_mm: Pair, *, same_kind: bool) -> None:
+        """Give a pixel size to every film in the size group of `like`, or of its very kind."""
+        where, values = (SAME_KIND, like.kind) if same_kind else (SAME_SIZE, like.size_group)
         change = "UPDATE films SET spacing_x = ?, spacing_y = ?, spacing_given = 1"
-        self._db.run(f"{change} WHERE {SAME_SIZE}", *xy_mm, *like.size_group)
+        self._db.run(f"{change} WHERE {where}", *xy_mm, *values)
+
+    def restore_sizes(self, tagged: Mapping[StoredFilm, Pair | None]) -> None:
+        """Give each film the pixel size of its tags again."""
+        with self._db.changing() as db:
+            db.executemany(
+                "UPDATE films SET spacing_x = ?, spacing_y = ?, spacing_given = 0 WHERE id = ?",
+                [(*(xy_mm or (None, None)), film.id) for film, xy_mm in tagged.items()],
+            )
 
     def add(self, batch: Sequence[dict[str, object]], splits: Sequence[Split]) -> None:
         """Add or update films by their columns. What the clinic chose for their like holds too."""
@@ -153,7 +169,7 @@ class FilmTable(StoredTable):
             _copy_from_alike(
                 db, last, ["unit"], "unit_named", ["tags", *map(_SPLITS.__getitem__, splits)]
             )
-            sized = ["unit", "tagged_x", "iif(tagged_x, 0, width)"]
+            sized = ["unit", "tagged_x", "width", "height"]
             _copy_from_alike(db, last, ["spacing_x", "spacing_y"], "spacing_given", sized)
 
     def finish_reading(self, found: Collection[str], unreadable: Mapping[str, str]) -> int:

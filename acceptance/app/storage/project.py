@@ -99,7 +99,7 @@ class Project(Database):
         sources = {
             "films": "films",
             "plan": "settings WHERE name = 'plan'",
-            "scale": "rulers",
+            "scale": "settings WHERE name = 'found_rulers' OR EXISTS (SELECT 1 FROM rulers)",
             "trace": "tracings WHERE locked NOTNULL",
             "product": "products",
             "decide": "decisions",

@@ -2,13 +2,13 @@
 
 import json
 
-from acceptance.app.storage.films import SAME_SIZE, StoredFilm
+from acceptance.app.storage.films import SAME_KIND, StoredFilm
 from acceptance.app.storage.table import StoredTable
 from acceptance.scale.by_hand import Ruler
 
 
 class RulerTable(StoredTable):
-    """Two marks and their distance, on one film of each size group."""
+    """Two marks and their distance, on one film of each kind."""
 
     def all(self) -> dict[StoredFilm, Ruler]:
         """By film. Merged units keep all of theirs, since they may disagree."""
@@ -20,11 +20,11 @@ class RulerTable(StoredTable):
         return rulers
 
     def save(self, film: StoredFilm, ruler: Ruler) -> None:
-        """Store it in place of any other in the film's size group."""
+        """Store it in place of any other on a film of that kind."""
         marks = json.dumps([ruler.start_px, ruler.end_px])
         with self._db.changing() as db:
-            alike = f"SELECT id FROM films WHERE {SAME_SIZE}"
-            db.execute(f"DELETE FROM rulers WHERE film IN ({alike})", film.size_group)
+            alike = f"SELECT id FROM films WHERE {SAME_KIND}"
+            db.execute(f"DELETE FROM rulers WHERE film IN ({alike})", film.kind)
             db.execute("INSERT INTO rulers VALUES (?, ?, ?)", [film.id, marks, ruler.length_mm])
 
     def forget(self, film: StoredFilm) -> None:

@@ -30,8 +30,12 @@ def read_spacing(dataset: Dataset) -> Scale | None:
     calibrated, at_detector, scanned = (tagged_xy_mm(dataset, tag) for tag in SPACING_TAGS)
     # PixelSpacing that only repeats the detector's has not been corrected (section 10.7.1.1).
     repeated = calibrated and at_detector and np.allclose(calibrated, at_detector, 1e-3, 0)
-    if calibrated and (not repeated or text_of(dataset, "PixelSpacingCalibrationType")):
-        return Scale(calibrated, "PixelSpacing")
+    declared = text_of(dataset, "PixelSpacingCalibrationType")
+    if calibrated and (not repeated or declared):
+        # With neither of the other two tags, nothing says whether it has been corrected.
+        return Scale(
+            calibrated, "PixelSpacing", "corrected" if declared or at_detector else "listed"
+        )
     if at_detector:
         factor = number_of(dataset, _FACTOR, 0)
         if factor <= 0:
@@ -39,7 +43,9 @@ def read_spacing(dataset: Dataset) -> Scale | None:
         if not 1 <= factor <= 2:
             raise ValueError(f"its {_FACTOR} is {factor:g}, which is not between 1 and 2")
         xy_mm = at_detector[0] / factor, at_detector[1] / factor
-        return Scale(xy_mm, f"ImagerPixelSpacing / {_FACTOR}")
+        return Scale(
+            xy_mm, f"ImagerPixelSpacing / {_FACTOR}", "corrected" if factor > 1 else "listed"
+        )
     return Scale(scanned, "NominalScannedPixelSpacing") if scanned else None
 
 

@@ -1,0 +1,142 @@
+"""The scale of a project's films: by the rulers that are found in them, or measured by hand."""
+
+import math
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import replace
+from functools import cache, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from acceptance.app.films import keyed
+from acceptance.app.storage.films import StoredFilm
+from acceptance.app.storage.project import Project
+from acceptance.cohort.building import build_cohort
+from acceptance.cohort.decoding import Progress
+from acceptance.cohort.films import Cohort, Film
+from acceptance.cohort.heads import HeadFinder
+from acceptance.cohort.scaling import checked_by_hand
+from acceptance.images.pool import WORKERS
+from acceptance.scale.by_hand import Ruler
+from acceptance.scale.head_size import POSSIBLE_ON_A_FILM_MM, sella_nasion_mm
+from acceptance.scale.settling import UnitRuler
+from acceptance.settings import Settings
+from acceptance.tracings.records import Point, TracingFile
+from models.common.errors import CephError
+from models.common.fields import Pair
+from models.model import Model, load_model
+
+FILMS_FOR_A_UNIT = 20
+"""How many of each unit's films the Scale page searches."""
+_POSSIBLE_FILM_HEIGHT_MM = 80.0, 600.0
+
+
+def _with_rulers_read(
+    project: Project, wanted: Collection[StoredFilm], progress: Progress
+) -> Cohort:
+    listing, keys = TracingFile(project.folder), {film.path for film in wanted}
+    for film in project.films.usable():
+        row = listing.tracing(film.path, "", film.path)
+        row.describe("device", film.unit, film.path)
+        row.describe("spacing_xy_mm", film.stated_xy_mm, film.path)
+        listing.add(row, "S", Point(math.nan, math.nan, film.path))
+    listing.settle({})
+    return build_cohort(
+        project.images,
+        [listing],
+        Settings().reading(),
+        search=lambda films: [film for film in films if film.key in keys],
+        progress=progress,
+    )
+
+
+def _by_unit(project: Project) -> dict[str, list[StoredFilm]]:
+    films = defaultdict(list)
+    for film in sorted(project.films.usable(), key=lambda film: film.draw):
+        films[film.unit].append(film)
+    return {unit: group[:FILMS_FOR_A_UNIT] for unit, group in films.items()}
+
+
+def _digest(films: Collection[StoredFilm]) -> str:
+    return keyed(0, ascii([(film.path, film.stamp, film.stated_xy_mm) for film in films]))
+
+
+def found_rulers(project: Project) -> dict[str, UnitRuler | None]:
+    """What was read on each unit; None where its films have not been searched as they now are."""
+    stored = project.get("found_rulers", {})
+    return {
+        unit: UnitRuler(**found) if (found := stored.get(_digest(films))) else None
+        for unit, films in _by_unit(project).items()
+    }
+
+
+def read_rulers(project: Project, progress: Progress) -> None:
+    """Search some films of each unit that has not been searched. No landmark is shown or kept."""
+    stored = project.get("found_rulers", {})
+    units = {unit: f for unit, f in _by_unit(project).items() if _digest(f) not in stored}
+    cohort = _with_rulers_read(project, [f for films in units.values() for f in films], progress)
+    found = {unit.name: ruler for unit, ruler in cohort.unit_rulers.items() if unit}
+    nothing = UnitRuler(n_searched=0, n_with_ticks=0, n_read=0)
+    stored |= {
+        _digest(films): found.get(unit, nothing).model_dump() for unit, films in units.items()
+    }
+    project.set("found_rulers", stored)
+
+
+def true_sizes(
+    project: Project, films: Collection[StoredFilm], progress: Progress
+) -> dict[str, Pair]:
+    """By path, the pixel size of each of `films` that is stated or read from a ruler."""
+    cohort = _with_rulers_read(project, films, progress)
+    scales = {film.key: film.scale for film in cohort.untraced}
+    return {key: s.xy_mm for key, s in scales.items() if s and s.basis in ("ruler", "stated")}
+
+
+@cache
+def _bundled_model() -> Model:
+    return load_model(callers=WORKERS)
+
+
+@lru_cache(16)
+def _finder_for(path: Path, stamp: str) -> HeadFinder:
+    """Each correction of a point asks for the film again, which need not be searched again."""
+    return HeadFinder(model=_bundled_model())
+
+
+def alone(project: Project, stored: StoredFilm) -> tuple[Cohort, HeadFinder]:
+    """A cohort of this one film, with its scale settled, and the finder that has seen it."""
+    path, known = project.images / stored.path, found_rulers(project).get(stored.unit)
+    reading = replace(
+        Settings(spacing=stored.stated_xy_mm).reading(), pitch=known.pitch if known else None
+    )
+    finder = _finder_for(path, stored.stamp)
+    cohort = build_cohort(path, (), reading, finder=finder, search=list)
+    films = tuple(_checked_by_hand(project, stored, film) for film in cohort.untraced)
+    return replace(cohort, untraced=films), finder
+
+
+def _checked_by_hand(project: Project, stored: StoredFilm, film: Film) -> Film:
+    rulers = [
+        (ruler, film if other == stored else replace(film, key=other.path))
+        for other, ruler in project.rulers.all().items()
+        if other.kind == stored.kind
+    ]
+    return checked_by_hand(film, rulers)
+
+
+def refuse_impossible(project: Project, stored: StoredFilm, ruler: Ruler) -> None:
+    """Raise an error if these marks would make the head, or the film, an impossible size."""
+    x_mm, y_mm = stored.spacing_xy_mm or (1, 1)
+    size_xy_mm = ruler.size_mm(y_mm / x_mm) * np.array([1, y_mm / x_mm])
+    what, length_mm = "the film's height", stored.height * size_xy_mm[1]
+    low, high = _POSSIBLE_FILM_HEIGHT_MM
+    for film in alone(project, stored)[0].untraced:
+        if film.head_px is not None:
+            what, length_mm = "Sella-Nasion", float(sella_nasion_mm(film.head_px, size_xy_mm))
+            low, high = POSSIBLE_ON_A_FILM_MM
+    if not low <= length_mm <= high:
+        raise CephError(
+            f"These marks would make {what} {length_mm:.0f} mm, and it must be {low:g} to {high:g}"
+            " mm. Check the two marks, and give their distance in millimetres."
+        )

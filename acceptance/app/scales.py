@@ -1,6 +1,5 @@
 """The scale of a project's films: by the rulers that are found in them, or measured by hand."""
 
-import math
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
@@ -16,13 +15,13 @@ from acceptance.cohort.building import build_cohort
 from acceptance.cohort.decoding import Progress
 from acceptance.cohort.films import Cohort, Film
 from acceptance.cohort.heads import HeadFinder
+from acceptance.cohort.pairing import Stated
 from acceptance.cohort.scaling import checked_by_hand
 from acceptance.images.pool import WORKERS
 from acceptance.scale.by_hand import Ruler
 from acceptance.scale.head_size import POSSIBLE_ON_A_FILM_MM, sella_nasion_mm
 from acceptance.scale.settling import UnitRuler
 from acceptance.settings import Settings
-from acceptance.tracings.records import Point, TracingFile
 from models.common.errors import CephError
 from models.common.fields import Pair
 from models.model import Model, load_model
@@ -35,17 +34,12 @@ _POSSIBLE_FILM_HEIGHT_MM = 80.0, 600.0
 def _with_rulers_read(
     project: Project, wanted: Collection[StoredFilm], progress: Progress
 ) -> Cohort:
-    listing, keys = TracingFile(project.folder), {film.path for film in wanted}
-    for film in project.films.usable():
-        row = listing.tracing(film.path, "", film.path)
-        row.describe("device", film.unit, film.path)
-        row.describe("spacing_xy_mm", film.stated_xy_mm, film.path)
-        listing.add(row, "S", Point(math.nan, math.nan, film.path))
-    listing.settle({})
+    films, keys = project.films.usable(), {film.path for film in wanted}
     return build_cohort(
         project.images,
-        [listing],
+        (),
         Settings().reading(),
+        details={f.path: Stated(device=f.unit, spacing_xy_mm=f.stated_xy_mm) for f in films},
         search=lambda films: [film for film in films if film.key in keys],
         progress=progress,
     )

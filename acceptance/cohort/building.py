@@ -49,6 +49,7 @@ def build_cohort(
     exported: Sequence[TracingFile] = (),
     disputed: Sequence[TracingFile] = (),
     copies: Mapping[str, str] | None = None,
+    details: Mapping[str, Stated] | None = None,
     viewers: Sequence[Viewer] = (),
     finder: HeadFinder | None = None,
     search: Callable[[list[Film]], Sequence[Film]] = lambda _: (),
@@ -57,12 +58,13 @@ def build_cohort(
     """Pair the films with their tracings, and settle each one's unit, scale, pose and patient.
 
     `exported` are products' files, read here only for the columns that describe the films.
+    `details` stand in for such columns, by the films' paths.
     Traced films are decoded once every fault that would stop the run has been raised. Of each
     unit's untraced films, `search` chooses those in which to look for the ruler too.
     """
     folder = scan(images, device_tags(reading.group_by)) if images else None
     pairing = pair_files(gt, exported, folder, copies or {})
-    stated = pairing.details(folder or Folder(), reading)
+    stated = details or pairing.details(folder or Folder(), reading)
     films, passed_over = _described(folder or Folder(), pairing.traced, stated, reading)
     units = _units(films, pairing.traced, stated, reading, has_images=bool(folder))
     films = {key: replace(film, unit=units.get(key)) for key, film in films.items()}

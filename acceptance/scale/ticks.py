@@ -34,8 +34,8 @@ _SLANTS = np.radians(np.arange(-30, 31, 2.5))
 _STEPS = 6
 """Samples in each period, along a candidate."""
 _LEAST_TICKS, _SHORTEST_MM, _LONGEST_MM = 8, 13, 115
-_LEAST_CONTRAST, _CLEAR_CONTRAST = 3.0, 15.0
-"""The amplitude of the ticks' rhythm, in grey levels."""
+_LEAST_CONTRAST, _FAINT_CONTRAST, _CLEAR_CONTRAST = 3.0, 6.0, 15.0
+"""The amplitude of the ticks' rhythm, in grey levels. A faint row must be twice as long."""
 _LEAST_LIKENESS, _LEAST_STRAIGHTNESS = 0.75, 0.87
 """The shares of the variance that the ticks have in common, and that one keeps along its length."""
 _MOST_UNEVENNESS = 0.06
@@ -189,9 +189,11 @@ def _aligned(film: _Upright, line: _Line, mm: float) -> _Line:
     aside = np.arange(-3, 4) * 0.45 * mm
     lines = [line._replace(along=1j * np.exp(1j * slant)) for slant in _SLANTS]
     detail = _detail(film.sample(np.stack([one.at(periods, aside) for one in lines])))
-    rates = np.linspace(0.92, 1.25, 23)
+    rates = np.linspace(0.92, 1.25, 67)
     waves = detail @ np.exp(-2j * np.pi * periods[:, None] * rates)
     strength = abs(waves[:, :-2] + waves[:, 1:-1] + waves[:, 2:])
+    # Along wide ticks, several slants do about as well, and only the upright one is true.
+    strength *= 1 - 0.1 * abs(_SLANTS[:, None, None])
     slant, side, rate = np.unravel_index(strength.argmax(), strength.shape)
     centre = lines[slant].at(np.zeros(1), aside[[side + 1]]).item()
     return _Line(centre, lines[slant].along, line.period / rates[rate])
@@ -241,6 +243,7 @@ def _is_ruler(film: _Upright, line: _Line, ticks: Floats, mm: float) -> bool:
     # A JPEG's blocks make faint steps along any edge.
     blocks = (periods[_STEPS] - periods[0]) * line.period * line.along.imag / film.row_height / 8
     like_blocks = abs(blocks / max(1, round(blocks)) - 1) < 0.012 and contrast < _CLEAR_CONTRAST
+    shortest_mm = _SHORTEST_MM if contrast > _FAINT_CONTRAST else 2 * _SHORTEST_MM
     # Under three pixels a period, the pixels' own grid makes the ticks less alike.
     return bool(
         likeness > _LEAST_LIKENESS * (0.8 if line.period < 3 * film.row_height else 1)
@@ -248,7 +251,7 @@ def _is_ruler(film: _Upright, line: _Line, ticks: Floats, mm: float) -> bool:
         and len(aside)
         and np.quantile(aside, 0.75) < _MOST_ASIDE * contrast
         and not like_blocks
-        and _SHORTEST_MM * mm < (ticks[-1] - ticks[0]) * line.period < _LONGEST_MM * mm
+        and shortest_mm * mm < (ticks[-1] - ticks[0]) * line.period < _LONGEST_MM * mm
     )
 
 

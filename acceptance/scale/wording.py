@@ -62,6 +62,7 @@ def for_the_engineer(ruler: UnitRuler) -> str | None:
         )
     return (
         f"{start} They say {ruler.tagged_mm:.4g} mm a pixel, and the cephalostat's ruler gives"
-        f" {ruler.range_mm[0]:.4g} to {ruler.range_mm[1]:.4g} mm from film to film. Find what"
-        " resizes the films, and have it correct PixelSpacing (0028,0030)."
+        f" {ruler.size_mm:.4g} mm on a typical film, but {ruler.range_mm[0]:.4g} to"
+        f" {ruler.range_mm[1]:.4g} mm in all. Correct PixelSpacing (0028,0030), and find what"
+        " resizes some films."
     )

@@ -1,0 +1,113 @@
+"""The settled scale in the verdict, the baseline, the monitor and ceph-predict."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import acceptance
+from acceptance.report.content import report_document
+from acceptance.report.document import Picture
+from acceptance.tracings.frames import Frame
+from tests.support.clinics import MM, changed, codes, judge, message, off_by, varied_heads
+from tests.support.rulers import TRUE_MM, write_with_rulers
+
+pytestmark = pytest.mark.usefixtures("exact_second_opinion")
+TAGS = ("PixelSpacing", "ImagerPixelSpacing")
+
+
+def tagged(mm):
+    return dict.fromkeys(TAGS, mm and [mm, mm])
+
+
+def judged(truth, mm, **settings):
+    """A product that is `mm` off at life size."""
+    return judge(truth, off_by(truth, mm * MM / TRUE_MM), images="images", **settings)
+
+
+def test_a_tag_that_is_too_small_no_longer_passes_a_product_that_should_fail():
+    truth = write_with_rulers(range(12), **tagged(0.17))
+    loose = acceptance.Criteria(measurements=dict.fromkeys(("SNA", "SNB", "ANB"), 9.0))
+    result, by_tags = (judged(truth, 2.3, criteria=loose, scale=s) for s in ("ruler", "tags"))
+    (unit,) = result.devices
+    assert (result.verdict, unit.mre_mm) == ("fail", pytest.approx(2.3, 0.01))
+    assert {film.spacing_source for film in result.images} == {"ruler"}
+    assert unit.calibration.mre_at_listed_size_mm == pytest.approx(by_tags.overall.mre_mm)
+    assert "-17 %" in message(result, "tags_not_life_size")
+    assert any(isinstance(b, Picture) and b.name == "ruler" for b in report_document(result).blocks)
+    assert by_tags.overall.mre_mm < 2 and by_tags.verdict == "inconclusive"
+    assert "no ruler checks the scale" in " ".join(by_tags.devices[0].reasons)
+
+
+def test_films_with_no_tag_are_scored_by_their_rulers_and_those_with_neither_are_not():
+    truth = write_with_rulers(range(6), PixelSpacing=None)
+    assert judged(truth, 1).overall.mre_mm == pytest.approx(1, 0.01)
+    truth = write_with_rulers(range(6), size_mm=lambda _: None, PixelSpacing=None)
+    assert "no pixel size, and no ruler could be read" in judged(truth, 1).skipped[0].reason
+
+
+def test_a_stated_size_that_the_ruler_contradicts_decides_only_what_holds_at_both():
+    truth = write_with_rulers(range(12))
+    loose = acceptance.Criteria(measurements=dict.fromkeys(("SNA", "SNB", "ANB"), 9.0))
+    good, close = (judged(truth, mm, spacing=0.18, criteria=loose) for mm in (0.8, 2.15))
+    assert (good.verdict, close.verdict) == ("pass", "inconclusive")
+    assert "The MRE is 1.90 mm, or 2.15 mm by the ruler" in message(close, "scale_wrong")
+
+
+def test_a_ruler_measured_by_hand_does_not_speak_for_films_of_other_scales():
+    sizes = [0.204, 0.19, 0.22, 0.2, 0.21, 0.195]
+    truth = write_with_rulers(range(6), size_mm=sizes.__getitem__)
+    result = judged(truth, 1, ruler=f"0.dcm,0,0,0,200,{200 * 0.204}")
+    assert [film.spacing_xy_mm[0] for film in result.images] == pytest.approx(sizes, 0.01)
+    assert "scale_wrong" not in codes(result)
+
+
+def test_points_traced_on_a_smaller_copy_are_not_vouched_for_by_the_films_ruler():
+    truth = changed(write_with_rulers(range(12)), lambda points: points * 0.94)
+    assert "traced_on_a_copy" in codes(judged(truth, 1))
+
+
+@pytest.mark.parametrize("mm", [MM, TRUE_MM])
+def test_exported_millimetres_may_be_the_tags_or_the_rulers(mm):
+    truth = write_with_rulers(range(6))
+    exported = changed(off_by(truth, 1), lambda points: points * mm)
+    result = judge(truth, exported, images="images", predictions_frame=Frame("mm"))
+    assert result.overall.mre_mm == pytest.approx(TRUE_MM / MM, 0.1)
+
+
+@pytest.mark.parametrize(("head_mm", "error_mm", "verdict"), [
+    (57, 1.8, "inconclusive"), (57, 1.6, "pass"), (69, 1.95, "pass"), (75, 2.3, "inconclusive"),
+    (75, 2.6, "fail"), (61, 2.05, "fail"),
+])  # fmt: skip
+def test_an_unchecked_scale_needs_a_margin(head_mm, error_mm, verdict):
+    traced = varied_heads(20)
+    size = head_mm / np.median([np.hypot(*(p[0] - p[1])) for p in traced.values()])
+    loose = acceptance.Criteria(measurements=dict.fromkeys(("SNA", "SNB", "ANB"), 9.0))
+    result = judge(
+        traced, off_by(traced, error_mm * MM / size), {"spacing_mm": size}, criteria=loose
+    )
+    assert result.verdict == verdict
+    assert result.devices[0].calibration.how_known == "scale as stated, unchecked"
+
+
+def test_a_unit_of_impossible_heads_gives_angles_and_no_millimetres_to_the_total():
+    traced = varied_heads(24)
+    bad = set(list(traced)[:12])
+    columns = {"device": lambda n: str(n in bad), "spacing_mm": lambda n: MM / (1 + 2 * (n in bad))}
+    result = judge(traced, off_by(traced, 1.5), columns)
+    assert result.overall.mre_mm == pytest.approx(1.5, 0.01)
+    counts = {m.name: m.n_images for m in result.overall.measurements}
+    assert (counts["SNA"], counts["MW"]) == (24, 12)
+
+
+def test_a_baseline_from_before_rulers_were_read_shows_no_change():
+    truth = write_with_rulers(range(12))
+    earlier = judged(truth, 1, scale="tags").model_dump(mode="json")
+    del earlier["record"]["scale"]
+    Path("earlier.json").write_text(json.dumps(earlier))
+    result = judged(truth, 1, baseline="earlier.json")
+    (change,) = result.baseline.devices
+    assert (change.change_mm, change.paired_change_mm) == (0, 0)
+    assert not any(moved.clear for moved in change.movements)
+    assert result.overall.mre_mm == pytest.approx(1, 0.01)

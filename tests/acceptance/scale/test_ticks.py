@@ -1,0 +1,94 @@
+from io import BytesIO
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+
+from acceptance.scale.ticks import find_ticks
+from models.geometry import Affine
+from tests.support.clinics import patient
+from tests.support.rulers import TRUE_MM, bars, with_ruler
+from train.data.isbi import read_isbi
+
+SELLA_NASION = patient(0).points_px[:2]
+
+
+def size_mm(ticks, pitch_mm=1, aspect=1.0):
+    return pitch_mm / ticks.period_px(aspect)
+
+
+@pytest.mark.parametrize("pitch_mm", [1, 2, 2.5, 5])
+@pytest.mark.parametrize("slant", [0, 0.2, -0.3])
+def test_a_ruler_is_read_at_any_pitch_and_slant(pitch_mm, slant):
+    ticks = find_ticks(with_ruler(0, pitch_mm=pitch_mm, slant=slant), SELLA_NASION)
+    assert size_mm(ticks, pitch_mm) == pytest.approx(TRUE_MM, 0.01)
+    assert Image.open(BytesIO(ticks.picture)).height < 100, "the picture shows the ruler alone"
+
+
+@pytest.mark.parametrize("turns", range(4))
+@pytest.mark.parametrize("faces_left", [False, True])
+def test_a_ruler_is_read_however_the_film_lies_and_with_oblong_pixels(turns, faces_left):
+    upright = Image.fromarray(with_ruler(0))
+    grey = np.asarray(upright.resize((upright.width, 2 * upright.height)))
+    points = (SELLA_NASION + 0.5) * (1, 2) - 0.5
+    if faces_left:
+        grey, points = grey[:, ::-1], Affine.mirroring(grey.shape[1]).apply(points)
+    points, grey = (
+        Affine.turning(grey.shape[::-1], -turns % 4).apply(points),
+        np.rot90(grey, -turns),
+    )
+    aspect, width_mm = (2, TRUE_MM / 2) if turns % 2 else (0.5, TRUE_MM)
+    ticks = find_ticks(grey, points, turns, faces_left, aspect)
+    assert size_mm(ticks, aspect=aspect) == pytest.approx(width_mm, 0.01)
+
+
+def compressed(grey):
+    Image.fromarray(grey).save(file := BytesIO(), "JPEG", quality=8)
+    return np.asarray(Image.open(file))
+
+
+def lettered(grey):
+    pen = ImageDraw.Draw(picture := Image.fromarray(grey))
+    lines = ["DOE, JANE", "1987-06-05", "ID 20417", "84 kV 10 mA", "LAT CEPH", "12.4 s", "R"] * 2
+    pen.multiline_text((640, 20), "\n".join(lines), 255, ImageFont.load_default(14))
+    return np.asarray(picture)
+
+
+NO_RULERS = {
+    "nothing": lambda grey: grey,
+    "detector stripes": lambda grey: bars(grey, (0, 0), grey.shape[::-1], 4.9, contrast=25),
+    "a band of stripes": lambda grey: bars(grey, (0, 40), (grey.shape[1], 220), 4.9, contrast=25),
+    "grid lines": lambda grey: np.where(np.indices(grey.shape).prod(0) % 49, grey, 255).astype(
+        "u1"
+    ),
+    "an endless column": lambda grey: bars(grey, (660, 0), (20, len(grey)), 4.9),
+    "braces": lambda grey: bars(grey, patient(0).points_px[11] - (10, 60), (20, 150), 12),
+    "JPEG blocks": compressed,
+    "burnt-in text": lettered,
+}
+
+
+@pytest.mark.parametrize("name", NO_RULERS)
+def test_no_ruler_is_invented(name):
+    assert find_ticks(NO_RULERS[name](patient(0).grey), SELLA_NASION) is None
+
+
+@pytest.mark.parametrize("seed", [13, 27, 30, 31])
+def test_the_faint_traces_of_rulers_in_the_average_film_are_not_read(seed):
+    assert find_ticks(patient(seed).grey, patient(seed).points_px[:2]) is None
+
+
+@pytest.mark.parametrize("name", ["JPEG blocks", "braces"])
+def test_a_ruler_is_still_read_beside_such_things(name):
+    ticks = find_ticks(NO_RULERS[name](with_ruler(0, pitch_mm=2)), SELLA_NASION)
+    assert size_mm(ticks, 2) == pytest.approx(TRUE_MM, 0.01)
+
+
+def test_real_rulers_are_read_and_none_is_found_once_they_are_painted_out(shared):
+    for case in read_isbi(shared / "isbi2015").with_images("test1")[:4]:
+        picture, points = Image.open(case.image).convert("L"), case.points_px("mean")[:2]
+        ticks = find_ticks(np.asarray(picture), points)
+        assert size_mm(ticks, 2) == pytest.approx(0.1089, 0.02)
+        ends = np.array([ticks.first_px, ticks.last_px])
+        ImageDraw.Draw(picture).rectangle([*ends.min(0) - 120, *ends.max(0) + 120], 20)
+        assert find_ticks(np.asarray(picture), points) is None

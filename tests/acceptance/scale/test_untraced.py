@@ -1,0 +1,52 @@
+"""Rulers in films that nobody traced, which the bundled model leads to."""
+
+import csv
+import json
+from pathlib import Path
+
+import pytest
+
+import acceptance
+from acceptance.commands import monitor, predict
+from tests.support.clinics import noisy, write_points
+from tests.support.remembering import remembered_outputs  # noqa: F401
+from tests.support.rulers import TRUE_MM, write_with_rulers
+
+pytestmark = pytest.mark.lengthy
+
+
+def test_predict_takes_lengths_from_the_ruler_and_withholds_impossible_ones(capsys):
+    write_with_rulers([0], PixelSpacing=[0.13, 0.13])
+    write_with_rulers([1], size_mm=lambda _: None, PixelSpacing=[0.13, 0.13])
+    assert predict.main(["--images", "images", "--out", "p.csv", "--analysis", "McNamara"]) == 0
+    (table,) = Path().glob("*measurements.csv")
+    read, unread = csv.DictReader(table.read_text("utf-8-sig").splitlines())
+    assert (read["spacing_source"], float(read["spacing_mm"])) == (
+        "ruler",
+        pytest.approx(TRUE_MM, 0.01),
+    )
+    lengths = [name for name in read if name.endswith("(mm)")]
+    assert all(read[name] and not unread[name] for name in lengths) and unread["SNA"]
+    said = " ".join("".join(capsys.readouterr()).split())
+    assert "1.dcm: Sella-Nasion would measure" in said and "pitch is assumed" in said
+
+
+@pytest.mark.parametrize(("accepted_at", "now_mm", "alarms"), [
+    ("ruler", TRUE_MM, []), ("ruler", 1.06 * TRUE_MM, ["ruler"]), ("tags", TRUE_MM, []),
+])  # fmt: skip
+def test_the_monitor_keeps_the_accepted_scale_and_notices_a_ruler_that_moves(
+    accepted_at, now_mm, alarms
+):
+    truth = write_with_rulers(range(20))
+    gt, vendor = write_points("gt.csv", truth), write_points("vendor.csv", noisy(truth, 0.4))
+    result = acceptance.evaluate(images="images", gt=gt, predictions=vendor, scale=accepted_at)
+    Path("result.json").write_text(result.model_dump_json())
+    write_points(
+        "new.csv", noisy(write_with_rulers(range(30, 40), "new", lambda _: now_mm), 0.4, 2)
+    )
+    flags = "--accepted result.json --history h.db --out out --images new --predictions new.csv"
+    for _ in range(2):
+        monitor.main(flags.split())
+        (unit,) = json.loads(Path("out/monitor.json").read_text())["units"]
+        assert [a["signal"] for a in unit["alarms"] if a["signal"] != "head size"] == alarms
+        assert unit["state"] == ("alarm" if alarms else "quiet")

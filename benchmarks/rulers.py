@@ -32,12 +32,8 @@ def clues_of(case: Case) -> Clues:
 
 def reading_rates(isbi: Path, aariz: Path) -> None:
     units = defaultdict(list)
-    for data, splits in (
-        (read_isbi(isbi), ("train", "test1", "test2")),
-        (read_aariz(aariz), ("train", "valid", "test")),
-    ):
-        for case in (case for split in splits for case in data.with_images(split)):
-            units[case.device].append(clues_of(case))
+    for case in (*read_isbi(isbi).with_images(), *read_aariz(aariz).with_images()):
+        units[case.device].append(clues_of(case))
     print("unit | films | read | pitch mm | median size mm | within 2 % of it | median S-N mm")
     for name, films in units.items():
         scales, ruler = settle_unit(films)

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from models.common.errors import InputError
 
+_CANNOT_WRITE = sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_READONLY
+
 
 class Database:
     """An SQLite file that is opened afresh for each call, so that any thread may use it."""
@@ -40,9 +42,15 @@ class Database:
     @contextmanager
     def changing(self) -> Iterator[sqlite3.Connection]:
         """Open one transaction, which no other can interleave with."""
-        with closing(self._connect()) as db, db:
-            db.execute("BEGIN IMMEDIATE")
-            yield db
+        try:
+            with closing(self._connect()) as db, db:
+                db.execute("BEGIN IMMEDIATE")
+                yield db
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode % 256 not in _CANNOT_WRITE:
+                raise
+            remedy = "Make room on its disk, or allow writing to it. What it held is kept."
+            raise InputError(self._file, f"cannot be written ({error})", remedy) from error
 
     def run(self, statement: str, *values: object) -> int:
         """Run one statement, and return the number of rows that it changed."""

@@ -101,7 +101,7 @@ def read_inputs(
         settings=settings,
         criteria=criteria,
         analyses=analyses,
-        disputed=read_gt([Path(path) for path in settings.gt_disputed], reading),
+        disputed=read_gt([Path(path) for path in settings.gt_disputed], reading, required=False),
         copies=_read_copies(settings),
         adaptation=adaptation,
         baseline=baseline,

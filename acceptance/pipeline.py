@@ -61,11 +61,19 @@ from acceptance.scoring.summary import Summary
 from acceptance.second_opinion.screening import Screener, films_to_screen
 from acceptance.settings import Settings, changed, listed
 from acceptance.verdict.advice import next_steps
+from acceptance.verdict.blanks import blanks_of
 from acceptance.verdict.criteria import measures_for
-from acceptance.verdict.decision import judge, judge_run, unscored_films_reason, worst_of
+from acceptance.verdict.decision import judge, judge_run, worst_of
 from acceptance.verdict.evidence import gather_evidence
-from acceptance.verdict.qualifications import qualifications, query_criteria
+from acceptance.verdict.qualifications import (
+    by_tracers,
+    not_covered,
+    qualifications,
+    query_criteria,
+)
+from acceptance.verdict.rules import unscored_films_reason
 from acceptance.verdict.scope import headline
+from acceptance.verdict.subgroups import covers
 from models.common.errors import CephError, InputError
 from models.common.fields import Positive, checked
 
@@ -265,7 +273,9 @@ def assess(
     overall = scorer.summary(scores, list(sample.unscored))
     queries = list(query_criteria(criteria))
     general = [*known, *unfair, *queries, *names, *audit_inputs(cohort, sample, scores.landmarks)]
-    general += audit_unknown_unit(sample, unscored_films_reason(overall, criteria))
+    general += audit_unknown_unit(
+        sample, unscored_films_reason(overall.n_images, overall.n_unscored, criteria)
+    )
 
     assessment = Assessment(inputs, sample, scorer, product, finder, general)
     judged = [judge_unit(assessment, unit) for unit in cohort.units]
@@ -315,6 +325,7 @@ def _scorer(
         measures=[*asked.values(), *(m for m in answers.measures if m.name not in asked)],
         thresholds_mm=[float(mm) for mm in inputs.criteria.sdr_percent],
         gross_mm=inputs.criteria.gross_mm,
+        limits=inputs.criteria.measurements,
         in_domain_mm=in_domain.mre_mm if in_domain else None,
         seed=inputs.settings.seed,
     )
@@ -333,6 +344,7 @@ def judge_unit(assessment: Assessment, unit: Unit) -> tuple[UnitResult, list[Fin
     found, screening = list(audit.findings), None
     if finder and not audit.misread:
         screening = Screener(scorer, product, finder).screen(untraced, scored)
+        found += screening.findings
         if not scored:
             found += audit_untraced_scale(unit, screening.opinion.median_sella_nasion_mm, criteria)
     findings = [
@@ -340,25 +352,36 @@ def judge_unit(assessment: Assessment, unit: Unit) -> tuple[UnitResult, list[Fin
         *(f for f in assessment.findings if f.blocks_pass and f.device == unit.name),
     ]
 
-    evidence = gather_evidence(scorer, scored, unscored, summary, criteria.looks, audit, screening)
+    blanks = blanks_of(scorer, unit, screening.run_on if screening else {}, finder)
+    evidence = gather_evidence(
+        scorer, scored, unscored, summary, criteria, audit, screening, blanks
+    )
     judgement = judge(evidence, findings, criteria)
     fine_tuning = finetune_command(cohort, product.identity) if inputs.offer_fine_tuning else None
     worst_first = np.argsort([-mre(row) for row in scores.core_errors_mm], kind="stable")
     watched = product if scores.has_points else None
+    gain, inventory = (
+        None if audit.misread else gain_of(scores),
+        inventory_of(cohort, unit, scorer.seed),
+    )
+    limited = [*qualifications(summary, criteria), *by_tracers(judgement.checks, judgement.scope)]
     result = UnitResult(
         **dict(summary),
         name=unit.name,
         key=unit.key,
         verdict=judgement.verdict,
-        headline=headline(judgement.scope),
-        qualifications=qualifications(summary, criteria),
+        headline=headline(judgement.scope, evidence.subgroups),
+        covers=covers(evidence.subgroups, summary.n_patients),
+        subgroups=list(judgement.subgroups),
+        blanks=blanks,
+        qualifications=[*limited, *(not_covered(inventory) if scored else ())],
         reasons=judgement.reasons,
-        next_steps=next_steps(judgement, summary, findings, criteria, fine_tuning),
+        next_steps=next_steps(judgement, evidence, findings, criteria, fine_tuning, gain),
         scope=list(judgement.scope),
         checks=judgement.checks,
         second_opinion=screening.opinion if screening else None,
-        adaptation_gain=None if audit.misread else gain_of(scores),
-        inventory=inventory_of(cohort, unit, scorer.seed),
+        adaptation_gain=gain,
+        inventory=inventory,
         calibration=audit.scale.calibration,
         paper=paper_unit(unit.name),
         worst_images=[scored[row].label for row in worst_first[:WORST_FILMS] if scores.has_points],

@@ -168,6 +168,7 @@ def note_adaptation(result: Result, plain: Result, cohort: Cohort, path: Path) -
         adapted.unadapted_verdict = unadapted.verdict
     for unit, plain_unit in units:
         unit.unadapted_mre_mm, unit.adaptation_gain = plain_unit.mre_mm, None
+        unit.unadapted_headline, unit.unadapted_scope = plain_unit.headline, plain_unit.scope
     # Its code comes after those of the tracings and the product, so that no two files share one.
     name = f"file-{len(cohort.files) + 2:04}" if cohort.reading.anonymize else path.name
     result.record.adaptation = InputFile(name=name, sha256=sha256_of(path))

@@ -21,10 +21,12 @@ from acceptance.scoring.summary import Summary
 from acceptance.second_opinion.disputes import SecondOpinion
 from acceptance.signals import Signals
 from acceptance.stored import read_json, validated
+from acceptance.verdict.blanks import Blanks
 from acceptance.verdict.checks import Check
 from acceptance.verdict.criteria import Criteria
 from acceptance.verdict.decision import Verdict
 from acceptance.verdict.scope import ScopeItem
+from acceptance.verdict.subgroups import Subgroup
 from models.card import ModelCard
 from models.common.fields import Number, Pair, Text, checked
 from models.landmarks import LANDMARKS
@@ -62,12 +64,19 @@ class UnitResult(Summary):
     """What to rely on and what to check. The first release has none."""
     checks: list[Check]
     """The limits that a pass needs."""
+    covers: Text = ""
+    """Who was in the sample, in a sentence."""
+    subgroups: list[Subgroup] = Field(default_factory=list)
+    blanks: Blanks | None = None
+    """What the product left blank on the untraced films."""
     second_opinion: SecondOpinion | None = None
     adaptation_gain: Gain | None = None
     """What `ceph-adapt` would gain on these films."""
     unadapted_verdict: Verdict | None = None
     """With an adaptation: the verdict on the product's own points, for all traced patients."""
     unadapted_mre_mm: Number = None
+    unadapted_headline: Text = ""
+    unadapted_scope: list[ScopeItem] = Field(default_factory=list)
     inventory: Inventory | None = None
     calibration: Calibration
     paper: PaperUnit | None

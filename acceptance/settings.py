@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, InstanceOf, NonNegativeInt
 
 from acceptance.cohort.reading import Reading
+from acceptance.cohort.subgroups import AGE, SEX
 from acceptance.scale.by_hand import Ruler
 from acceptance.tracings.frames import Frame
 from acceptance.verdict.criteria import Criteria
@@ -74,6 +75,8 @@ class Settings:
     """Remarks for the report's record."""
     analysis: Annotated[Sequence[str | Path], BeforeValidator(listed)] = ()
     """Standard analyses by name, or TOML files, whose measurements join ISBI's eight."""
+    subgroup: Annotated[Sequence[str], BeforeValidator(listed)] = ()
+    """Further columns of the tracings to split the patients by, beside age and sex."""
     product: Annotated[Sequence[str], BeforeValidator(listed)] = ()
     """The name and version of each product, in their order."""
     adaptation: str | Path | None = None
@@ -98,6 +101,7 @@ class Settings:
         return Reading(
             spacing_xy_mm=self.spacing_xy_mm,
             group_by=tuple(re.findall(r"\(?[0-9a-fA-F]{4},[0-9a-fA-F]{4}\)?|[^\s,]+", tags)),
+            subgroups=tuple(name for name in self.subgroup if name.casefold() not in (AGE, SEX)),
             frame=self.gt_frame,
             rulers=tuple(r if isinstance(r, Ruler) else _ruler(r) for r in self.ruler),
             read_rulers=self.scale == "ruler",

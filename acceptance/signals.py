@@ -46,3 +46,5 @@ class Signals(BaseModel):
     bundled_model: str | None
     """The SHA-256 of the file that made `films`."""
     films: list[Observation]
+    files: list[str] = []
+    """A short digest of each of the unit's files, which are therefore not new."""

@@ -9,8 +9,8 @@ from PIL import Image
 from pydicom import uid
 from pydicom.encaps import encapsulate
 
+from acceptance.cohort.average import Radiograph
 from acceptance.demo.clinic import as_dicom
-from acceptance.demo.patients import Radiograph
 from acceptance.report.spreadsheets import csv_text
 from models.landmarks import LANDMARKS
 from train.data.isbi import read_isbi

@@ -12,8 +12,8 @@ from pathlib import Path
 import numpy as np
 from scaling import measure
 
+from acceptance.cohort.average import average
 from acceptance.cohort.shape import shape_model
-from acceptance.demo.patients import average
 from acceptance.report.spreadsheets import csv_text
 from models.landmarks import LANDMARKS
 

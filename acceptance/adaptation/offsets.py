@@ -32,6 +32,11 @@ class Gain(BaseModel):
     before_mm: Number
     after_mm: Number
 
+    @property
+    def worthwhile(self) -> bool:
+        """Whether it would lower the MRE by enough to offer it."""
+        return (self.before_mm or 0) - (self.after_mm or 0) > 0.05
+
 
 class Fingerprint(Strict):
     """Enough to recognise a film again: each landmark's x + y, in pixels."""

@@ -16,9 +16,12 @@ from acceptance.inputs import Inputs
 from acceptance.pipeline import adapt, judge_products
 from acceptance.products.exported import ExportedPoints
 from acceptance.products.model import ModelProduct
-from acceptance.report.content import report_document
+from acceptance.report.content import most_pressing, short_document
 from acceptance.report.document import SignOff
+from acceptance.report.films import films_document
+from acceptance.report.html import render_html
 from acceptance.report.pdf import render_pdf
+from acceptance.report.sharing import shareable
 from acceptance.result import Comparison, Result, UnitResult, read_result
 from models.common.errors import CephError
 from models.common.files import write_text
@@ -46,7 +49,7 @@ def decide(project: Project, progress: Progress, adapting: str | None = None) ->
     for sample in samples(project, plan):
         more = max((still_to_trace(u, plan) for u in units if u.name == sample.unit), default=0)
         goals[sample.unit] = sample.n_done + more
-    disputed = {d.image for u in units if u.second_opinion for d in u.second_opinion.disputed}
+    disputed = {d.image for u in units if u.second_opinion for d in u.second_opinion.open}
     decision = Decision(number, folder.name, command_for(project, inputs, products), digest, {})
     project.decisions.add(decision, goals, [film.id for film in seen], disputed)
 
@@ -111,13 +114,26 @@ def sign(project: Project, look: int, product: str, choice: str, role: str, name
     project.decisions.sign(look, product, choice, role, cells)
 
 
-def report_pdf(project: Project, product: str, number: int | None) -> bytes:
-    """The report. A signed one is a record, and is given whatever has changed since."""
+def result_to_print(project: Project, product: str, number: int | None) -> tuple[Result, SignOff]:
+    """A result with its signatures. A signed one is a record, and stands whatever has changed."""
     decision, result = result_of(project, product, number)
     signed = decision.signatures.get(product, {})
     if not signed and is_outdated(project, decision):
         raise CephError(OUTDATED)
+    return result, SignOff(**signed)
+
+
+def films_page(project: Project, product: str, number: int | None) -> str:
+    """The page that stays in the clinic, with the key to the report's numbers."""
+    result, _ = result_to_print(project, product, number)
     films = [f.model_copy(update={"path": project.images / f.image}) for f in result.images]
-    document = report_document(result.model_copy(update={"images": films}))
-    blocks = [SignOff(**signed) if isinstance(b, SignOff) else b for b in document.blocks]
+    result = result.model_copy(update={"images": films})
+    return render_html(films_document(result, most_pressing(result)))
+
+
+def report_pdf(project: Project, product: str, number: int | None) -> bytes:
+    """The report, with its signatures."""
+    result, sign_off = result_to_print(project, product, number)
+    document = short_document(shareable(result))
+    blocks = [sign_off if isinstance(block, SignOff) else block for block in document.blocks]
     return render_pdf(reworded(replace(document, blocks=blocks)))

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from acceptance.demo.patients import average
+from acceptance.cohort.average import average
 from models.landmarks import ALL_LANDMARKS, LANDMARKS, full_name
 from models.model import load_model
 from models.preprocessing import prepare

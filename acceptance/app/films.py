@@ -3,14 +3,16 @@
 import hashlib
 import json
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from acceptance.app.storage.films import StoredFilm
 from acceptance.app.storage.project import Project
 from acceptance.cohort.decoding import Progress
 from acceptance.cohort.describing import other_view
-from acceptance.cohort.patients import is_anonymous
+from acceptance.cohort.patients import is_anonymous, person_in
 from acceptance.cohort.reading import Reading
+from acceptance.cohort.subgroups import age_band
 from acceptance.cohort.units import device_tags
 from acceptance.images.folder import Folder, headers_in
 from acceptance.images.header import Header
@@ -62,19 +64,30 @@ def scan(project: Project, progress: Progress) -> None:
     """Read the folder's headers, in batches so that the page can show the first units early."""
     root, seed, others = project.images, project.get("seed"), Folder()
     batch, found, saved = list[dict[str, object]](), set[str](), 0.0
+    bands: dict[str, str | None] = {}
     for done, (name, header) in enumerate(headers_in(root, others, device_tags(())), 1):
         batch.append(_described(name, header, seed))
         found.add(printable(name))
+        bands[printable(name)] = age_band(header.age_years)
         if time.monotonic() - saved > _BATCH_S:
             project.films.add(batch, project.get("splits", []))
             progress(done, 0)
             batch, saved = [], time.monotonic()
     project.films.add(batch, project.get("splits", []))
     project.set("strays", len(others.strays))
+    _note_age_bands(project, bands)
     if not project.films.finish_reading(found, others.unreadable):
         raise InputError(
             root, "holds no DICOM, PNG, JPEG, BMP or TIFF image", "Choose another folder."
         )
+
+
+def _note_age_bands(project: Project, bands: Mapping[str, str | None]) -> None:
+    """They shape the random order, so those of a batch are fixed once work on it has begun."""
+    films = project.films.usable()
+    begun = {film.batch for film in films if film.sha256}
+    new = {film.path: bands.get(film.path) for film in films if film.batch not in begun}
+    project.set("age_bands", project.get("age_bands", {}) | new)
 
 
 def keyed(seed: int, text: str) -> str:
@@ -84,8 +97,9 @@ def keyed(seed: int, text: str) -> str:
 
 def _described(name: str, header: Header, seed: int) -> dict[str, object]:
     # Some exports give every patient the same ID.
-    person = f"id {str(header.patient_id).casefold()} {header.birth_date}"
-    known = header.patient_id and not is_anonymous(header.patient_id)
+    tagged = person_in(header)
+    person = f"id {str(tagged).casefold()} {header.birth_date}"
+    known = tagged and not is_anonymous(tagged)
     x_mm, y_mm = header.scale.xy_mm if header.scale else (None, None)
     odd_name = "has a name that cannot be stored. Rename it." if printable(name) != name else None
     return {

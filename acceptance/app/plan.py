@@ -1,7 +1,8 @@
 """What will be tested and how, fixed before any result is seen; and the random sample."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, field_validator
@@ -10,6 +11,7 @@ from acceptance.analyses.definitions import Measure, choose_analyses, measures_o
 from acceptance.analyses.measurements import SKELETAL_ANGLES
 from acceptance.app.storage.films import StoredFilm
 from acceptance.app.storage.project import Project
+from acceptance.cohort.subgroups import more_to_cover, places_in_proportion
 from acceptance.verdict.criteria import Criteria
 from models.common.errors import CephError
 from models.common.fields import Positive, Text
@@ -117,19 +119,38 @@ class UnitSample:
     """How many, from the first, every tracer has locked."""
     goal: int
     """The number to have traced for the next interim analysis."""
+    more_to_cover: dict[str, int]
+    """For each common age band that the goal leaves uncovered, how many more would cover it."""
+
+
+def _in_random_order(project: Project, bands: Mapping[str, str | None]) -> list[StoredFilm]:
+    """Unit by unit and batch by batch, with the age bands in proportion."""
+    ordered = []
+    for _, group in groupby(
+        project.films.in_random_order(), lambda f: (f.unit, f.imported, f.batch)
+    ):
+        films = list(group)
+        places = dict(
+            zip(films, places_in_proportion([bands.get(f.path) for f in films]), strict=True)
+        )
+        ordered += sorted(films, key=places.__getitem__)
+    return [film for film in ordered if not film.set_aside]
 
 
 def samples(project: Project, plan: Plan) -> Iterator[UnitSample]:
     """Each unit's sample, and how far its tracing has come."""
     by_unit: dict[str, dict[str, StoredFilm]] = {}
-    for film in project.films.in_random_order():
+    bands = project.get("age_bands", {})
+    for film in _in_random_order(project, bands):
         by_unit.setdefault(film.unit, {}).setdefault(film.patient, film)
     goals, finished = project.get("goals", {}), project.tracings.finished(len(plan.tracers))
     for unit, by_patient in by_unit.items():
         films = list(by_patient.values())
         n_done = next((n for n, film in enumerate(films) if film.id not in finished), len(films))
         goal = max(goals.get(unit, plan.looks[0]), sum(film.imported for film in films))
-        yield UnitSample(unit, films, n_done, min(goal, len(films)))
+        ages = [bands.get(film.path) for film in films]
+        uncovered = more_to_cover(ages, ages[: max(goal, n_done)])
+        yield UnitSample(unit, films, n_done, min(goal, len(films)), uncovered)
 
 
 def completed(project: Project, plan: Plan) -> list[StoredFilm]:

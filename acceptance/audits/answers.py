@@ -17,9 +17,9 @@ _PROMISED_COVERAGE_PERCENT = 90.0
 
 def audit_answers(answers: Answers) -> Iterator[Finding]:
     """Count the points that the product left out, and name films that it did not recognise."""
-    if answers.n_untraced:
+    if answers.untraced:
         message = (
-            f"{count(answers.n_untraced, 'film')} with predictions but no tracing, not scored."
+            f"{count(len(answers.untraced), 'film')} with predictions but no tracing, not scored."
         )
         yield Code.UNTRACED_PREDICTIONS.found(message)
     omitted, offered = 0, np.array([name not in answers.never_offered for name in LANDMARKS])

@@ -27,6 +27,7 @@ _LEAST_FILMS, _CLOSEST_DEGREES = 5, 0.1
 _CLOSEST_MM = defaultdict(lambda: 0.4, A=0.55, B=0.55)
 """The least scatter of independent tracing. A and B lie on flat curves, so nobody hits them."""
 _CLOSEST_OVERALL_MM, _SUSPECT_MM, _COPIED_FILM_MM = 0.42, 0.3, 0.3
+_EASY_FILMS, _CHANCE_OF_SO_MANY = 0.035, 0.006
 _CLUSTER_MM, _CLUSTER_WITHIN_MM, _CLUSTER_CHANCE, _CLUSTER_SHARE = 0.1, 0.75, 0.05, 0.2
 """Points that were accepted on only some films leave a cluster of offsets near zero."""
 _LEAST_ROUNDED, _ON_A_GRID = 10, 0.97
@@ -195,10 +196,19 @@ def too_close(offsets_mm: Floats, names: Sequence[str]) -> str | None:
         close = some([name for name in excess if excess[name]], 19)
         return f"at {close} it follows the product's points more closely than a tracer can"
     full = offsets_mm[placed.sum(1) >= 10]
-    copied = sum(_scatter(film[np.isfinite(film).all(-1)]) < _COPIED_FILM_MM for film in full)
-    if copied >= max(2, len(offsets_mm) / 20):
+    scatters = np.array([_scatter(film[np.isfinite(film).all(-1)]) for film in full])
+    copied, surely = ((scatters < mm).sum() for mm in (_COPIED_FILM_MM, _COPIED_FILM_MM / 2))
+    # A few easy films come this close by themselves.
+    too_many = copied and bdtrc(copied - 1, len(full), _EASY_FILMS) < _CHANCE_OF_SO_MANY
+    if too_many or surely >= max(2, len(offsets_mm) / 20):
         return f"on {count(copied, 'film')} it follows the product's points throughout"
     return None
+
+
+def follows_throughout(offsets_mm: Floats) -> bool:
+    """Whether the offsets (point, 2) of one film's tracing from the product are all alike."""
+    placed = offsets_mm[np.isfinite(offsets_mm).all(-1)]
+    return len(placed) > 3 and _scatter(placed) < _COPIED_FILM_MM
 
 
 def _scatter(offsets: Floats) -> float:

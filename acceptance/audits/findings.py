@@ -78,6 +78,7 @@ class Code(StrEnum):
     TRACING_MISCOUNTED = auto()
     TRACING_REPEATED_LABEL = auto()
     TRACING_UNUSUAL = auto()
+    DISPUTED_TRACING_UNUSED = auto()
 
     # The product's answers
     PREDICTIONS_FRAME_SUSPECT = auto()

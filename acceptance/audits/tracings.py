@@ -20,7 +20,7 @@ _MOST_OVERALL_MM, _MOST_AT_A_KEY_MM, _MOST_ELSEWHERE_MM = 4.0, 6.0, 10.0
 
 def audit_tracings(cohort: Cohort) -> Iterator[Finding]:
     """Remark on each odd tracing, and count the untraced points and repeated tracings."""
-    for film in cohort.films:
+    for film in (*cohort.films, *cohort.untraced):  # the latter have those of disputed films
         for code, message in _remarks(film):
             yield code.found(message, film.unit_name, film.label)
     untraced = Counter(
@@ -37,7 +37,7 @@ def audit_tracings(cohort: Cohort) -> Iterator[Finding]:
     if repeats := sum(film.repeats_tracing for film in cohort.films):
         yield Code.IDENTICAL_TRACINGS.found(
             f"{count(repeats, 'tracing')} counted as the same patient as another: the two agree"
-            " point for point, or nearly so with the very same answers from the product. If an"
+            " point for point, or nearly so with the very same answers from the product. If a"
             " film is listed twice, delete one."
         )
 

@@ -4,7 +4,9 @@ from dataclasses import replace
 
 from acceptance.cohort.films import Film
 from acceptance.cohort.pairing import Stated
+from acceptance.cohort.patients import person_in
 from acceptance.cohort.reading import Reading
+from acceptance.cohort.subgroups import factors_of
 from acceptance.images.folder import NOT_AN_IMAGE, Folder
 from acceptance.images.header import Header, Scale
 
@@ -23,7 +25,7 @@ def describe(key: str, label: str, header: Header | None, stated: Stated, readin
         spacing = Scale(reading.spacing_xy_mm, "--spacing", "stated")
     if spacing is None and reading.angles_suffice:
         spacing = ANGLES_ONLY
-    ids = stated.patient, header.patient_id if header else None
+    ids = stated.patient, person_in(header) if header else None
     film = Film(
         key,
         label,
@@ -31,6 +33,7 @@ def describe(key: str, label: str, header: Header | None, stated: Stated, readin
         header.size_wh if header else None,
         scale=spacing,
         from_product=stated.from_product,
+        factors=factors_of(header, stated.age, stated.sex, stated.others),
         patient_ids=tuple(dict.fromkeys(name.casefold() for name in ids if name)),
         unscored=(header.fault or _oblong(header, spacing)) if header else None,
     )

@@ -104,6 +104,8 @@ class Film:
     """Numbers the patients of this cohort, from 1."""
     patient_ids: tuple[str, ...] = ()
     """From the `patient` column and from the tags."""
+    factors: Mapping[str, str] = field(default_factory=dict)
+    """Its level of each factor that is known: its age band, its sex, and the user's own."""
     traced: Traced = NOT_TRACED
     pose: Pose = UPRIGHT
     orientation_source: str = "assumed"

@@ -2,12 +2,15 @@
 
 import datetime
 from collections import Counter
+from collections.abc import Iterable
+from operator import itemgetter
 
 import numpy as np
 from pydantic import BaseModel
 
 from acceptance.cohort.films import Cohort, Film
 from acceptance.cohort.patients import share_anonymous_id
+from acceptance.cohort.subgroups import AGE, AGE_BANDS, more_to_cover, places_in_proportion
 from acceptance.cohort.units import Unit
 from models.common.fields import Text
 
@@ -24,7 +27,11 @@ class Inventory(BaseModel):
     """The number of films at each."""
     dates: tuple[datetime.date, datetime.date] | None
     to_trace: list[Text]
-    """Untraced films in a random order, each of a new patient."""
+    """Untraced films in a random order, each of a new patient, with the age bands in proportion."""
+    age_bands: dict[str, int] = {}
+    """The number of patients in each."""
+    more_to_cover: dict[str, int] = {}
+    """For each band that is common and hardly traced, how many more patients would cover it."""
 
 
 def inventory_of(cohort: Cohort, unit: Unit, seed: int) -> Inventory:
@@ -38,7 +45,16 @@ def inventory_of(cohort: Cohort, unit: Unit, seed: int) -> Inventory:
 
     done = set(map(patient, traced))
     shuffled = (untraced[row] for row in np.random.default_rng(seed).permutation(len(untraced)))
-    fresh = {patient(f): f.label for f in shuffled if f.usable and patient(f) not in done}
+    fresh = {patient(f): f for f in shuffled if f.usable and patient(f) not in done}
+
+    def bands(of: Iterable[Film]) -> list[str | None]:
+        return [band for _, band in dict.fromkeys((patient(f), f.factors.get(AGE)) for f in of)]
+
+    in_sample = bands(film for film in traced if film.usable)
+    places = places_in_proportion([film.factors.get(AGE) for film in fresh.values()], in_sample)
+    in_order = [
+        film for _, film in sorted(zip(places, fresh.values(), strict=True), key=itemgetter(0))
+    ]
     dates = [
         f.header.acquired
         for f in films
@@ -53,5 +69,7 @@ def inventory_of(cohort: Cohort, unit: Unit, seed: int) -> Inventory:
             for f in films
         ),
         dates=(min(dates), max(dates)) if dates else None,
-        to_trace=list(fresh.values())[:FILMS_TO_TRACE],
+        to_trace=[film.label for film in in_order[:FILMS_TO_TRACE]],
+        age_bands={band: n for band in AGE_BANDS if (n := bands(films).count(band))},
+        more_to_cover=more_to_cover(bands(films), in_sample),
     )

@@ -13,7 +13,7 @@ from acceptance.cohort.shape import as_complex, shape_model
 from acceptance.tracings.frames import Side
 from acceptance.tracings.naming import Meanings, read_meanings
 from acceptance.tracings.reader import read_tracings
-from acceptance.tracings.records import TracingFile, UnknownNamesError
+from acceptance.tracings.records import COLUMN, TracingFile, UnknownNamesError
 from models.common.arrays import Array, Floats
 from models.common.errors import InputError
 from models.landmarks import LANDMARKS
@@ -35,7 +35,11 @@ def read_points(
         meanings = read_meanings(reading.landmark_names, side, encoding)
     try:
         return read_tracings(
-            path, predictions=side is Side.PREDICTIONS, encoding=encoding, meanings=meanings
+            path,
+            predictions=side is Side.PREDICTIONS,
+            encoding=encoding,
+            meanings=meanings,
+            subgroups=reading.subgroups,
         )
     except UnknownNamesError as error:
         if matching := match_by_shape(error.file):
@@ -95,11 +99,15 @@ def _fit(cloud: Array) -> tuple[float, list[tuple[int, int]]]:
     return float(abs(cloud[rows] - mean[columns]).mean()), list(zip(rows, columns, strict=True))
 
 
-def read_gt(paths: Sequence[Path], reading: Reading) -> list[TracingFile]:
-    """Read one file of tracings for each tracer."""
+def read_gt(paths: Sequence[Path], reading: Reading, *, required: bool = True) -> list[TracingFile]:
+    """Read one file of tracings for each tracer. The subgroups' columns are `required` in one."""
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("--gt", "names one file twice", "Give it once for each tracer.")
     files = [read_points(path, Side.GT, reading) for path in paths]
     for file in files:
         check_stated_units(file, reading.frame, Side.GT)
+    for name in reading.subgroups if required and files else ():
+        if not any(tracing.detail(COLUMN + name) for file in files for tracing in file.tracings):
+            remedy = "Add it to the table of tracings, with a value for each film."
+            raise InputError(f"--subgroup {name}", "names no column of the tracings", remedy)
     return files

@@ -1,15 +1,16 @@
 """Finding the film that each tracing belongs to, and what its columns say of that film."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from acceptance.cohort.films import PointsFile
 from acceptance.cohort.names import NameIndex
+from acceptance.cohort.patients import person_in
 from acceptance.cohort.reading import Reading
 from acceptance.images.folder import Folder
 from acceptance.images.header import Header
-from acceptance.tracings.records import MOST_TRACERS, Tracing, TracingFile
+from acceptance.tracings.records import COLUMN, MOST_TRACERS, Tracing, TracingFile
 from models.common.errors import InputError
 from models.common.fields import Pair
 from models.common.text import count, some
@@ -34,6 +35,11 @@ class Stated:
     spacing_xy_mm: Pair | None = None
     from_product: frozenset[str] = frozenset()
     """Those of the above that only a product's file gives."""
+    age: float | None = None
+    """In years."""
+    sex: str | None = None
+    others: Mapping[str, str] = field(default_factory=dict)
+    """The columns that the user named as subgroups."""
 
 
 def pair(file: TracingFile, index: NameIndex, strays: NameIndex | None = None) -> Paired:
@@ -53,7 +59,7 @@ def pair(file: TracingFile, index: NameIndex, strays: NameIndex | None = None) -
                 "Name it by its path below the folder of films, with its extension.",
             )
         key = match.names[0] if match.names else tracing.image
-        if match.loose:
+        if match.loose and match.names:
             loose.add(key)
         tracers = found.setdefault(key, {})
         if earlier := tracers.get(tracing.rater):
@@ -96,7 +102,11 @@ def stated_by(tracings: Sequence[Tracing]) -> Stated:
     for tracing in tracings:
         for key, (value, where) in tracing.details.items():
             merged.describe(key, value, f"{tracing.source.name} {where}")
-    return Stated(**{key: merged.detail(key) for key in merged.details})
+    said = {key: merged.detail(key) for key in merged.details}
+    others = {
+        key.removeprefix(COLUMN): said.pop(key) for key in list(said) if key.startswith(COLUMN)
+    }
+    return Stated(**said, others=others)
 
 
 def _with_gaps_filled(
@@ -105,7 +115,7 @@ def _with_gaps_filled(
     """A product's file is the thing under test, so it gives only what nothing else does."""
     known = {
         "device": own.device or (header and any(header.device_tags.values())),
-        "patient": own.patient or (header and header.patient_id),
+        "patient": own.patient or (header and person_in(header)),
         "spacing_xy_mm": own.spacing_xy_mm or reading.spacing_xy_mm or (header and header.scale),
     }
     filled = {

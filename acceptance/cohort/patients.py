@@ -1,5 +1,6 @@
 """Which films show the same person."""
 
+import hashlib
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,6 +11,7 @@ from scipy.cluster.hierarchy import DisjointSet
 from scipy.spatial import KDTree
 
 from acceptance.cohort.films import Film, by_unit
+from acceptance.images.header import Header
 from acceptance.scale.head_size import USUAL_SELLA_NASION_MM
 from acceptance.tracings.records import Tracing
 
@@ -26,6 +28,14 @@ _RETRACED_MM, _MOST_COMPARED = 3.0, 200
 def is_anonymous(patient_id: str) -> bool:
     """Whether an ID looks like one that an anonymiser gives to everybody."""
     return bool(_ANONYMOUS.fullmatch(patient_id.casefold()))
+
+
+def person_in(header: Header) -> str | None:
+    """The patient's ID or, where there is none, a digest of their name and birth date."""
+    if header.patient_id or not header.birth_date or is_anonymous(header.patient_name):
+        return header.patient_id
+    name = " ".join(re.findall(r"\w+", header.patient_name.casefold()))
+    return hashlib.sha256(ascii((name, header.birth_date)).encode()).hexdigest()[:16]
 
 
 def share_anonymous_id(films: Sequence[Film]) -> bool:

@@ -81,6 +81,8 @@ def build_parser() -> argparse.ArgumentParser:
         help="do not run the bundled model on the untraced films",
     )
     add("--gt-disputed", help="tracings of disputed films, which stay out of the sample", **several)  # type: ignore[arg-type]
+    help_text = "further columns of the tracings to split the patients by, beside age and sex"
+    add("--subgroup", action="extend", nargs="+", default=[], metavar="COLUMN", help=help_text)
     add("--image-names", metavar="FILE", help="CSV `name,image`: which film each renamed copy is")
     add("--note", action="append", default=[], metavar="TEXT", help="a remark for the report")
     add("--verbose", action="store_true", help="print every reason and finding")
@@ -90,7 +92,7 @@ def build_parser() -> argparse.ArgumentParser:
         action="append",
         default=[],
         metavar="IMAGE,X1,Y1,X2,Y2,MM",
-        help="two points on the ruler and their true distance; one for each unit",
+        help="two points on the ruler and their true distance, where it is not read by itself",
     )
     add("--baseline", type=Path, metavar="FILE", help="an earlier result.json to compare with")
     add("--site", metavar="NAME", help="the clinic's name, for the report")

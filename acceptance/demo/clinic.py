@@ -7,7 +7,8 @@ import numpy as np
 from pydicom import Dataset, FileMetaDataset, uid
 from scipy import ndimage
 
-from acceptance.demo.patients import Radiograph, synthetic_patient
+from acceptance.cohort.average import Radiograph
+from acceptance.demo.patients import synthetic_patient
 from acceptance.demo.warping import enlarge_smoothly
 from acceptance.images.header import SYNTHETIC_NOTICE
 from acceptance.report.spreadsheets import Row, csv_text

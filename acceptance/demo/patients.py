@@ -1,38 +1,13 @@
 """Made-up patients: the average radiograph, bent to a random but plausible set of landmarks."""
 
-import json
-from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
-
 import numpy as np
-from PIL import Image
 
+from acceptance.cohort.average import Radiograph, average
 from acceptance.cohort.shape import as_complex, shape_model
 from acceptance.demo.warping import warp
-from models.common.arrays import Floats, Grey
 
-AVERAGE_IMAGE = Path(__file__).with_name("average.png")
-AVERAGE_POINTS = Path(__file__).with_name("average.json")
 _SHAPE_MODES = 6
 _SHAPE_DEVIATIONS = 0.4
-
-
-@dataclass(frozen=True)
-class Radiograph:
-    """A film's grey levels, its landmarks (landmark, xy) in pixels, and its mm per pixel."""
-
-    grey: Grey
-    points_px: Floats
-    spacing_mm: float
-
-
-@cache
-def average() -> Radiograph:
-    """Return the population's average film, with its 19 landmarks."""
-    stored = json.loads(AVERAGE_POINTS.read_text(encoding="utf-8"))
-    with Image.open(AVERAGE_IMAGE) as image:
-        return Radiograph(np.asarray(image), np.array(stored["points_px"]), stored["spacing_mm"])
 
 
 def synthetic_patient(seed: int) -> Radiograph:

@@ -83,6 +83,10 @@ class Header:
     """By keyword, the tags that say how it was made, which monitoring watches."""
     patient_id: str | None = None
     birth_date: str = ""
+    patient_name: str = field(default="", repr=False)
+    """It only tells patients apart where they have no ID."""
+    age_years: float | None = None
+    sex: str = ""
     sop_instance_uid: str | None = None
     faces_left: bool | None = None
     """Whether the head faces left once the film is upright; None if the tags do not say."""

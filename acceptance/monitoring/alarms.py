@@ -11,20 +11,23 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from acceptance.images.header import RULER_TOLERANCE_PERCENT
-from acceptance.monitoring.charts import Chart, centre_of, charts_of
+from acceptance.monitoring.charts import Chart, centre_of, charts_of, offsets_of
 from acceptance.monitoring.history import ChangedAnswer, Entry
 from acceptance.monitoring.observing import MODEL, SERIAL, tally
 from acceptance.result import UnitResult
 from acceptance.signals import Observation
-from models.common.arrays import finite_median
+from models.common.arrays import finite_mean, finite_median
 from models.common.fields import Text
 from models.common.text import count, joined, some
-from models.landmarks import full_name
+from models.landmarks import ALL_LANDMARKS, LANDMARKS, full_name
 
 State = Literal["quiet", "alarm", "too few"]
 
 LEAST_REFERENCE, LEAST_SINCE, TO_TRACE = 20, 10, 10
 _UNREADABLE_IN_A_ROW = 3
+_LEAST_BLANK, _BLANK_SHARE = 3, 0.05
+_OVERALL_MM, _AT_A_LANDMARK_MM = 2.0, 5.0
+"""What the bundled model's own errors and definitions may add to the accepted product's."""
 _LEAST_RULERS, _CHANCE_OF_A_RUN = 5, 2e-5
 _VARIES = 0.05
 """A tag is not watched where more than this share of the films had a value of their own."""
@@ -98,14 +101,17 @@ class Watch:
         ]
         first_batch = 0 if reference else sum(e.batch == usable[0].batch for e in usable)
         taken = usable[: max(first_batch, LEAST_REFERENCE - len(reference))]
-        if taken:
+        unlike = list(_unlike_accepted([e.seen for e in taken if not e.acknowledged], device))
+        if unlike:
+            first_batch, taken = 0, []
+        elif taken:
             why = _why_no_reference(device, reference, self.bundled_model)
             notes.append(f"{why} The first batch of new films became the reference ({len(taken)}).")
         since = [entry.seen for entry in usable[len(taken) :] if not entry.acknowledged]
         reference += [entry.seen for entry in taken]
         charts = _nearest(charts_of(reference, since)) if len(reference) >= LEAST_REFERENCE else []
 
-        alarms = [*_changed_answers(changes), *self._stoppages(name, entries)]
+        alarms = [*unlike, *_changed_answers(changes), *self._stoppages(name, entries)]
         if not device and entries and not entries[0].acknowledged:
             alarms.append(_new_unit(entries))
         first_tags = (entry.tags for entry in entries if entry.batch == entries[0].batch)
@@ -145,13 +151,26 @@ class Watch:
         if (unread := self.unreadable_last.get(unit, 0)) >= _UNREADABLE_IN_A_ROW:
             message = f"The latest {unread} films cannot be read. A survey of the folder says why."
             yield Alarm(signal="unreadable films", message=message, since=None)
-        waiting = list(
-            takewhile(lambda e: not (e.acknowledged or self._counts(e.seen)), entries[::-1])
-        )
-        if len(waiting) >= LEAST_SINCE:
-            first = _from(waiting[-1].seen, len(entries) - len(waiting))
-            message = f"The latest {len(waiting)} films, from {first}, have no product's points."
-            yield Alarm(signal="no answers", message=message, since=waiting[-1].seen.date)
+        asked = {
+            n: e.seen
+            for n, e in enumerate(entries)
+            if not e.acknowledged and (e.seen.doubt or 0) <= 1
+        }
+        blank = {n: film for n, film in asked.items() if self.has_points and not film.points_px}
+        in_a_row = len(list(takewhile(blank.__contains__, reversed(asked))))
+        if in_a_row >= LEAST_SINCE or len(blank) >= max(
+            _LEAST_BLANK, _BLANK_SHARE * len(asked) + 1e-9
+        ):
+            first = blank[min(blank)]
+            yield Alarm(
+                signal="no answers",
+                message=(
+                    f"The product has given no points on {len(blank)} of"
+                    f" {count(len(asked), 'film')}, from {_from(first, min(blank))}."
+                ),
+                since=first.date,
+                films=[film.digest for film in blank.values()],
+            )
 
     def _counts(self, film: Observation) -> bool:
         return film.points_px is not None or not self.has_points
@@ -179,6 +198,35 @@ def _why_no_reference(
     if device and device.signals and device.signals.bundled_model not in (None, bundled_model):
         return "The accepted result was made with another version of the bundled model."
     return "The accepted result holds no signals of this unit, as none of version 1 does."
+
+
+def _unlike_accepted(films: Sequence[Observation], device: UnitResult | None) -> Iterator[Alarm]:
+    """A first batch may become the reference only if the product is about as good as it was."""
+    if not (device and device.mre_mm is not None and len(films) >= _LEAST_BLANK):
+        return
+    sure = np.array([[name not in film.unsure for name in ALL_LANDMARKS] for film in films])
+    apart = np.where(sure, abs(offsets_of(films)), np.nan)
+    found = {"its points are": (apart[:, : len(LANDMARKS)], device.mre_mm, _OVERALL_MM)}
+    for mark in device.landmarks:
+        if mark.mean_mm is not None and (column := ALL_LANDMARKS.position(mark.name)) is not None:
+            found[f"{full_name(mark.name)} is"] = (
+                apart[:, [column]],
+                mark.mean_mm,
+                _AT_A_LANDMARK_MM,
+            )
+    for what, (distances, accepted_mm, margin_mm) in found.items():
+        if (mm := finite_mean(distances)) > accepted_mm + margin_mm:
+            yield Alarm(
+                signal="first batch",
+                message=(
+                    f"The product is not as it was accepted: on the first {len(films)} films,"
+                    f" {what} {mm:.1f} mm from the bundled model's, against {accepted_mm:.1f} mm"
+                    " from the tracings then. These films have not become the reference."
+                ),
+                since=films[0].date,
+                films=[films[row].digest for row in np.argsort(-np.nansum(distances, 1))],
+            )
+            return
 
 
 def _nearest(charts: Sequence[Chart]) -> list[Chart]:

@@ -21,6 +21,7 @@ from acceptance.monitoring.observing import (
     SERIAL,
     answers_as,
     bundled_model_digest,
+    file_digest,
     named,
     observe,
     tags_of,
@@ -132,7 +133,7 @@ def take_in(
     }
     earlier |= {seen.digest: seen for seen in (*(e.seen for e in entries), *references)}
     here = counted | {entry.seen.digest for entry in entries}
-    digests = {stamp: digest for stamp, digest in digests.items() if digest in here}
+    old_files = {name for d in accepted.devices if d.signals for name in d.signals.files}
 
     films: dict[Film, tuple[str, Tags, str]] = {}
     for film in sorted((film for film in cohort.untraced if film.header), key=_when):
@@ -140,7 +141,12 @@ def take_in(
         tags = tags_of(film.header) | ({MODEL_FILE: model[:12]} if model else {})
         unit, scaled = units.place(film, tags)
         films[scaled] = unit, tags, stamp_of(film.header.path)
-    digest_of = {film: digests[stamp] for film, (_, _, stamp) in films.items() if stamp in digests}
+    old = {f for f in films if old_files and f.header and file_digest(f.header.path) in old_files}
+    digest_of = {
+        film: digests[stamp]
+        for film, (_, _, stamp) in films.items()
+        if stamp in digests and (film in old or digests[stamp] in here)
+    }
 
     def note_changes(answers: Mapping[Film, Points]) -> None:
         found = (
@@ -178,14 +184,14 @@ def take_in(
             [
                 Entry(*films[f][:2], made, bundled_model)
                 for f, made in seen.items()
-                if made.digest not in counted
+                if made.digest not in counted and f not in old
             ],
             {films[film][2]: digest_of[film] for film in seen},
         )
     history.finish_batch(model)
     last_unread = Counter[str]()
     for film, (unit, _, _) in films.items():
-        last_unread[unit] = 0 if film in digest_of else last_unread[unit] + 1
+        last_unread[unit] = 0 if film in digest_of or film in old else last_unread[unit] + 1
     names = {digest: film.label for film, digest in digest_of.items()}
     return Intake(names, len(films) - len(digest_of), +last_unread)
 

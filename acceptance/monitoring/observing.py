@@ -1,9 +1,11 @@
 """The signals of films that need no tracing, both at acceptance and after it."""
 
+import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 
@@ -35,6 +37,16 @@ _NAMES = {
 def bundled_model_digest() -> str:
     """The SHA-256 of the bundled model's file."""
     return sha256_of(REFERENCE_PATH)
+
+
+def file_digest(path: Path) -> str:
+    """Tells a file from others by its size and four samples of it, without reading it all."""
+    digest = hashlib.sha256(str(size := path.stat().st_size).encode())
+    with path.open("rb") as file:
+        for quarter in range(4):
+            file.seek(size * quarter // 4)
+            digest.update(file.read(8192))
+    return digest.hexdigest()[:12]
 
 
 def tags_of(header: Header) -> Tags:
@@ -151,4 +163,5 @@ def signals_of(
         stated=[tag for tag, scale in typical.items() if scale.basis == "stated"],
         bundled_model=bundled_model,
         films=[film.model_copy(update=hidden) for film in films],
+        files=[] if hidden else sorted(file_digest(f.header.path) for f in tags if f.header),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from acceptance.analyses.definitions import Measure
 from acceptance.cohort.films import Cohort, Film, PointsFile
@@ -32,6 +32,15 @@ class Identity:
     """Its name and version, where the user gave them."""
 
 
+class Given(NamedTuple):
+    """What a product answered on an untraced film."""
+
+    names: frozenset[str]
+    """Its landmarks, by `identity`, or its measurements."""
+    device: str = ""
+    """The unit that its row names."""
+
+
 @dataclass(frozen=True)
 class Answers:
     """Each film that was asked about has points, measurements or both, or is `unanswered`."""
@@ -43,8 +52,8 @@ class Answers:
     unanswered: Mapping[Film, str] = field(default_factory=dict)
     """Why not, with the remedy."""
     file: PointsFile | None = None
-    n_untraced: int = 0
-    """Films that it answered and nobody traced."""
+    untraced: Mapping[str, Given] = field(default_factory=dict)
+    """By key, the films that its file names and nobody traced."""
     never_offered: frozenset[str] = frozenset()
     """Those of the 19 that it gives on no film. They are outside the test, and no miss."""
     has_points: bool = True

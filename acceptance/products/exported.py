@@ -6,15 +6,16 @@ from functools import lru_cache, partial
 
 import numpy as np
 
+from acceptance.analyses.definitions import Measure
 from acceptance.cohort.films import Cohort, Film
 from acceptance.cohort.pairing import Paired, pair
 from acceptance.cohort.placing import at_zero, check_stated_units, in_pixels
-from acceptance.products.base import Answers, Identity
+from acceptance.products.base import Answers, Given, Identity
 from acceptance.tracings.frames import Frame, Side, UnknownFrameError
 from acceptance.tracings.records import Tracing, TracingFile
 from models.card import ModelCard
 from models.common.errors import InputError
-from models.landmarks import LANDMARKS, LandmarkSet
+from models.landmarks import LANDMARKS, LandmarkSet, identity
 from models.model import Prediction
 
 
@@ -36,9 +37,20 @@ def rows_for(films: Sequence[Film], paired: Paired) -> tuple[dict[Film, Tracing]
     return rows, unanswered
 
 
-def count_untraced(paired: Paired, cohort: Cohort) -> int:
-    """The number of films that the product answered and nobody traced."""
-    return len(paired.by_image.keys() - {film.key for film in cohort.films})
+def given_untraced(
+    paired: Paired, cohort: Cohort, measures: Sequence[Measure] = ()
+) -> dict[str, Given]:
+    """What the file gives on each film that nobody traced, with the `measures` of those points."""
+    traced, given = {film.key for film in cohort.films}, {}
+    for key, (row, *_) in paired.by_image.items():
+        if key not in traced:
+            points = (row.points | row.further).items()
+            names = {identity(name) for name, p in points if p.placed and (p.x or p.y)}
+            names |= {
+                m.name for m in measures if names.issuperset(map(identity, m.formula.landmarks))
+            }
+            given[key] = Given(frozenset({*names, *row.values}), row.detail("device") or "")
+    return given
 
 
 class ExportedPoints:
@@ -83,7 +95,7 @@ class ExportedPoints:
             points,
             unanswered=unanswered,
             file=paired.file,
-            n_untraced=count_untraced(paired, cohort),
+            untraced=given_untraced(paired, cohort),
             never_offered=frozenset(LANDMARKS) - offered,
             frame=None if tracings[0].frame else self._frame,
         )

@@ -11,7 +11,7 @@ from acceptance.cohort.films import Cohort, Film
 from acceptance.cohort.pairing import pair
 from acceptance.cohort.shape import UPRIGHT, examine
 from acceptance.products.base import Answers, Identity
-from acceptance.products.exported import count_untraced, rows_for
+from acceptance.products.exported import given_untraced, rows_for
 from acceptance.tracings.measured import MeasuredFile
 from acceptance.tracings.records import TracingFile
 from models.common.errors import InputError
@@ -55,7 +55,7 @@ class ExportedMeasurements:
             },
             unanswered=unanswered,
             file=paired.file,
-            n_untraced=count_untraced(paired, cohort),
+            untraced=given_untraced(paired, cohort),
             has_points=False,
             measures=table.measures,
             ambiguous=table.ambiguous,
@@ -99,7 +99,7 @@ class OwnFramePoints:
             measurements=measurements,
             unanswered=unanswered,
             file=paired.file,
-            n_untraced=count_untraced(paired, cohort),
+            untraced=given_untraced(paired, cohort, self._measures),
             has_points=False,
             magnification=self._magnification,
             own_points_mm={film: own[: len(LANDMARKS)] for film, own in points.items()},

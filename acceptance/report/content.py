@@ -1,17 +1,18 @@
 """What the report says, in order."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from matplotlib import colormaps, colors
 
 from acceptance.report import figures, wording
-from acceptance.report.decision import first_page, reasons
+from acceptance.report.decision import first_page, other_units, unit_page
 from acceptance.report.document import (
     Block,
     Bullets,
     Cell,
     Document,
-    Gallery,
+    EndOfSheet,
     Heading,
     Paragraph,
     Table,
@@ -19,19 +20,18 @@ from acceptance.report.document import (
     verdict_cell,
 )
 from acceptance.report.glossary import glossary
-from acceptance.report.overlays import thumbnails
-from acceptance.report.record import DISCLAIMER, record_blocks, record_table
+from acceptance.report.record import DISCLAIMER, finding_blocks, record_blocks, record_table
 from acceptance.report.scope import (
     baseline_blocks,
     scope_blocks,
     second_opinion_blocks,
     survey_blocks,
 )
+from acceptance.report.sharing import shareable
 from acceptance.report.wording import interval, number, with_deviation
-from acceptance.result import Comparison, Record, Result, UnitResult
+from acceptance.result import Comparison, Result, UnitResult
 from acceptance.scoring import paper
 from acceptance.scoring.summary import Summary
-from models.common.text import count
 from models.landmarks import KEY_LANDMARKS
 
 DETAILED_UNITS = 20
@@ -42,27 +42,54 @@ _DIAGNOSIS_HEADINGS = (
     "Measurement", "Bias", "Mean absolute error", "Limits of agreement", "Patients changing class",
 )  # fmt: skip
 _AT_LISTED_SIZE = "Its figures are at the pixel sizes that its data sets list, not by a ruler."
+_TITLE = "Cephalometric acceptance test"
 _ORDER = ("fail", "inconclusive", "pass")
 
 
-def report_document(result: Result) -> Document:
-    """Lay out the report of one product, or the survey of a folder with no tracings."""
+def most_pressing(result: Result) -> list[UnitResult]:
+    """The units that get a page and plots of their own, in the result's order."""
     ranked = sorted(result.devices, key=lambda d: (_ORDER.index(d.verdict), -(d.mre_mm or 0)))
     chosen = {device.name for device in ranked[:DETAILED_UNITS]}
-    detailed = [device for device in result.devices if device.name in chosen]
-    subtitle = _subtitle(result.record, result.record.title)
+    return [device for device in result.devices if device.name in chosen]
+
+
+def short_document(result: Result) -> Document:
+    """Lay out the PDF of a `shareable` result: a page to sign, one for each unit, and two more."""
+    subtitle, detailed = wording.subtitle(result.record, result.record.title), most_pressing(result)
     closing = Paragraph(DISCLAIMER, small=True)
     if result.is_survey:
         blocks = [*survey_blocks(result), *record_blocks(result), closing]
         return Document("Survey of cephalograms, before an acceptance test", blocks, subtitle)
+    blocks = [*first_page(result), *(b for unit in detailed for b in unit_page(unit, result))]
+    changes = baseline_blocks(result.baseline, ()) if result.baseline else []
+    blocks += [
+        *other_units(result, detailed),
+        *changes,
+        *finding_blocks(result, brief=True),
+        EndOfSheet(),
+    ]
+    blocks += [Heading("The record"), record_table(result.record), *glossary(result)]
+    more = Paragraph("report.html has every table and plot.", small=True)
+    return Document(_TITLE, [*blocks, more, closing, EndOfSheet()], subtitle)
+
+
+def report_documents(result: Result) -> tuple[Document, Document]:
+    """Lay out the short report for the PDF, and the full one. Both are safe to send."""
+    result = shareable(result)
+    short, detailed = short_document(result), most_pressing(result)
+    if result.is_survey:
+        return short, short
+    last = [n for n, block in enumerate(short.blocks) if isinstance(block, EndOfSheet)][
+        len(detailed)
+    ]
     scored = [device for device in detailed if device.n_images]
     has_points = any(device.mre_mm is not None for device in result.devices)
     blocks = [
-        *first_page(result),
-        *reasons(result, detailed),
+        *short.blocks[: last + 1],
+        *other_units(result, detailed),
         *scope_blocks(result, scored),
-        *second_opinion_blocks(detailed),
     ]
+    blocks += second_opinion_blocks(detailed)
     if result.baseline:
         blocks += baseline_blocks(result.baseline, detailed)
     if has_points:
@@ -70,14 +97,9 @@ def report_document(result: Result) -> Document:
     if any(m.n_images for m in result.overall.measurements):
         blocks += _diagnosis(result, scored)
     if has_points:
-        blocks += [*_worst(result, scored), *_paper(result, scored)]
-    blocks += [*record_blocks(result), *glossary(result), closing]
-    return Document("Cephalometric acceptance test", blocks, subtitle)
-
-
-def _subtitle(record: Record, product: str) -> str:
-    notice = wording.SYNTHETIC if record.synthetic else None
-    return " · ".join(filter(None, [notice, record.site, product, f"{record.date:%Y-%m-%d}"]))
+        blocks += _paper(result, scored)
+    blocks += [*record_blocks(result), *glossary(result), Paragraph(DISCLAIMER, small=True)]
+    return short, replace(short, blocks=blocks)
 
 
 def _named(result: Result, devices: Sequence[UnitResult]) -> list[tuple[str, Summary]]:
@@ -195,37 +217,20 @@ def _diagnosis(result: Result, devices: Sequence[UnitResult]) -> list[Block]:
                     "-" if changed is None else f"{changed} of {m.n_patients}",
                 ]
             )
-        anb = next(m for m in summary.measurements if m.name == "ANB")
-        title = (
-            f"{name}: {anb.n_patients_changing_class} of {count(anb.n_patients, 'patient')} would"
-            " change skeletal class"
-        )
-        blocks += [Heading(title, 3), Table(_DIAGNOSIS_HEADINGS, rows)]
-    return blocks
-
-
-def _worst(result: Result, devices: Sequence[UnitResult]) -> list[Block]:
-    by_name = {film.image: film for film in result.images}
-    worst = {device.name: [by_name[name] for name in device.worst_images] for device in devices}
-    wanted = [] if result.record.anonymized else [f for films in worst.values() for f in films]
-    pictures = thumbnails(wanted, ignore_window=result.record.ignore_window)
-    legend = "Blue circles are traced points and orange crosses predicted ones."
-    blocks: list[Block] = [
-        Heading("Worst cases"),
-        Paragraph(legend if pictures else "The films are not shown."),
-    ]
-    for name, films in worst.items():
-        blocks.append(Heading(name, 3))
-        if all(film.image in pictures for film in films):
-            blocks.append(Gallery([pictures[film.image] for film in films]))
-        else:
-            blocks.append(Bullets([f"{film.image}: {number(film.mre_mm)} mm" for film in films]))
+        blocks += [
+            Heading(f"{name}: {wording.class_changes(summary)}", 3),
+            Table(_DIAGNOSIS_HEADINGS, rows),
+        ]
     return blocks
 
 
 def comparison_document(comparison: Comparison, folders: Sequence[str]) -> Document:
     """Lay out several products side by side. `folders` hold their own reports, in order."""
-    first = next(iter(comparison.results.values()))
+    shared = {label: shareable(result) for label, result in comparison.results.items()}
+    comparison, first = (
+        comparison.model_copy(update={"results": shared}),
+        next(iter(shared.values())),
+    )
     rows = [(label, d) for label, result in comparison.results.items() for d in result.devices]
     rows.sort(key=lambda row: row[1].name.casefold())
     verdicts = [
@@ -266,5 +271,5 @@ def comparison_document(comparison: Comparison, folders: Sequence[str]) -> Docum
     for label, result in comparison.results.items():
         blocks += [Heading(label, 3), record_table(result.record)]
     blocks.append(Paragraph(DISCLAIMER, small=True))
-    subtitle = _subtitle(first.record, ", ".join(comparison.results))
+    subtitle = wording.subtitle(first.record, ", ".join(comparison.results))
     return Document("Cephalometric landmark products compared", blocks, subtitle)

@@ -1,13 +1,15 @@
-"""The report's first page, which a clinician signs, and the reasons behind it."""
+"""The report's first page, which a clinician signs, and each unit's own page."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
+from acceptance.analyses.measurements import SKELETAL_ANGLES
 from acceptance.report import wording
 from acceptance.report.document import (
+    Beside,
     Block,
     Bullets,
     Cell,
+    EndOfSheet,
     Heading,
     Paragraph,
     SignOff,
@@ -16,10 +18,12 @@ from acceptance.report.document import (
     status_cell,
     verdict_cell,
 )
+from acceptance.report.head import head_picture
+from acceptance.report.record import ruler_blocks
 from acceptance.result import Result, UnitResult
 from acceptance.verdict.advice import STOP_RULE
 from acceptance.verdict.checks import Check
-from models.common.text import count, with_unit
+from models.common.text import count, some, with_unit
 
 UNITS_ON_PAGE_ONE = 5
 _MOST_IN_TALLY = 12
@@ -34,7 +38,7 @@ _MEANING = {
 _ABBREVIATIONS = (
     "MRE: mean radial error, the distance from the traced point. SDR: successful detection rate,"
     " the share of points within a distance. SNA, SNB, ANB: the angles that relate the jaws to the"
-    " cranial base and to each other. The last section explains every other abbreviation."
+    " cranial base and to each other. The last page explains every other abbreviation."
 )
 
 
@@ -43,10 +47,16 @@ def first_page(result: Result) -> list[Block]:
     record, devices = result.record, result.devices
     single = len(devices) == 1
     general = [f.message for f in result.findings if f.blocks_pass and not f.device]
-    notes = [*result.qualifications, *general]
+    notes = [*result.qualifications, *general, *wording.left_out_of_overall(result)]
     blocks: list[Block] = [Heading("Verdict"), Paragraph(_tested(result))]
     if single:
-        blocks.append(_unit_box(devices[0], notes, most_reasons=3))
+        blocks.append(
+            _unit_box(
+                devices[0],
+                list(dict.fromkeys([*notes, *devices[0].qualifications])),
+                most_reasons=3,
+            )
+        )
     else:
         blocks += [
             VerdictBox(result.verdict, "Overall", wording.tally(result), notes),
@@ -55,10 +65,12 @@ def first_page(result: Result) -> list[Block]:
     scored = [device for device in devices if device.n_images]
     if scored and len(devices) <= UNITS_ON_PAGE_ONE:
         if single:
-            blocks.append(_scope(devices[0]))
+            blocks += [
+                _scope(devices[0]),
+                Heading("Limits and results", 3),
+                _limits_table(devices[0], result),
+            ]
         blocks += [
-            Heading("Limits and results", 3),
-            _limits_table(scored, result),
             Heading("Effect on diagnosis", 3),
             Bullets([wording.diagnosis(device, named=not single) for device in scored]),
         ]
@@ -87,7 +99,8 @@ def _tested(result: Result) -> str:
 def _unit_box(
     device: UnitResult, first: Sequence[str], most_reasons: int | None = None
 ) -> VerdictBox:
-    text = " ".join(filter(None, [_MEANING[device.verdict], device.headline]))
+    scope = [device.headline, wording.own_points(device), device.covers] if device.n_images else []
+    text = " ".join(filter(None, [_MEANING[device.verdict], *scope]))
     if device.calibration.in_doubt:
         text += " Its figures rest on a suspect pixel size."
     reasons = device.reasons[:most_reasons]
@@ -99,12 +112,20 @@ def _unit_box(
 def _tally(result: Result) -> Table:
     rows: list[list[str | Cell]] = []
     for d in result.devices[:_MOST_IN_TALLY]:
-        sentences = [d.headline, *(q for q in d.qualifications if q not in result.qualifications)]
-        if all(item.status == "undecided" for item in d.scope):
-            sentences += d.reasons[:1]
-        rows.append([wording.with_scale(d), verdict_cell(d.verdict), " ".join(sentences)])
+        own = [note for note in d.qualifications if note not in result.qualifications]
+        why = d.reasons[:1] if d.verdict != "pass" else []
+        sentences = [
+            d.headline,
+            wording.own_points(d),
+            d.covers if d.n_images else None,
+            *own,
+            *why,
+        ]
+        rows.append(
+            [wording.with_scale(d), verdict_cell(d.verdict), " ".join(filter(None, sentences))]
+        )
     total = len(result.devices)
-    note = f"The next section has all {total} units." if total > len(rows) else None
+    note = f"The next pages have all {total} units." if total > len(rows) else None
     return Table(["X-ray unit", "Verdict", "Scope"], rows, note, prose=True)
 
 
@@ -113,13 +134,27 @@ def _scope(device: UnitResult) -> Table:
     for status, title in _STATUSES.items():
         if names := [i.name + wording.dagger(i.basis) for i in device.scope if i.status == status]:
             rows.append([status_cell(status, title), ", ".join(names)])
-    note = wording.BY_TRACERS if any(item.basis == "tracers" for item in device.scope) else None
+    notes: dict[str, list[str]] = {}
+    for item in device.scope:
+        if (
+            item.note
+            and item.status == "undecided"
+            and item.interval
+            and item.interval[1] <= item.limit
+        ):
+            notes.setdefault(item.note, []).append(item.name)
+    sentences = [f"{some(names, 8)}: within the limit, but {why}." for why, names in notes.items()]
+    if any(item.basis == "tracers" for item in device.scope):
+        sentences.append(wording.BY_TRACERS)
+    note = " ".join(sentences)
     return Table(["Scope", "Measurements and landmarks"], rows, note, prose=True)
 
 
 def _row_name(check: Check) -> str:
     if check.kind == "gross":
-        return "Patients with a gross error at one landmark*"
+        return "Patients with a gross error at one item*"
+    if check.kind == "pooled":
+        return "Patients with a gross error anywhere*"
     if check.kind == "landmark" and check.screen:
         return "Mean error of each other landmark*"
     return f"{check.quantity}*" if check.screen else check.quantity
@@ -127,8 +162,6 @@ def _row_name(check: Check) -> str:
 
 def _result_cell(checks: Sequence[Check], *, suspect: bool) -> Cell:
     """Of several checks in one row, the worst stands for all."""
-    if not checks:
-        return Cell("-")
     check = max(
         checks, key=lambda c: (("met", "undecided", "failed").index(c.status), c.value or 0)
     )
@@ -141,51 +174,69 @@ def _result_cell(checks: Sequence[Check], *, suspect: bool) -> Cell:
     return Cell(text) if suspect and check.status == "met" else status_cell(check.status, text)
 
 
-def _limits_table(devices: Sequence[UnitResult], result: Result) -> Table:
-    rows: dict[str, tuple[Check, dict[str, list[Check]]]] = {}
-    for device in devices:
-        for check in device.checks:
-            _, by_unit = rows.setdefault(_row_name(check), (check, {}))
-            by_unit.setdefault(device.name, []).append(check)
+def _limits_table(unit: UnitResult, result: Result) -> Table:
+    rows: dict[str, list[Check]] = {}
+    for check in unit.checks:
+        rows.setdefault(_row_name(check), []).append(check)
     criteria = result.record.criteria
-    suspect = {finding.device for finding in result.findings if finding.blocks_pass}
+    suspect = any(f.blocks_pass and f.device == unit.name for f in result.findings)
     table: list[list[str | Cell]] = [
         [
             name,
-            f"{'≥' if check.at_least else '≤'} {with_unit(check.limit, check.unit)}",
-            *(_result_cell(found.get(d.name, ()), suspect=d.name in suspect) for d in devices),
+            f"{'≥' if checks[0].at_least else '≤'} {with_unit(checks[0].limit, checks[0].unit)}",
+            _result_cell(checks, suspect=suspect),
         ]
-        for name, (check, found) in rows.items()
+        for name, checks in rows.items()
     ]
     least = max([criteria.min_patients, *criteria.looks[:1]])
-    patients = [
-        status_cell("met" if d.n_patients >= least else "undecided", str(d.n_patients))
-        for d in devices
-    ]
-    table.append(["Patients", f"≥ {least}", *patients])
+    enough = "met" if unit.n_patients >= least else "undecided"
+    table.append(["Patients", f"≥ {least}", status_cell(enough, str(unit.n_patients))])
     note = (
         "✓ met, ✗ clearly missed, ? undecided; no mark where the inputs are in doubt. A limit is"
         f" met when the whole interval in brackets ({wording.level(criteria)}) is within it. * A"
         " screen on the observed value alone, which proves less. A gross error is over"
-        f" {criteria.gross_mm:g} mm from every tracer."
+        f" {criteria.gross_mm:g} mm, or three times a measurement's limit, from every tracer."
     )
-    if any(check.basis == "tracers" for device in devices for check in device.checks):
+    if any(check.basis == "tracers" for check in unit.checks):
         note += f" {wording.BY_TRACERS}"
-    return Table(["Quantity", "Limit", *(d.name for d in devices)], table, note, prose=True)
+    return Table(["Quantity", "Limit", "Result"], table, note, prose=True)
 
 
-def reasons(result: Result, detailed: Sequence[UnitResult]) -> list[Block]:
-    """Lay out the reasons that the first page had no room for, in full for `detailed` units."""
-    if len(result.devices) == 1 and len(result.devices[0].reasons) <= 3:
-        return []
-    blocks: list[Block] = [Heading("Reasons, unit by unit")]
-    for device in detailed:
-        box = _unit_box(device, device.qualifications)
-        blocks.append(replace(box, reasons=[*box.reasons, *wording.unseen_errors(device)]))
-    if len(result.devices) > UNITS_ON_PAGE_ONE:
-        scored = [device for device in detailed if device.n_images]
-        starts = range(0, len(scored), UNITS_ON_PAGE_ONE)
-        blocks += [_limits_table(scored[n : n + UNITS_ON_PAGE_ONE], result) for n in starts]
+def unit_page(unit: UnitResult, result: Result) -> list[Block]:
+    """Lay out one unit's verdict, picture, limits, subgroups and ruler, to fit one page."""
+    blocks: list[Block] = [Heading(unit.name), _unit_box(unit, unit.qualifications, most_reasons=8)]
+    if unit.n_images:
+        limits, picture = _limits_table(unit, result), head_picture(unit)
+        blocks += [Beside(picture, limits) if picture else limits, _scope(unit), *_subgroups(unit)]
+        lines = [
+            wording.diagnosis(unit),
+            *wording.unseen_errors(unit),
+            wording.adaptation_gain(unit),
+        ]
+        blocks.append(Paragraph(" ".join(filter(None, lines)), small=True))
+    return [*blocks, *ruler_blocks(unit), EndOfSheet()]
+
+
+def _subgroups(unit: UnitResult) -> list[Block]:
+    rows: list[list[str | Cell]] = [
+        [
+            f"{group.factor}: {group.level}",
+            str(group.n_patients),
+            wording.number(group.mre_mm),
+            wording.interval(group.interval),
+            *(wording.number(group.angle_errors.get(name), 1) for name in SKELETAL_ANGLES),
+            status_cell(group.status, group.status),
+        ]
+        for group in sorted(unit.subgroups, key=lambda g: g.status != "check")[:_MOST_IN_TALLY]
+    ]
+    angles = [f"{name} error, °" for name in SKELETAL_ANGLES]
+    headings = ["Subgroup", "Patients", "MRE, mm", "95 % interval", *angles, "By itself"]
+    return [Table(headings, rows)] if rows else []
+
+
+def other_units(result: Result, detailed: Sequence[UnitResult]) -> list[Block]:
+    """Lay out in brief the units that have no page of their own."""
+    blocks: list[Block] = []
     shown = {device.name for device in detailed}
     rows: list[list[str | Cell]] = []
     for d in result.devices:

@@ -57,6 +57,8 @@ class Table:
     name: str = "table"
     prose: bool = False
     """Its cells are sentences, not figures."""
+    large: bool = False
+    """It is to be read at arm's length."""
 
     @property
     def dense(self) -> bool:
@@ -89,6 +91,14 @@ class Gallery:
     """Small pictures side by side, each over its description."""
 
     pictures: Sequence[Picture]
+
+
+@dataclass(frozen=True)
+class Beside:
+    """A picture over its description, with a table at its side."""
+
+    picture: Picture
+    table: Table
 
 
 @dataclass(frozen=True)
@@ -131,7 +141,7 @@ class SignOff(EndOfSheet):
         return [[role, *self.signed.get(role, ("", "", ""))] for role in self.roles]
 
 
-Block = Heading | Paragraph | Bullets | Table | Picture | Gallery | VerdictBox | EndOfSheet
+Block = Heading | Paragraph | Bullets | Table | Picture | Gallery | Beside | VerdictBox | EndOfSheet
 
 
 @dataclass(frozen=True)
@@ -141,6 +151,8 @@ class Document:
     title: str
     blocks: Sequence[Block]
     subtitle: str = ""
+    half_page: bool = False
+    """It is printed on half of an A4 page."""
 
 
 def verdict_label(verdict: str) -> str:

@@ -4,8 +4,10 @@ from pathlib import Path
 
 from pydantic import InstanceOf
 
-from acceptance.report.content import comparison_document, report_document
+from acceptance.report.card import card_document
+from acceptance.report.content import comparison_document, most_pressing, report_documents
 from acceptance.report.document import Document
+from acceptance.report.films import films_document
 from acceptance.report.html import render_html
 from acceptance.report.outputs import (
     PRODUCT_FOLDER,
@@ -46,21 +48,33 @@ def _write(result: Result | Comparison, out: Path) -> None:
                 _write_result(single, staged / folder)
             tables = {"differences.csv": differences_table(result)}
             document = comparison_document(result, folders)
-            _write_files(staged, {"comparison.json": result.model_dump_json()}, tables, document)
+            texts = {
+                "comparison.json": result.model_dump_json(),
+                "report.html": render_html(document),
+            }
+            _write_files(staged, texts, tables, {"report.pdf": document})
         swap_in(staged, out, report_paths(out))
 
 
 def _write_result(result: Result, folder: Path) -> None:
-    texts = {"result.json": result.model_dump_json(indent=1)}
-    _write_files(folder, texts, result_tables(result), report_document(result))
+    short, full = report_documents(result)
+    texts = {
+        "result.json": result.model_dump_json(indent=1),
+        "report.html": render_html(full),
+        "films.html": render_html(films_document(result, most_pressing(result))),
+    }
+    pdfs = {"report.pdf": short}
+    if not result.is_survey:
+        pdfs["chairside-card.pdf"] = card_document(result)
+    _write_files(folder, texts, result_tables(result), pdfs)
 
 
 def _write_files(
-    folder: Path, texts: dict[str, str], tables: dict[str, list[Row]], document: Document
+    folder: Path, texts: dict[str, str], tables: dict[str, list[Row]], pdfs: dict[str, Document]
 ) -> None:
     """Write plainly into the staging folder, since `swap_in` flushes it all to the disk."""
     folder.mkdir(exist_ok=True)
-    texts = texts | {name: csv_text(rows) for name, rows in tables.items()}
-    for name, text in {**texts, "report.html": render_html(document)}.items():
+    for name, text in (texts | {name: csv_text(rows) for name, rows in tables.items()}).items():
         (folder / name).write_bytes(text.encode())
-    (folder / "report.pdf").write_bytes(render_pdf(document))
+    for name, document in pdfs.items():
+        (folder / name).write_bytes(render_pdf(document))

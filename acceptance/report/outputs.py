@@ -15,7 +15,7 @@ from models.common.files import STAGING_PREFIX, flush_to_disk, staging_folder, u
 
 REPORT_FILES = (
     "report.html", "report.pdf", "devices.csv", "errors.csv", "predictions.csv", "differences.csv",
-    "comparison.json", "result.json",
+    "films.html", "chairside-card.pdf", "comparison.json", "result.json",
 )  # fmt: skip
 PRODUCT_FOLDER = "product-{}"
 

@@ -71,7 +71,7 @@ def draw(
     taken = [(x - reach, y - reach, x + reach, y + reach) for x, y in marks]
     for label, (found, true) in zip(map(drawable, labels), pairs, strict=True):
         if anchor := true or found:
-            box = _free_place(anchor, pen.textlength(label, font), taken, layer.size)
+            box = free_place(anchor, pen.textlength(label, font), taken, layer.size)
             taken.append(box)
             nearest = min(max(anchor[0], box[0]), box[2]), min(max(anchor[1], box[1]), box[3])
             if math.dist(anchor, nearest) > 3 * reach:
@@ -86,7 +86,7 @@ def draw(
     return buffer.getvalue()
 
 
-def _free_place(
+def free_place(
     anchor: tuple[float, float], width: float, taken: Sequence[_Box], size: tuple[int, int]
 ) -> _Box:
     """The nearest box for a label that covers the least of the marks and the other labels."""
@@ -122,11 +122,11 @@ def thumbnails(films: Sequence[ScoredFilm], *, ignore_window: bool) -> dict[str,
         }
 
 
-def cropped(grey: Array, points: Floats, side_px: int) -> tuple[Array, Affine]:
+def cropped(grey: Array, points: Floats, side_px: int, margin: float = 1.3) -> tuple[Array, Affine]:
     """Cut a square of `side_px` around the points, and return it with the map into its pixels."""
     points = points.clip(0, CANVAS.width)
     low, high = np.nanmin(points, 0), np.nanmax(points, 0)
-    scale = side_px / max(1.3 * (high - low).max(), 200)
+    scale = side_px / max(margin * (high - low).max(), 200)
     shift = side_px / 2 - scale * (low + high) / 2
     left, top = 0.5 - (shift + 0.5) / scale
     side = side_px / scale

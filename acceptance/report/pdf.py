@@ -68,7 +68,7 @@ def _text_width(text: str, size: float) -> float:
     return float(pdfmetrics.stringWidth(text, _BOLD, size))
 
 
-def _widths(table: doc.Table, size: float, padding: float) -> list[float]:
+def _widths(table: doc.Table, size: float, padding: float, total: float) -> list[float]:
     """Narrow columns get what they need, and the wide ones share the rest."""
 
     def width(text: str) -> float:
@@ -76,19 +76,19 @@ def _widths(table: doc.Table, size: float, padding: float) -> list[float]:
 
     columns = zip(table.headings, *table.texts(), strict=True)
     needs = [max(map(width, [*heading.split(), *set(cells)])) for heading, *cells in columns]
-    if sum(needs) <= _WIDTH:
-        return [need + (_WIDTH - sum(needs)) / len(needs) for need in needs]
+    if sum(needs) <= total:
+        return [need + (total - sum(needs)) / len(needs) for need in needs]
     widths = [0.0] * len(needs)
-    left = _WIDTH
+    left = total
     for done, index in enumerate(sorted(range(len(needs)), key=needs.__getitem__)):
         widths[index] = min(needs[index], left / (len(needs) - done))
         left -= widths[index]
     return widths
 
 
-def _table(table: doc.Table) -> list[Any]:
-    size, padding = (5.8, 1.0) if table.dense else (7.2, 3.0)
-    widths = _widths(table, size, padding)
+def _table(table: doc.Table, width: float = _WIDTH) -> list[Any]:
+    size, padding = (5.8, 1.0) if table.dense else (9.0 if table.large else 7.2, 3.0)
+    widths = _widths(table, size, padding, width)
 
     def content(cell: doc.Cell, column: int) -> Any:
         # A plain string is many times faster than a paragraph, but it cannot wrap.
@@ -167,12 +167,28 @@ def _flowables(block: doc.Block, *, on_a_sheet: bool = False) -> list[Any]:
             ]
             style = [("VALIGN", (0, 0), (-1, -1), "TOP")]
             return [platypus.Table([cells], [_WIDTH / 3] * len(cells), style=style, hAlign="LEFT")]
+        case doc.Beside():
+            return [_beside(block)]
         case doc.VerdictBox():
             return [_verdict_box(block)]
         case doc.SignOff():
             return _sign_off(block)
         case doc.EndOfSheet():
             return []
+
+
+def _beside(block: doc.Beside) -> Any:
+    width = _WIDTH * block.picture.width_share
+    left = [
+        _image(block.picture, width - 8),
+        _text(block.picture.description, 7, textColor=_GREY, rightIndent=10, spaceBefore=3),
+    ]
+    style = [
+        ("VALIGN", (0, 0), (-1, -1), "TOP"),
+        *((f"{side}PADDING", (0, 0), (-1, -1), 0) for side in ("LEFT", "RIGHT")),
+    ]
+    cells = [left, _table(block.table, _WIDTH - width)]
+    return platypus.Table([cells], [width, _WIDTH - width], style=style)
 
 
 def _sign_off(block: doc.SignOff) -> list[Any]:
@@ -217,8 +233,9 @@ def render_pdf(document: doc.Document) -> bytes:
     story = [*story, *sheet] if sheet else story[:-1]
     buffer = BytesIO()
     margins = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), _MARGIN)
+    size = (A4[0], A4[1] / 2) if document.half_page else A4
     template = platypus.SimpleDocTemplate(
-        buffer, pagesize=A4, title=document.title, author="ceph-accept", **margins
+        buffer, pagesize=size, title=document.title, author="ceph-accept", **margins
     )
     template.build(story, onFirstPage=footer, onLaterPages=footer)
     return buffer.getvalue()

@@ -3,16 +3,17 @@
 import base64
 from collections.abc import Iterator
 
+from acceptance.audits.findings import Code
 from acceptance.report import wording
 from acceptance.report.document import Block, Heading, Paragraph, Picture, Table
 from acceptance.result import Record, Result, UnitResult
-from acceptance.scale.wording import what_was_read
+from acceptance.scale.wording import for_the_engineer, what_was_read
 from acceptance.verdict.criteria import PROVENANCE, Criteria
 from models.card import ModelCard
 from models.common.text import count, printable, some
 
 DISCLAIMER = "ceph-accept is an evaluation aid and not a medical device."
-_MOST_FINDINGS_OF_A_KIND, _MOST_RULERS = 6, 20
+_MOST_FINDINGS_OF_A_KIND, _MOST_RULERS, _MOST_REASONS = 6, 20, 8
 
 
 def record_blocks(result: Result) -> list[Block]:
@@ -31,8 +32,16 @@ def record_blocks(result: Result) -> list[Block]:
     headings = ["Unit", "Scale from", "Median S-N, mm", "Scale by ruler", "Facing side from"]
     if not result.is_survey:
         blocks += [Heading("Scale and orientation", 3), Table(headings, rows, prose=True)]
-    blocks += [block for unit in result.devices[:_MOST_RULERS] for block in ruler_blocks(unit)]
-    if findings := wording.grouped_findings(result.findings, _MOST_FINDINGS_OF_A_KIND):
+    for unit in result.devices[:_MOST_RULERS] if result.is_survey else ():
+        blocks += [Heading(unit.name, 3), *ruler_blocks(unit)] if unit.calibration.ruler else []
+    return [*blocks, *finding_blocks(result)]
+
+
+def finding_blocks(result: Result, *, brief: bool = False) -> list[Block]:
+    """Lay out the findings and the skipped films; if `brief`, few enough for one page."""
+    blocks: list[Block] = []
+    found = [f for f in result.findings if not (brief and f.code == Code.TAGS_NOT_LIFE_SIZE)]
+    if findings := wording.grouped_findings(found, 1 if brief else _MOST_FINDINGS_OF_A_KIND):
         blocks += [
             Heading("Findings", 3),
             Table(["Code", "Where", "Finding"], findings, prose=True),
@@ -42,9 +51,10 @@ def record_blocks(result: Result) -> list[Block]:
         by_reason.setdefault((s.reason, s.counts_as_unscored), []).append(s.image)
     skipped = [
         [some(names, 30), why, "yes" if counts else "no"]
-        for (why, counts), names in by_reason.items()
+        for (why, counts), names in list(by_reason.items())[: _MOST_REASONS if brief else None]
     ]
-    table = Table(["Film", "Reason", "Counts as unscored"], skipped, prose=True)
+    note = "report.html has the rest." if len(skipped) < len(by_reason) else None
+    table = Table(["Film", "Reason", "Counts as unscored"], skipped, note, prose=True)
     return [*blocks, Heading("Skipped", 3), table if skipped else Paragraph("Nothing was skipped.")]
 
 
@@ -52,7 +62,9 @@ def ruler_blocks(unit: UnitResult) -> list[Block]:
     """Show the unit's ruler with the ticks that were found, and the sizes that it gives."""
     if not (ruler := unit.calibration.ruler):
         return []
-    blocks: list[Block] = [Paragraph(f"{unit.name}: {what_was_read(ruler)}")]
+    blocks: list[Block] = [
+        Paragraph(f"{what_was_read(ruler)} {for_the_engineer(ruler) or ''}", small=True)
+    ]
     if ruler.picture:
         description = "The ruler, with a mark under each tick that was found"
         jpeg = base64.b64decode(ruler.picture)

@@ -6,7 +6,7 @@ from acceptance.report import wording
 from acceptance.report.document import Block, Bullets, Cell, Heading, Paragraph, Table, status_cell
 from acceptance.report.wording import interval, number
 from acceptance.result import Baseline, Movement, Result, UnitResult
-from acceptance.second_opinion.disputes import DISPUTED_MM
+from acceptance.second_opinion.disputes import DISPUTED_MM, Dispute
 from models.common.text import with_unit
 from models.landmarks import full_name
 
@@ -52,8 +52,8 @@ def _scope_table(device: UnitResult) -> Table:
         elif two_tracers:
             row += ["-", "-"]
         remarks = [item.note] if item.note else []
-        if item.steady_offset and not item.note:
-            size = with_unit(number(item.steady_offset, 1), item.unit)
+        if item.steady_offset and item.status != "check":
+            size = with_unit(number(item.steady_offset, digits), item.unit)
             remarks.append(f"a systematic offset of {size}")
         if item.kind == "measurement" and item.name in approximate:
             remarks.append(f"approximate: {approximate[item.name]}")
@@ -75,22 +75,30 @@ def second_opinion_blocks(devices: Sequence[UnitResult]) -> list[Block]:
         Paragraph(
             "The bundled model was run on untraced films. A point is disputed where it is"
             f" confident and, apart from a systematic offset, over {DISPUTED_MM:g} mm from the"
-            " product. Either may be the one that is wrong: trace those films blind to find out."
+            " product. Either may be the one that is wrong, until the film is traced blind."
         ),
         Bullets(
             [f"{name}: {wording.second_opinion(opinion)}" for name, opinion in opinions.items()]
         ),
     ]
     rows = [
-        [name, dispute.image, dispute.landmark, number(dispute.distance_mm, 1)]
+        [name, dispute.image, dispute.landmark, number(dispute.distance_mm, 1), _settled(dispute)]
         for name, opinion in opinions.items()
         for dispute in opinion.disputed[:_MOST_DISPUTES]
     ]
     cut = any(len(opinion.disputed) > _MOST_DISPUTES for opinion in opinions.values())
     note = "The rest are in result.json." if cut else None
     if rows:
-        blocks.append(Table(["Unit", "Film", "Landmark", "Apart, mm"], rows, note, prose=True))
+        blocks.append(
+            Table(["Unit", "Film", "Landmark", "Apart, mm", "By a tracing"], rows, note, prose=True)
+        )
     return blocks
+
+
+def _settled(dispute: Dispute) -> str:
+    if dispute.traced_mm is None:
+        return "not yet traced"
+    return f"the product is {dispute.traced_mm:.1f} mm off"
 
 
 def survey_blocks(result: Result) -> list[Block]:
@@ -107,7 +115,10 @@ def survey_blocks(result: Result) -> list[Block]:
         Table(*wording.inventory_table(result)),
         Bullets(problems),
         Heading("What to trace"),
-        Paragraph(wording.WHAT_TO_TRACE),
+        Paragraph(f"{wording.WHAT_TO_TRACE} films.html has their names."),
+        Bullets(
+            [f"{d.name}: {line}" for d in result.devices if (line := wording.bands_to_cover(d))]
+        ),
         Table(["Unit", "Films, in order"], rows, prose=True),
         *second_opinion_blocks(result.devices),
     ]

@@ -12,6 +12,7 @@ from acceptance.analyses.measurements import SKELETAL_ANGLES
 from acceptance.audits.findings import Code
 from acceptance.report import wording
 from acceptance.result import Baseline, Comparison, Result, UnitResult
+from acceptance.scale.wording import what_was_read
 from acceptance.scoring import paper
 from acceptance.scoring.summary import Summary
 from acceptance.verdict.criteria import PROVENANCE
@@ -20,12 +21,12 @@ from models.common.text import some, with_unit
 WIDTH = 100
 _STYLES = {"pass": "bold blue", "fail": "bold red", "inconclusive": "bold yellow"}
 _MOST_OF_A_KIND, _MOST_SKIPPED = 3, 10
-_LINES_FOR_ONE_UNIT, _LINES_FOR_EACH_UNIT = 23, 7
-"""The most that is printed without --verbose. The command adds a line of its own."""
-_ONLY_IF_VERBOSE = (
-    Code.UNTRACED_IMAGES, Code.UNTRACED_PREDICTIONS, Code.MATCHED_LOOSELY, Code.FILES_IGNORED,
-    Code.CRITERIA_QUERIED,
+_CHANGE_THE_SCOPE = (
+    Code.LENGTHS_WITHHELD, Code.MEASUREMENT_AMBIGUOUS, Code.MEASUREMENT_CONVENTION,
+    Code.MEASUREMENT_UNAVAILABLE, Code.SCALE_WRONG, Code.DISPUTED_TRACING_UNUSED,
+    Code.ADAPTATION_UNCONFIRMED,
 )  # fmt: skip
+"""The findings that are printed without --verbose, beside those that are a unit's reasons."""
 
 
 def new_console() -> Console:
@@ -53,15 +54,11 @@ def _verdict(verdict: str) -> Text:
     return Text(verdict.upper(), _STYLES[verdict])
 
 
-def _wrapped(
-    sentences: Iterable[str | None], console: Console, most: int | None = None, indent: str = "  "
-) -> list[str]:
-    """Wrap the sentences to the console's width, and cut them off after `most` lines."""
+def _say(console: Console, sentences: Iterable[str | None], indent: str = "  ") -> None:
+    """Print each sentence once and in full, wrapped to the console's width."""
     wrapper = textwrap.TextWrapper(console.width, indent, indent + "  ", break_on_hyphens=False)
-    lines = [line for sentence in filter(None, sentences) for line in wrapper.wrap(sentence)]
-    if most is None or len(lines) <= most:
-        return lines
-    return [*lines[: most - 1], lines[most - 1][: console.width - 4].rsplit(" ", 1)[0] + " ..."]
+    for sentence in dict.fromkeys(filter(None, sentences)):
+        console.print("\n".join(wrapper.wrap(sentence)))
 
 
 def _accuracy_table(result: Result) -> Table:
@@ -80,51 +77,51 @@ def _accuracy_table(result: Result) -> Table:
                 for m in summary.measurements
                 if m.name in SKELETAL_ANGLES
             ]
-        shown = name if len(named) > 1 else textwrap.shorten(name, 28, placeholder="...")
-        rows.append([shown, *cells, _verdict(verdict)])
+        rows.append([name, *cells, _verdict(verdict)])
     return table(["Unit", "n", *headings, "Verdict"], rows, rigid=True)
 
 
-def _about(device: UnitResult, result: Result, *, verbose: bool) -> list[str | None]:
-    """List what to say of a unit, the most important first, since the end may be cut off."""
-    steps = [f"Next: {step}" for step in device.next_steps if device.verdict != "pass"]
-    opinion, gain = device.second_opinion, device.adaptation_gain
-    headline = device.headline if device.n_images else None
-    if verbose:
-        return [
-            headline,
-            *device.reasons,
-            *steps,
-            wording.diagnosis(device),
-            *wording.unseen_errors(device),
-            wording.adaptation_gain(device),
-            wording.radius_coverage(device),
-            wording.paper_unit(device),
-        ]
-    worthwhile = gain and (gain.before_mm or 0) - (gain.after_mm or 0) > 0.15
+def _about(unit: UnitResult, *, verbose: bool) -> list[str | None]:
+    steps = [f"Next: {step}" for step in unit.next_steps if unit.verdict != "pass"]
+    scope = [unit.headline, wording.own_points(unit), unit.covers] if unit.n_images else []
+    if not verbose:
+        return [*scope, *unit.reasons[:2], *steps]
     return [
-        headline,
-        *device.reasons[:2],
+        *scope,
+        *unit.reasons,
         *steps,
-        wording.second_opinion(opinion) if opinion and opinion.n_images else None,
-        wording.adaptation_gain(device) if worthwhile else None,
-        *(device.reasons[2:] if len(result.devices) == 1 else ()),
+        wording.diagnosis(unit),
+        *wording.unseen_errors(unit),
+        wording.adaptation_gain(unit),
+        wording.radius_coverage(unit),
+        wording.paper_unit(unit),
+        what_was_read(unit.calibration.ruler) if unit.calibration.ruler else None,
     ]
 
 
 def _findings(result: Result, *, verbose: bool) -> list[str]:
-    found = [f for f in result.findings if not (f.blocks_pass and f.device)]
-    if not verbose:
-        found = [f for f in found if f.code not in _ONLY_IF_VERBOSE]
-    skipped = [
-        f"Skipped: {s.image} {s.reason}" for s in result.skipped if verbose or s.counts_as_unscored
+    """Those that no unit gives as a reason, and that no skipped film repeats."""
+    skipped = [s for s in result.skipped if verbose or s.counts_as_unscored]
+    named = {s.image for s in skipped}
+    found = [
+        f
+        for f in result.findings
+        if not (f.blocks_pass and f.device)
+        and f.image not in named
+        and (verbose or f.blocks_pass or f.code in _CHANGE_THE_SCOPE)
     ]
     most = _MOST_SKIPPED if verbose else 1
-    lines = skipped[:most]
+    lines = [f"Skipped: {s.image} {s.reason}" for s in skipped[:most]]
     if len(skipped) > most:
         lines.append(f"{len(skipped) - most} more were skipped.")
-    for code, place, message in wording.grouped_findings(found, _MOST_OF_A_KIND if verbose else 1):
+    for code, place, message in wording.grouped_findings(found, _MOST_OF_A_KIND):
         lines.append(f"[{code}] {place}: {message}" if place else f"[{code}] {message}")
+    units = [f.device or "" for f in result.findings if f.code == Code.TAGS_NOT_LIFE_SIZE]
+    if units and not verbose:
+        lines.append(
+            f"The tags of {some(units)} do not give life size. The report has a line for the"
+            " service engineer."
+        )
     return lines
 
 
@@ -152,9 +149,8 @@ def _print_survey(result: Result, console: Console, *, verbose: bool) -> None:
         ]
         first = some(device.inventory.to_trace, 30 if verbose else 3) if device.inventory else ""
         opinion = wording.second_opinion(device.second_opinion) if device.second_opinion else None
-        console.print("\n".join(_wrapped([*problems, f"To trace: {first}.", opinion], console)))
-    findings = _wrapped(_findings(result, verbose=verbose), console, None if verbose else 5, "")
-    console.print("\n".join([*findings, *_wrapped([wording.WHAT_TO_TRACE], console, indent="")]))
+        _say(console, [*problems, f"To trace: {first}.", wording.bands_to_cover(device), opinion])
+    _say(console, [*_findings(result, verbose=verbose), wording.WHAT_TO_TRACE], "")
 
 
 def print_result(result: Result, console: Console, *, verbose: bool = False) -> None:
@@ -166,36 +162,24 @@ def print_result(result: Result, console: Console, *, verbose: bool = False) -> 
         _print_survey(result, console, verbose=verbose)
         return
     console.print(_accuracy_table(result))
-    single = len(result.devices) == 1
-    ending = [] if verbose else _wrapped([wording.against_the_paper(result)], console, indent="")
-    notes = _wrapped(result.qualifications, console)
+    for unit in result.devices:
+        scale = wording.with_scale(unit).removeprefix(unit.name)
+        console.print(Text.assemble((f"{unit.name}: ", "bold"), _verdict(unit.verdict), scale))
+        own = [note for note in unit.qualifications if note not in result.qualifications]
+        _say(console, [*own, *_about(unit, verbose=verbose)])
     changes = _changes(result.baseline) if result.baseline else []
-    changes = _wrapped(changes, console, 5 if single and not verbose else None, "")
-    findings = [*wording.left_out_of_overall(result), *_findings(result, verbose=verbose)]
-    # Taken already: the title, the table, the unit's name and the verdict.
-    left = _LINES_FOR_ONE_UNIT - 8 - len(ending + notes + changes)
-    for device in result.devices:
-        scale = wording.with_scale(device).removeprefix(device.name)
-        console.print(Text.assemble((f"{device.name}: ", "bold"), _verdict(device.verdict), scale))
-        # A verdict promises too much without its qualifications, so they are never cut.
-        own = [note for note in device.qualifications if note not in result.qualifications]
-        about = _wrapped(own, console)
-        room = left - (2 if findings else 0) if single else _LINES_FOR_EACH_UNIT
-        most = None if verbose else max(room - len(about), 2)
-        about += _wrapped(_about(device, result, verbose=verbose), console, most)
-        left = left - len(about) if single else _LINES_FOR_EACH_UNIT
-        console.print("\n".join(about))
-    findings = _wrapped(findings, console, None if verbose else max(left, 1), "")
-    for line in [*changes, *findings, *ending]:
-        console.print(line)
-    more = [] if single else [wording.tally(result)]
+    _say(
+        console,
+        [*changes, *wording.left_out_of_overall(result), *_findings(result, verbose=verbose)],
+        "",
+    )
+    more = [wording.tally(result)] if len(result.devices) > 1 else []
     if verbose:
         _print_background(result, console)
     else:
         more.append("--verbose prints more.")
     console.print(Text.assemble("Verdict: ", _verdict(result.verdict), ". ", " ".join(more)))
-    for line in notes:
-        console.print(line)
+    _say(console, result.qualifications)
 
 
 def _print_background(result: Result, console: Console) -> None:
@@ -210,7 +194,9 @@ def _print_background(result: Result, console: Console) -> None:
             )
         headings = [device.name, "Scope", "Basis", "Mean error", "Interval", "Limit"]
         console.print("", table(headings, rows))
-    console.print("", table(*wording.paper_table(result)))
+    console.print(
+        "", f"The paper: {paper.CITATION}.", table(*wording.paper_table(result)), sep="\n"
+    )
     remarks = [wording.human_reference(result), wording.gd_source(result), paper.CAVEAT]
     console.print("\n".join(["", *remarks, *wording.caveats(result), PROVENANCE, ""]))
 

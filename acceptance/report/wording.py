@@ -3,21 +3,23 @@
 from collections.abc import Sequence
 
 from acceptance.audits.findings import Finding
-from acceptance.result import Baseline, Comparison, Movement, Result, UnitResult
+from acceptance.cohort.subgroups import AGE, whom
+from acceptance.result import Baseline, Comparison, Movement, Record, Result, UnitResult
 from acceptance.scoring.summary import Summary
 from acceptance.second_opinion.disputes import SecondOpinion
 from acceptance.verdict.criteria import Criteria
 from models.common.fields import Pair
-from models.common.text import count, some, with_unit
+from models.common.text import count, joined, some, with_unit
 
 SYNTHETIC = "Synthetic demonstration: these patients and X-ray units are made up."
 BY_TRACERS = (
-    "† A close case, met because the product is as near to your tracers as they are to each other."
+    '† A close case, met on the basis "tracers": the product is no worse than your tracers are'
+    " beside each other."
 )
 SURVEY = "With no tracings there is no verdict. This is what the folder holds."
 WHAT_TO_TRACE = (
     "Trace at least the first 20 films of each unit, blind and in the order given, which is random"
-    " with one film for each patient."
+    " with one film for each patient and the age bands in proportion."
 )
 SDR_KEYS = ("2.0", "2.5", "3.0", "4.0")
 TableText = tuple[list[str], list[list[str]]]
@@ -45,6 +47,20 @@ def with_deviation(
 def dagger(basis: str) -> str:
     """Return the mark that points to the BY_TRACERS note, if that is why a limit was met."""
     return "†" if basis == "tracers" else ""
+
+
+def subtitle(record: Record, product: str) -> str:
+    """Name the clinic, the product and the day of the test."""
+    notice = SYNTHETIC if record.synthetic else None
+    return " · ".join(filter(None, [notice, record.site, product, f"{record.date:%Y-%m-%d}"]))
+
+
+def own_points(unit: UnitResult) -> str | None:
+    """With an adaptation, give the scope of the points that the product goes on showing."""
+    if not unit.unadapted_headline:
+        return None
+    start = f"Its own points, which the product goes on showing ({unit.unadapted_verdict})"
+    return f"{start}: {unit.unadapted_headline}"
 
 
 def with_scale(unit: UnitResult) -> str:
@@ -92,16 +108,6 @@ def human_reference(result: Result) -> str:
             "errors are scored against their mean."
         )
     return text
-
-
-def against_the_paper(result: Result) -> str:
-    """Give the range of the paper's MREs, on the models' own data and on other data."""
-    own = [figures.in_domain_mm for figures in result.paper]
-    other = [figures.cross_domain_mm for figures in result.paper]
-    return (
-        f"The paper's models: {min(own):.1f} to {max(own):.1f} mm on their own data,"
-        f" {min(other):.1f} to {max(other):.1f} mm on other data, at the listed pixel sizes."
-    )
 
 
 def paper_table(result: Result) -> TableText:
@@ -178,6 +184,16 @@ def tally(result: Result) -> str:
     return f"{count(len(verdicts), 'X-ray unit')}: {counts}."
 
 
+def class_changes(summary: Summary) -> str:
+    """Say how many patients would change skeletal class, and how many do between the tracers."""
+    anb = next(m for m in summary.measurements if m.name == "ANB")
+    patients, differ = count(anb.n_patients, "patient"), anb.n_patients_tracers_differ
+    text = f"{anb.n_patients_changing_class} of {patients} would change skeletal class"
+    if anb.tracers and differ is not None:
+        text += f", as {differ} of {anb.tracers.n_patients} do between your tracers"
+    return text
+
+
 def diagnosis(device: UnitResult, *, named: bool = False) -> str:
     """Say how the errors in ANB change the skeletal class. `named` starts with the unit."""
     anb = next(m for m in device.measurements if m.name == "ANB")
@@ -188,9 +204,8 @@ def diagnosis(device: UnitResult, *, named: bool = False) -> str:
     if anb.limits_of_agreement and not named:
         spread = f"; 19 in 20 differences lie from about {interval(anb.limits_of_agreement, 1)}°"
     return (
-        f"{start}{anb.n_patients_changing_class} of {count(anb.n_patients, 'patient')} would change"
-        f" skeletal class (by ISBI's bounds). ANB is {number(anb.mean_absolute_error, 1)}° off on"
-        f" average{spread}."
+        f"{start}{class_changes(device)} (by ISBI's bounds). ANB is"
+        f" {number(anb.mean_absolute_error, 1)}° off on average{spread}."
     )
 
 
@@ -212,7 +227,9 @@ def unseen_errors(device: UnitResult) -> list[str]:
 
 def second_opinion(opinion: SecondOpinion) -> str:
     """Say which untraced films the second opinion disputes, or why there is none."""
-    films = list(dict.fromkeys(dispute.image for dispute in opinion.disputed))
+    films, confirmed = (
+        list(dict.fromkeys(d.image for d in of)) for of in (opinion.open, opinion.confirmed)
+    )
     screened = count(opinion.n_images, "untraced film")
     if not opinion.available:
         named = f": {some(opinion.doubtful, 3)}" if opinion.doubtful else ""
@@ -220,12 +237,19 @@ def second_opinion(opinion: SecondOpinion) -> str:
         return f"{opinion.note} {found if opinion.n_images else ''}".strip()
     named = f": {some(films, 3)}" if films else ""
     found = f"The second opinion disputes {len(films)} of {screened}{named}."
+    if confirmed:
+        points = some(list(dict.fromkeys(dispute.landmark for dispute in opinion.confirmed)), 6)
+        found = (
+            f"Tracing confirms the product's error at {points} on {len(confirmed)} of the"
+            f" {count(opinion.n_images, 'film')} screened: {some(confirmed, 3)}."
+            f" {f'The second opinion disputes {len(films)} more{named}.' if films else ''}"
+        ).strip()
     return f"{found} {opinion.note or ''}".strip()
 
 
 def adaptation_gain(device: UnitResult) -> str | None:
-    """Say how far an adaptation would lower the unit's MRE, if that was estimated."""
-    if not (gain := device.adaptation_gain) or gain.before_mm is None:
+    """Say how far an adaptation would lower the unit's MRE, if it would."""
+    if not (gain := device.adaptation_gain) or not gain.worthwhile:
         return None
     return (
         f"An adaptation would take the MRE from {number(gain.before_mm)} to"
@@ -234,18 +258,26 @@ def adaptation_gain(device: UnitResult) -> str | None:
 
 
 def inventory_table(result: Result) -> TableText:
-    """Tabulate each unit's films, patients, pixel sizes and dates."""
-    return ["Unit", "Films", "Patients", "Pixel size, mm (films)", "Dates"], [
+    """Tabulate each unit's films, patients, pixel sizes and ages."""
+    return ["Unit", "Films", "Patients", "Pixel size, mm (films)", "Ages (patients)"], [
         [
             device.name,
             str(held.n_images),
             str(held.n_patients),
             some([f"{size} ({number})" for size, number in held.pixel_sizes_mm.items()], 3),
-            " to ".join(map(str, held.dates or ())) or "-",
+            ", ".join(f"{band} ({number})" for band, number in held.age_bands.items()) or "-",
         ]
         for device in result.devices
         if (held := device.inventory)
     ]
+
+
+def bands_to_cover(unit: UnitResult) -> str | None:
+    """Say how many patients of each common age band a sample needs."""
+    if not (unit.inventory and unit.inventory.more_to_cover):
+        return None
+    bands = [f"{n} {whom(AGE, band)}" for band, n in unit.inventory.more_to_cover.items()]
+    return f"To cover each common age band, the sample needs {joined(bands)}."
 
 
 def _how_far(moved: Movement) -> str:

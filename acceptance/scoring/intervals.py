@@ -15,6 +15,8 @@ from models.common.arrays import Array, Floats, finite_mean
 RESAMPLES = 10_000
 TAIL = 0.025
 """The chance left beyond each end. Planned looks share it out."""
+LEAST_FOR_AN_INTERVAL = 5
+"""Patients. Fewer say too little of their own spread."""
 _CHUNK_CELLS = 500_000
 
 Interval = tuple[float, float]
@@ -57,6 +59,14 @@ class _Totals:
         return np.asarray(stdtrit(np.maximum(self.patients - 1, 1), 1 - tail))
 
 
+def patient_means(values: Floats, patients: Array) -> Floats:
+    """The mean of each patient's finite values (film, value), for the patients who have any."""
+    known = np.isfinite(values)
+    sums, counts = np.where(known, values, 0).sum(1), known.sum(1)
+    totals = _Totals.of(sums[:, None], counts[:, None], patients)
+    return np.asarray(totals.sums[totals.counts > 0] / totals.counts[totals.counts > 0])
+
+
 def mean_intervals(
     groups: list[Floats],
     patients: Array,
@@ -67,7 +77,7 @@ def mean_intervals(
 ) -> list[Interval | None]:
     """An interval for the mean of each group of values, (film,) or (film, value).
 
-    Values that are not finite are left out; under two patients there is no interval. Unless
+    Values that are not finite are left out; under five patients there is no interval. Unless
     `signed`, the values are distances, which cannot be negative.
     """
     if not len(patients) or not groups:
@@ -89,13 +99,13 @@ def mean_intervals(
             # A small sample that misses the long tail understates both mean and spread, so the
             # upper end gets a second-order term (that of a t interval on 1 / mean).
             # The log scale holds only while the reach is below the mean. The excess is added
-            # as in a plain t interval, or two patients would give an end of many kilometres.
+            # as in a plain t interval, or a few patients could give an end of many metres.
             held = np.minimum(ratio, 1)
             low, high = mean * np.exp(-ratio), mean * (np.exp(held + held**2 / 2) + ratio - held)
         low, high = np.fmin(low, mean - t_high * error), np.fmax(high, mean - t_low * error)
     low = low if signed else np.maximum(low, 0)
     return [
-        (float(a), float(b)) if n > 1 else None
+        (float(a), float(b)) if n >= LEAST_FOR_AN_INTERVAL else None
         for a, b, n in zip(low, high, totals.patients, strict=True)
     ]
 
@@ -122,7 +132,7 @@ def rate_interval(hits: Floats, patients: Array, tail: float = TAIL) -> Interval
     to judge that by, each patient counts as a single trial.
     """
     totals = _Totals.of(np.nansum(hits, 1)[:, None], np.isfinite(hits).sum(1)[:, None], patients)
-    if (n_patients := totals.patients[0]) < 2:
+    if (n_patients := totals.patients[0]) < LEAST_FOR_AN_INTERVAL:
         return None
     (rate,), (error,) = totals.mean_and_error(np.ones(len(totals.sums)))
     n = n_patients

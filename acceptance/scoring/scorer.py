@@ -1,6 +1,6 @@
 """Scoring one product's answers on any choice of a cohort's films."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from acceptance.analyses.definitions import Measure
@@ -22,6 +22,8 @@ class Scorer:
     thresholds_mm: Sequence[float]
     """The distances to give an SDR for, beside the usual four."""
     gross_mm: float
+    limits: Mapping[str, float]
+    """Those that the criteria set on measurements, which say what a gross error in one is."""
     in_domain_mm: float | None
     """The MRE on the model's own data, which GD is taken against."""
     seed: int
@@ -41,4 +43,5 @@ class Scorer:
             self.seed,
             self.gross_mm,
             TAIL / looks,
+            self.limits,
         )

@@ -1,6 +1,6 @@
 """From traced and predicted points to the figures of one unit, or of all."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -16,11 +16,13 @@ from acceptance.scoring.summary import (
     MeasurementSummary,
     Summary,
 )
-from acceptance.scoring.tracers import beside_tracers, is_gross, tracer_agreement
+from acceptance.scoring.tracers import beside_tracers, gross_errors, tracer_agreement
 from models.common.arrays import Array, Floats, finite_mean
 from models.common.fields import Pair
 from models.landmarks import LANDMARKS
 
+GROSS_IN_LIMITS = 3
+"""A measurement's error is gross beyond this many times its limit."""
 _CURVE_MM = [step / 4 for step in range(1, 33)]
 _AGREEMENT_DEVIATIONS = 1.96
 
@@ -33,8 +35,12 @@ def summarise(
     seed: int,
     gross_mm: float,
     tail: float = TAIL,
+    limits: Mapping[str, float] | None = None,
 ) -> Summary:
-    """Work out every figure. `lost` (film, landmark) marks the unscored films' traced points."""
+    """Work out every figure. `lost` (film, landmark) marks the unscored films' traced points.
+
+    `limits` are those of the measurements whose limit is not their own default.
+    """
     errors, patients, measured = scores.core_errors_mm, scores.patients, scores.measurements
     n, m = len(LANDMARKS), len(MEASUREMENTS)
     absolute: list[Floats] = [abs(predicted - traced) for traced, predicted in measured.values()]
@@ -44,9 +50,15 @@ def summarise(
     # Resampled apart, so that a further landmark or analysis cannot move the intervals above.
     further = mean_intervals(list(scores.errors_mm.T[n:]), patients, seed, tail=tail)
     intervals += mean_intervals(absolute[m:], patients, seed, tail=tail)
-    gross, tracers = is_gross(scores, gross_mm), beside_tracers(scores, seed, tail)
+    items = [
+        *(("landmark", name) for name in scores.landmarks),
+        *(("measurement", name) for name in measured),
+    ]
+    n_marks, tracers = len(scores.landmarks), beside_tracers(scores, seed, tail)
+    beyond = [GROSS_IN_LIMITS * (limits or {}).get(one.name, one.limit) for one in scores.measures]
+    gross, unexplained = gross_errors(scores, np.array([gross_mm] * n_marks + beyond))
     n_patients = len(set(patients.tolist()))
-    n_gross = _patients_with(np.asarray(gross.any(1)), patients)
+    n_gross = _patients_with(np.asarray(gross[:, :n_marks].any(1)), patients)
     thresholds = sorted({*metrics.SDR_THRESHOLDS_MM, *thresholds_mm})
     mre = metrics.mre(errors)
     gd, gd_ci = None, None
@@ -83,11 +95,15 @@ def summarise(
         )
         if n_landmarks
         else None,
+        gross_patients={
+            item: set(patients[rows].tolist())
+            for item, rows in zip(items, unexplained.T, strict=True)
+        },
         landmarks=_landmarks(scores, lost, intervals[:n] + further, gross, tracers),
         measurements=[
             _measurement(scores, *parts)
             for parts in zip(
-                scores.measures, intervals[n:], tracers[len(scores.landmarks) :], strict=True
+                scores.measures, intervals[n:], gross.T[n_marks:], tracers[n_marks:], strict=True
             )
         ],
     )
@@ -100,6 +116,10 @@ def _patients_with(rows: Array, patients: Array) -> int:
 def _deviation(values: Floats) -> float | None:
     values = values[np.isfinite(values)]
     return float(values.std(ddof=1)) if values.size > 1 else None
+
+
+def _correlation(x: Floats, y: Floats) -> float | None:
+    return float(np.corrcoef(x, y)[0, 1]) if len(x) > 2 and x.std() * y.std() > 0 else None
 
 
 def _landmarks(
@@ -126,6 +146,7 @@ def _landmarks(
                 ci_mm=interval,
                 offset_mm=(finite_mean(x), finite_mean(y)),
                 offset_sd_mm=(_deviation(x), _deviation(y)),
+                offset_correlation=_correlation(x[scored], y[scored]),
                 n_gross_patients=_patients_with(gross[:, index], patients),
                 tracers=tracers[index],
             )
@@ -134,18 +155,26 @@ def _landmarks(
 
 
 def _measurement(
-    scores: Scores, measure: Measure, interval: Pair | None, tracers: BesideTracers | None
+    scores: Scores,
+    measure: Measure,
+    interval: Pair | None,
+    gross: Array,
+    tracers: BesideTracers | None,
 ) -> MeasurementSummary:
     name, patients = measure.name, scores.patients
     traced, predicted = scores.measurements[name]
     differences = predicted - traced
     both = np.isfinite(differences)
-    n_changing = None
+    n_changing, n_between = None, None
     if name in MEASUREMENTS:
         changed = [
             classify(name, a) != classify(name, b) for a, b in zip(traced, predicted, strict=True)
         ]
         n_changing = _patients_with(both & np.array(changed, bool), patients)
+    if name in MEASUREMENTS and tracers:
+        by_film = measure.formula(scores.tracers_mm, scores.landmarks).T
+        differ = [len({classify(name, v) for v in row[np.isfinite(row)]}) > 1 for row in by_film]
+        n_between = _patients_with(both & np.array(differ, bool), patients)
     bias, deviation = finite_mean(differences), _deviation(differences)
     reach = _AGREEMENT_DEVIATIONS * (deviation or 0)
     return MeasurementSummary(
@@ -158,6 +187,8 @@ def _measurement(
         mean_absolute_error_ci=interval,
         limits_of_agreement=None if deviation is None else (bias - reach, bias + reach),
         n_patients_changing_class=n_changing,
+        n_patients_tracers_differ=n_between,
+        n_gross_patients=_patients_with(gross, patients),
         n_traced=int(np.isfinite(traced).sum()),
         offered=scores.offers(measure),
         landmarks=list(measure.formula.landmarks),

@@ -1,6 +1,6 @@
 """The figures of one unit, or of all. None stands for one that could not be measured."""
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from models.common.fields import Number, Pair, Text
 
@@ -40,6 +40,8 @@ class LandmarkSummary(BaseModel):
     offset_mm: tuple[Number, Number]
     """Mean of predicted less traced: x towards the face, y downward."""
     offset_sd_mm: tuple[Number, Number]
+    offset_correlation: Number = None
+    """Of x with y."""
     n_gross_patients: int = 0
     tracers: BesideTracers | None = None
 
@@ -57,6 +59,10 @@ class MeasurementSummary(BaseModel):
     limits_of_agreement: Pair | None
     n_patients_changing_class: int | None
     """By ISBI's classes; None for a measurement that has none."""
+    n_patients_tracers_differ: int | None = None
+    """Those whom two tracers put in different classes; None with one tracer."""
+    n_gross_patients: int = 0
+    """With a value that is over three times the limit from every tracer's."""
     n_traced: int = 0
     offered: bool = True
     landmarks: list[Text] = []
@@ -102,6 +108,8 @@ class Summary(BaseModel):
     radius_coverage_ci_percent: Pair | None
     tracer_agreement: Agreement | None
     gross_errors: GrossErrors | None = None
+    gross_patients: dict[tuple[str, str], set[int]] = Field(default={}, exclude=True)
+    """By kind and name of item, who has a gross error that no systematic offset explains."""
     landmarks: list[LandmarkSummary]
     """The 19, and then any other that both the tracings and the product give."""
     measurements: list[MeasurementSummary]

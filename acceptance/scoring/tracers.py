@@ -8,26 +8,31 @@ from acceptance.scoring.intervals import mean_intervals
 from acceptance.scoring.metrics import mre, radial_errors_mm, sdr_percent
 from acceptance.scoring.scores import Scores
 from acceptance.scoring.summary import Agreement, BesideTracers
-from models.common.arrays import Array, Floats, finite_mean
+from models.common.arrays import Array, Floats, finite_mean, finite_median
 from models.landmarks import LANDMARKS
+
+
+def _items(scores: Scores) -> tuple[Array, Array]:
+    """The tracers' (tracer, film, item) and the product's (film, item): landmarks, then values.
+
+    Points and numbers alike are complex, so that the size of a difference is the distance.
+    """
+
+    def joined(points_mm: Floats, values: list[Floats]) -> Array:
+        return np.concatenate([points_mm @ [1, 1j], *(v[..., None] for v in values)], -1)
+
+    tracers = scores.tracers_mm
+    return (
+        joined(tracers, [m.formula(tracers, scores.landmarks) for m in scores.measures]),
+        joined(scores.in_mm(scores.predicted_px), [v for _, v in scores.measurements.values()]),
+    )
 
 
 def beside_tracers(scores: Scores, seed: int, tail: float) -> list[BesideTracers | None]:
     """For each landmark and then each measurement; None where no film has two tracings of it."""
-    tracers = scores.tracers_mm
-    if len(tracers) < 2:
+    if len(scores.tracers_mm) < 2:
         return [None] * (len(scores.landmarks) + len(scores.measures))
-
-    def quantities(points_mm: Floats, values: list[Floats]) -> Array:
-        """Points and numbers alike as complex values, whose difference's size is the distance."""
-        return np.concatenate(
-            [points_mm[..., 0] + 1j * points_mm[..., 1], np.stack(values, -1)], -1
-        )
-
-    theirs = quantities(tracers, [m.formula(tracers, scores.landmarks) for m in scores.measures])
-    found = quantities(
-        scores.in_mm(scores.predicted_px), [v for _, v in scores.measurements.values()]
-    )
+    theirs, found = _items(scores)
     to_product = _mean(abs(theirs - found))
     apart = _mean(np.array([abs(first - second) for first, second in combinations(theirs, 2)]))
     differences = to_product - apart
@@ -51,10 +56,22 @@ def _mean(values: Floats) -> Floats:
     return np.asarray(np.nansum(values, 0) / np.where(known, known, np.nan))
 
 
-def is_gross(scores: Scores, gross_mm: float) -> Array:
-    """(film, landmark): whether the product's point is that far from every tracer's."""
-    distances = np.linalg.norm(scores.tracers_mm - scores.in_mm(scores.predicted_px), axis=-1)
-    return np.asarray(np.fmin.reduce(distances, 0) > gross_mm)
+def gross_errors(scores: Scores, beyond: Floats) -> tuple[Array, Array]:
+    """(film, item): whether the product is further than `beyond` (item,) from every tracer.
+
+    The second array says the same once each item's systematic offset is taken from the films with
+    one tracer, where it may be that person's habit.
+    """
+    theirs, found = _items(scores)
+    errors = found - theirs
+    nearest, alone = np.fmin.reduce(abs(errors), 0), np.isfinite(errors).sum(0) == 1
+    single = np.where(alone, np.nansum(errors, 0), np.nan)
+    offsets = [
+        complex(finite_median(e.real), finite_median(e[np.isfinite(e)].imag)) for e in single.T
+    ]
+    return nearest > beyond, np.where(
+        alone, np.fmin(nearest, abs(single - offsets)), nearest
+    ) > beyond
 
 
 def tracer_agreement(scores: Scores) -> Agreement | None:

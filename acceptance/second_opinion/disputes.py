@@ -1,11 +1,13 @@
 """What a second opinion found, and what a unit's figures would be if it is right."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from pydantic import BaseModel
 
+from acceptance.audits.findings import Finding
+from acceptance.products.base import Given
 from acceptance.scoring.summary import BesideTracers, Summary
 from models.common.fields import Number, Pair, Text
 from models.landmarks import LANDMARKS
@@ -20,6 +22,8 @@ class Dispute(BaseModel):
     landmark: Text
     distance_mm: float
     """Between the product's point and the bundled model's, less their systematic offset."""
+    traced_mm: Number = None
+    """Between the product's point and a blind tracing, which confirms the product's error."""
 
 
 class SecondOpinion(BaseModel):
@@ -35,6 +39,16 @@ class SecondOpinion(BaseModel):
     median_sella_nasion_mm: Number = None
     """By the bundled model's points."""
 
+    @property
+    def open(self) -> list[Dispute]:
+        """The disputes that no tracing has settled."""
+        return [dispute for dispute in self.disputed if dispute.traced_mm is None]
+
+    @property
+    def confirmed(self) -> list[Dispute]:
+        """Those in which a tracing shows the product to be wrong."""
+        return [dispute for dispute in self.disputed if dispute.traced_mm is not None]
+
 
 @dataclass(frozen=True)
 class Screening:
@@ -43,6 +57,10 @@ class Screening:
     opinion: SecondOpinion
     measurement_errors: Mapping[str, float] = field(default_factory=dict)
     """The sum, over the films, of how far the disputed points move each measurement."""
+    run_on: Mapping[str, Given] = field(default_factory=dict)
+    """By key, what a model gave on the untraced films."""
+    findings: Sequence[Finding] = ()
+    """About the tracings of disputed films."""
 
     def added_to(self, summary: Summary) -> Summary | None:
         """The figures as they would be if each dispute were an error of the product's."""

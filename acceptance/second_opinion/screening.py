@@ -10,15 +10,15 @@ from acceptance.analyses.definitions import Measure
 from acceptance.analyses.measurements import facing_right_mm
 from acceptance.cohort.films import Film
 from acceptance.cohort.heads import FoundHead, HeadFinder
-from acceptance.products.base import Product
+from acceptance.products.base import Given, Product
 from acceptance.scale.head_size import sella_nasion_mm
-from acceptance.scoring.metrics import radial_errors_mm
 from acceptance.scoring.scorer import Scorer
 from acceptance.second_opinion.disputes import DISPUTED_MM, Dispute, Screening, SecondOpinion
+from acceptance.second_opinion.settling import traced_distances
 from models.common.arrays import Array, Floats, finite_median
 from models.common.errors import CephError
 from models.common.text import count
-from models.landmarks import LANDMARKS, LandmarkSet
+from models.landmarks import LANDMARKS, LandmarkSet, identity
 from models.model import REFERENCE_PATH, Prediction
 
 MOST_FILMS = 300
@@ -86,8 +86,11 @@ class Screener:
                 for f, p in self.product.answer(self.scorer.cohort, list(posed)).points.items()
             }
         screening = None if related else self._compare(opinion, heads, found, scored)
+        run_on = {}
+        if self.product.identity.kind == "model":
+            run_on = {film.key: _given(prediction) for film, prediction in found.items()}
         if screening:
-            return screening
+            return replace(screening, run_on=run_on)
         doubtful = [
             film.label
             for film in found
@@ -96,7 +99,8 @@ class Screener:
         return Screening(
             opinion.model_copy(
                 update={"available": False, "note": _SAME_MODEL, "doubtful": doubtful}
-            )
+            ),
+            run_on=run_on,
         )
 
     def _compare(
@@ -144,20 +148,19 @@ class Screener:
         open_points = {
             f.label: (*pairs[f][:2], pairs[f][2] & ~given.get(f, np.False_)) for f in screened
         }
-        for film in (film for film in found if film in pairs and film.traced.tracers):
-            theirs, ours, counts = open_points[film.label]
-            traced, placed = (
-                landmarks.arrange(p, names)
-                for p, names in (
-                    (film.traced.mean_px, self.scorer.cohort.landmarks),
-                    (found[film].points_px, found[film].landmarks),
-                )
-            )
-            right = radial_errors_mm(placed, traced, film.spacing_xy_mm) <= _CLEARED_MM
-            open_points[film.label] = theirs, ours, counts & ~right
+        later = {film: found[film] for film in found if film in pairs and film.traced.tracers}
+        distances, findings = traced_distances(self.scorer, later, heads, landmarks)
+        for label, distances_mm in distances.items():
+            theirs, ours, counts = open_points[label]
+            open_points[label] = theirs, ours, counts & ~(distances_mm <= _CLEARED_MM)
         disputes, errors = disputes_among(open_points, systematic, landmarks, self.scorer.measures)
+        for dispute in (dispute for dispute in disputes if dispute.image in distances):
+            mm = distances[dispute.image][landmarks.index(dispute.landmark)]
+            dispute.traced_mm = round(float(mm), 2) if np.isfinite(mm) else None
         return Screening(
-            opinion.model_copy(update={"n_images": len(screened), "disputed": disputes}), errors
+            opinion.model_copy(update={"n_images": len(screened), "disputed": disputes}),
+            errors,
+            findings=findings,
         )
 
 
@@ -183,6 +186,11 @@ def disputes_among(
         for measure in measures if disputed.any() else ():
             errors[measure.name] += float(np.nan_to_num(np.ptp(measure.formula(both, landmarks))))
     return sorted(disputes, key=lambda dispute: -dispute.distance_mm), errors
+
+
+def _given(found: Prediction) -> Given:
+    points = zip(found.landmarks, found.points_px, strict=True)
+    return Given(frozenset(identity(name) for name, point in points if np.isfinite(point).all()))
 
 
 def _without(why: str) -> Screening:

@@ -14,6 +14,8 @@ _HEADINGS = {
     "y": ("y", "ypx", "ypixel", "ypixels", "ymm"),
     "rater": ("rater", "tracer", "annotator", "observer"),
     "patient": ("patient", "patientid"),
+    "age": ("age", "ageyears", "agey", "patientage"),
+    "sex": ("sex", "gender", "patientsex"),
     "device": ("device", "machine", "devicename"),
     "spacing": ("spacingmm", "spacing", "pixelsize", "pixelsizemm", "pixelspacing", "mmperpx"),
     "spacing_x": ("spacingxmm",),

@@ -3,7 +3,7 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -34,13 +34,14 @@ def read_tracings(
     predictions: bool = False,
     encoding: str | None = None,
     meanings: Meanings | None = None,
+    subgroups: Sequence[str] = (),
 ) -> TracingFile:
     """Read a table, a tool's export, or a folder or zip with one file for each film.
 
     The points stay in the file's own frame. In `predictions`, a point that is not a number is
     one that the product omitted; in tracings it is an error.
     """
-    found = TracingFile(path, predictions=predictions)
+    found = TracingFile(path, predictions=predictions, subgroups=subgroups)
     source = None if path.is_dir() else Source(path, path.name, read_bytes(path), encoding)
     if source is None:
         _read_several(_in_folder(path, encoding), found)

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,8 @@ _FAR = 1e9
 _PLACEHOLDERS = {-1, -9, -99, -100, -999, -1000, -9999, -99999, 9999, 99999}
 """What programs write for both x and y of a point that was not placed."""
 MOST_TRACERS = 20
+COLUMN = "value in the column "
+"""Starts the key in `Tracing.details` of a column that the user named as a subgroup."""
 _MOST_FURTHER = 200
 """Landmarks beyond the 19 in one file. The fullest analyses use about a hundred."""
 
@@ -55,7 +57,7 @@ class Tracing:
     further: dict[str, Point] = field(default_factory=dict)
     """Any others, by name."""
     details: dict[str, tuple[Any, str]] = field(default_factory=dict)
-    """`patient`, `device` and `spacing_xy_mm`, each with where it was read."""
+    """`patient`, `device`, `spacing_xy_mm`, `age`, `sex` and so on, each with where it was read."""
     marks: list[tuple[str, Point]] = field(default_factory=list)
     """Every point under the file's own name for it."""
     values: dict[str, float] = field(default_factory=dict)
@@ -145,7 +147,11 @@ class Tracing:
 class TracingFile:
     """The tracings of one file or folder, and whatever in it was not used."""
 
-    def __init__(self, path: Path, *, predictions: bool = False) -> None:
+    def __init__(
+        self, path: Path, *, predictions: bool = False, subgroups: Sequence[str] = ()
+    ) -> None:
+        self.subgroups = subgroups
+        """The headings of further columns to read."""
         self.path = path
         self.predictions = predictions
         self.notes: list[str] = []

@@ -4,15 +4,18 @@ import math
 import re
 from collections.abc import Callable, Sequence
 
-from acceptance.tracings.columns import Columns, read_columns
+from acceptance.tracings.columns import Columns, heading_key, read_columns
 from acceptance.tracings.numbers import NumberStyle, is_blank, parse_decimal
-from acceptance.tracings.records import Point, TracingFile
+from acceptance.tracings.records import COLUMN, Point, TracingFile
 from acceptance.tracings.sheets import HEADER_WITHIN_ROWS, Row, check_width, read_sheets
 from acceptance.tracings.source import Source
 from models.common.errors import InputError
 from models.landmarks import canonical_name
 
 _SUMMARY = re.compile(r"((grand |sub)?totals?|summe?|mean|average):?", re.IGNORECASE)
+_AGE = re.compile(
+    r"(\d{1,3}(?:[.,]\d+)?) ?(y|yrs?|years?)?( ?\d+ ?(m|mo|months?))?\.?", re.IGNORECASE
+)
 _FORMS = (
     "Head the columns `image,landmark,x,y`, or `image,S_x,S_y,N_x,N_y,...`; docs/tracings.md "
     "lists every format."
@@ -26,6 +29,14 @@ def read_table(source: Source, into: TracingFile) -> None:
     for rows in filter(None, sheets):
         for start, (where, cells) in enumerate(rows[:HEADER_WITHIN_ROWS]):
             if (columns := read_columns(cells)).is_table:
+                for name in into.subgroups:
+                    for heading in (
+                        h for h in columns.unused if heading_key(h) == heading_key(name)
+                    ):
+                        columns.roles[COLUMN + name] = cells.index(heading)
+                    columns.unused = [
+                        h for h in columns.unused if heading_key(h) != heading_key(name)
+                    ]
                 _check_header(into, columns, where)
                 _read_rows(into, columns, cells, rows[start + 1 :])
                 tables += 1
@@ -108,10 +119,16 @@ def _read_row(
     if not fields["image"] or (columns.is_long and not fields["landmark"]):
         raise ValueError("a point has no image or no landmark")
     tracing = into.tracing(fields["image"], fields.get("rater", ""), where, from_table=True)
-    for key in ("patient", "device"):
+    for key in ("patient", "device", *(COLUMN + name for name in into.subgroups)):
         if not is_blank(text := " ".join(fields.get(key, "").split())):
             tracing.describe(key, text, where)
     tracing.describe("spacing_xy_mm", _spacing(fields), where)
+    if not into.predictions:
+        tracing.describe("sex", None if is_blank(sex := fields.get("sex", "")) else sex, where)
+        if age := _AGE.fullmatch(text := fields.get("age", "")):
+            tracing.describe("age", parse_decimal(age[1]), where)
+        elif not is_blank(text):
+            into.notes.append("ages that are not a number of years")
     radius = parse_decimal(fields.get("radius", ""))
     for name, x, y in pairs:
         point = Point(parse(cells[x]), parse(cells[y]), where, radius)

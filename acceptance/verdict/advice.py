@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from acceptance.adaptation.offsets import Gain
 from acceptance.audits.findings import MISREADINGS, Finding
 from acceptance.scoring.summary import Summary
 from acceptance.verdict.criteria import Criteria
 from acceptance.verdict.decision import Judgement
-from models.common.text import count, some
+from acceptance.verdict.evidence import Evidence
+from models.common.text import count, joined, some
 
 STOP_RULE = (
     "Stop relying on it, and test again, after a software update, a service visit or a changed"
@@ -17,10 +19,11 @@ STOP_RULE = (
 
 def next_steps(
     judgement: Judgement,
-    summary: Summary,
+    evidence: Evidence,
     findings: Sequence[Finding],
     criteria: Criteria,
     finetune_command: str | None,
+    gain: Gain | None,
 ) -> list[str]:
     """What the clinic should do about one unit, the most pressing first."""
     if judgement.verdict == "pass":
@@ -31,25 +34,22 @@ def next_steps(
     if misread:
         return steps
     blocked = bool(steps)
-    if judgement.too_many_unscored:
-        steps.append("Put right the skipped films or missing points, and run again.")
-    if judgement.needs_ruler and not blocked:
+    summary, opinion = evidence.summary, evidence.opinion
+    if "blank answers" in judgement.objecting:
+        steps.append("Put right the skipped films or missing answers, and run again.")
+    # Where the product is shown to go badly wrong, neither more films nor a ruler gives a pass.
+    steps += (faults := list(_about_gross_errors(judgement, evidence)))
+    if not faults and "disputes" in judgement.objecting and opinion and opinion.open:
+        films = count(len({dispute.image for dispute in opinion.open}), "disputed film")
+        steps.append(f"Trace the {films} blind, give that as --gt-disputed, and run again.")
+    if judgement.needs_ruler and not (blocked or faults):
         steps.append(
             "Settle the scale: give films that show the ruler and no pixel size of your own, or"
             " measure the ruler by hand with --ruler."
         )
-    if judgement.disputed:
-        steps.append("Trace the disputed films blind, give them as --gt-disputed, and run again.")
-    if judgement.more_images and not blocked:
+    if judgement.more_images and not (blocked or faults):
         steps.append(_trace_more(judgement.more_images, criteria))
-        near = [
-            c.name
-            for c in judgement.checks
-            if c.status == "undecided" and c.interval and not c.more_images
-        ]
-        if near and not (criteria.looks or judgement.disputed):
-            steps.append(f"More films are unlikely to decide {some(near)}: check by hand.")
-    steps += _about_the_product(judgement, summary, finetune_command, blocked=blocked)
+    steps += _about_the_product(judgement, summary, finetune_command, gain, blocked=blocked)
     if not steps and criteria.looks:
         return ["The interim analyses are used up. Check what is undecided by hand."]
     return steps or [
@@ -58,11 +58,39 @@ def next_steps(
     ]
 
 
+def _about_gross_errors(judgement: Judgement, evidence: Evidence) -> Iterator[str]:
+    if worse := [group.patients for group in evidence.subgroups if group.status == "check"]:
+        yield f"Check every point by hand in {joined(worse)}, and tell the maker."
+    beyond = {
+        check.kind
+        for check in judgement.checks
+        if check.value_beyond_limit and check.status == "undecided"
+    }
+    opinion = evidence.opinion if "disputes" in judgement.objecting else None
+    to_check = [item.name for item in judgement.scope if item.status == "check"]
+    if (
+        opinion
+        and opinion.confirmed
+        and (not opinion.open or opinion.confirmed[0].landmark in to_check)
+    ):
+        to_check, beyond = [*to_check, *(d.landmark for d in opinion.confirmed)], {*beyond, "gross"}
+    if "gross" in beyond and to_check:
+        names = joined(list(dict.fromkeys(to_check)))
+        yield f"Check {names} by hand on every film, and tell the maker."
+    if "pooled" in beyond:
+        yield "Look over every film for a point that is far off."
+        if not _has_two_tracers(evidence.summary):
+            yield "Add a second tracer, since some of those slips may be your own."
+
+
+def _has_two_tracers(summary: Summary) -> bool:
+    return bool(summary.tracer_agreement) or any(m.tracers for m in summary.measurements)
+
+
 def _trace_more(number: int, criteria: Criteria) -> str:
     if criteria.looks:
-        return (
-            f"Trace {count(number, 'more film')}, each of a new patient, for the next planned look."
-        )
+        films = count(number, "more film")
+        return f"Trace {films}, each of a new patient, for the next interim analysis."
     return (
         f"Trace about {count(number, 'more film')}, each of a new patient. Judging again and again"
         " favours a pass, so plan the numbers first with `looks` in the criteria."
@@ -70,7 +98,12 @@ def _trace_more(number: int, criteria: Criteria) -> str:
 
 
 def _about_the_product(
-    judgement: Judgement, summary: Summary, finetune_command: str | None, *, blocked: bool
+    judgement: Judgement,
+    summary: Summary,
+    finetune_command: str | None,
+    gain: Gain | None,
+    *,
+    blocked: bool,
 ) -> Iterator[str]:
     failed = judgement.verdict == "fail"
     kind = "measurement" if summary.measurements_only else "landmark"
@@ -80,10 +113,10 @@ def _about_the_product(
     systematic = [item.name for item in doubtful if item.steady_offset]
     if failed:
         yield "On this unit, correct by hand whatever the scope does not say to rely on."
-    one_tracer = not any(m.tracers for m in summary.measurements) and not summary.tracer_agreement
+    one_tracer = not _has_two_tracers(summary)
     if systematic:
         remedies = ["add a second tracer"] if one_tracer else []
-        if kind == "landmark":
+        if gain and gain.worthwhile:
             remedies.append("adapt the product with ceph-adapt")
         offset = f"The systematic offset of {some(systematic)} may be a difference of definition"
         ending = f": {', or '.join(remedies)}" if remedies else ""

@@ -1,21 +1,25 @@
 """Setting each figure against its limit: the one rule for a limit."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Literal
 
 from pydantic import BaseModel, model_validator
+from scipy.special import stdtrit
 
-from acceptance.analyses.measurements import SKELETAL_ANGLES
-from acceptance.scoring.intervals import count_interval
-from acceptance.scoring.summary import BesideTracers, LandmarkSummary, MeasurementSummary, Summary
-from acceptance.verdict.criteria import ANGLE_LIMIT, GROSS_PERCENT, Criteria
+from acceptance.scoring.intervals import LEAST_FOR_AN_INTERVAL, count_interval
+from acceptance.scoring.summary import BesideTracers, Summary
+from acceptance.verdict.criteria import GROSS_PERCENT, POOLED_GROSS_PERCENT, Criteria
+from acceptance.verdict.items import Item, items_of
 from models.common.fields import Number, Pair, Text
+from models.landmarks import LANDMARKS
 
 _MOST_IMAGES_WORTH_ASKING = 300
+_DEVIATIONS_TO_DECIDE = 3.2
+"""Standard errors from a mean to its limit: for the interval's end, and for the new patients."""
 _ROUNDING = 1e-9
 _MOST_STRETCH = 1.5
-Kind = Literal["mre", "sdr", "gd", "landmark", "measurement", "gross"]
+Kind = Literal["mre", "sdr", "gd", "landmark", "measurement", "gross", "pooled"]
 _PREFIXES: dict[Kind, str] = {
     "landmark": "Mean error of ",
     "measurement": "Mean absolute error of ",
@@ -66,112 +70,83 @@ class Check(BaseModel):
 
 def run_checks(summary: Summary, criteria: Criteria) -> list[Check]:
     """The limits that a pass needs."""
-    points = () if summary.measurements_only else _point_checks(summary, criteria)
-    return [*points, *_measurement_checks(summary, criteria)]
+    items = items_of(summary, criteria)
+    judged = [
+        item for item in items if item.required or (item.limits_the_verdict and item.n_answered)
+    ]
+    marks, measured = (
+        [i for i in judged if i.kind == kind] for kind in ("landmark", "measurement")
+    )
+    checks = [] if summary.measurements_only else list(_overall_checks(summary, criteria))
+    checks += [item_check(mark, criteria, screen=not mark.required) for mark in marks]
+    listed = {*(m.name for m in summary.landmarks), *criteria.may_be_absent}
+    for name in () if summary.measurements_only else sorted(criteria.landmarks_mm.keys() - listed):
+        checks.append(
+            _check("landmark", name, "mm", None, None, criteria.landmarks_mm[name], 0, criteria)
+        )
+    if criteria.gross_percent is not None and (scored := [i for i in judged if i.n_patients]):
+        checks.append(_gross_check(scored, criteria.gross_percent, criteria))
+        checks.append(_pooled_check(scored, summary, criteria))
+    return [*checks, *(item_check(item, criteria) for item in measured)]
 
 
-def _point_checks(summary: Summary, criteria: Criteria) -> Iterator[Check]:
-    n, least = summary.n_patients, criteria.min_patients
-    yield _check("mre", "MRE", "mm", summary.mre_mm, summary.mre_ci_mm, criteria.mre_mm, n, least)
+def _overall_checks(summary: Summary, criteria: Criteria) -> Iterator[Check]:
+    n = summary.n_patients
+    yield _check(
+        "mre", "MRE", "mm", summary.mre_mm, summary.mre_ci_mm, criteria.mre_mm, n, criteria
+    )
     for mm, limit in criteria.sdr_percent.items():
         rate, interval = summary.sdr_percent[mm], summary.sdr_ci_percent[mm]
         yield _check(
-            "sdr", f"SDR at {float(mm):g} mm", "%", rate, interval, limit, n, least, screen=True
+            "sdr", f"SDR at {float(mm):g} mm", "%", rate, interval, limit, n, criteria, screen=True
         )
-    if criteria.gd_percent is not None:
-        yield _check(
-            "gd",
-            "GD",
-            "%",
-            summary.gd_percent,
-            summary.gd_ci_percent,
-            criteria.gd_percent,
-            n,
-            least,
-        )
-    for m in summary.landmarks:
-        named = m.name in criteria.landmarks_mm and (
-            m.offered or m.name not in criteria.may_be_absent
-        )
-        if criteria.limit_mm(m.name) and (named or m.n_scored):
-            yield landmark_check(m, criteria, screen=not named)
-    listed = {*(m.name for m in summary.landmarks), *criteria.may_be_absent}
-    for name in sorted(criteria.landmarks_mm.keys() - listed):
-        yield _check("landmark", name, "mm", None, None, criteria.landmarks_mm[name], 0, least)
-    if criteria.gross_percent is not None and (
-        marks := [m for m in summary.landmarks if m.n_patients]
-    ):
-        worst = max(
-            marks, key=lambda m: (has_gross_errors(m, criteria), m.n_gross_patients / m.n_patients)
-        )
-        gross, of = worst.n_gross_patients, worst.n_patients
-        name = "Share of patients with a gross error" + (f" at {worst.name}" if gross else "")
-        check = _check(
-            "gross",
-            name,
-            "%",
-            100 * gross / of,
-            count_interval(gross, of),
-            criteria.gross_percent,
-            of,
-            least,
-            screen=True,
-        )
-        yield (
-            check
-            if has_gross_errors(worst, criteria)
-            else check.model_copy(update={"status": "met", "more_images": None})
-        )
+    if (most := criteria.gd_percent) is not None:
+        yield _check("gd", "GD", "%", summary.gd_percent, summary.gd_ci_percent, most, n, criteria)
 
 
-def measurement_limits(summary: Summary, criteria: Criteria) -> dict[str, float]:
-    """With no points to judge, the three angles count under criteria of any version."""
-    angles = dict.fromkeys(SKELETAL_ANGLES if summary.measurements_only else (), ANGLE_LIMIT)
-    limits = angles | criteria.measurements
-    return {
-        m.name: limits[m.name]
-        for m in summary.measurements
-        if m.name in limits
-        and (m.offered or {m.name, *m.landmarks}.isdisjoint(criteria.may_be_absent))
-    }
+def _gross_check(items: Sequence[Item], most_percent: float, criteria: Criteria) -> Check:
+    """The item with the most gross errors stands for all."""
+    worst = max(items, key=lambda i: (has_gross_errors(i, criteria), i.n_gross / i.n_patients))
+    gross, of = worst.n_gross, worst.n_patients
+    place = f" {'at' if worst.kind == 'landmark' else 'in'} {worst.name}" if gross else ""
+    name = f"Share of patients with a gross error{place}"
+    interval = count_interval(gross, of) if of >= LEAST_FOR_AN_INTERVAL else None
+    check = _check(
+        "gross", name, "%", 100 * gross / of, interval, most_percent, of, criteria, screen=True
+    )
+    if has_gross_errors(worst, criteria):
+        return check
+    return check.model_copy(update={"status": "met", "more_images": None})
 
 
-def _measurement_checks(summary: Summary, criteria: Criteria) -> Iterator[Check]:
-    limits = measurement_limits(summary, criteria)
-    return (measurement_check(m, criteria) for m in summary.measurements if m.name in limits)
+def _pooled_check(items: Sequence[Item], summary: Summary, criteria: Criteria) -> Check:
+    """Gross errors can be rare at every item, and yet spare few patients. This never fails."""
+    pooled = [
+        item
+        for item in items
+        if (summary.measurements_only or (item.kind == "landmark" and item.name in LANDMARKS))
+        and not has_gross_errors(item, criteria)
+        and item_check(item, criteria).status != "failed"
+    ]
+    patients = set[int]().union(*(summary.gross_patients.get((i.kind, i.name), ()) for i in pooled))
+    name, n = "Share of patients with a gross error anywhere", summary.n_patients
+    most = max(POOLED_GROSS_PERCENT, criteria.gross_percent or 0)
+    return _check(
+        "pooled", name, "%", 100 * len(patients) / n, None, most, n, criteria, screen=True
+    )
 
 
-def has_gross_errors(mark: LandmarkSummary, criteria: Criteria) -> bool:
+def has_gross_errors(item: Item, criteria: Criteria) -> bool:
     """Whether at least two patients, and over the allowed share, have one here."""
     percent = GROSS_PERCENT if criteria.gross_percent is None else criteria.gross_percent
-    return mark.n_gross_patients >= 2 and 100 * mark.n_gross_patients > percent * mark.n_patients
+    return item.n_gross >= 2 and 100 * item.n_gross > percent * item.n_patients
 
 
-def landmark_check(m: LandmarkSummary, criteria: Criteria, *, screen: bool = False) -> Check:
-    """Set a landmark's mean error against its limit."""
-    limit = criteria.limit_mm(m.name) or criteria.other_landmarks_mm
-    check = _check(
-        "landmark",
-        m.name,
-        "mm",
-        m.mean_mm,
-        m.ci_mm,
-        limit,
-        m.n_patients,
-        criteria.min_patients,
-        screen=screen,
-    )
-    return _by_tracers(check, m.tracers, criteria)
-
-
-def measurement_check(m: MeasurementSummary, criteria: Criteria) -> Check:
-    """Set a measurement's mean absolute error against its limit."""
-    error = m.mean_absolute_error, m.mean_absolute_error_ci
-    limit = criteria.measurements.get(m.name, m.default_limit)
-    check = _check(
-        "measurement", m.name, m.unit, *error, limit, m.n_patients, criteria.min_patients
-    )
-    return _by_tracers(check, m.tracers, criteria)
+def item_check(item: Item, criteria: Criteria, *, screen: bool = False) -> Check:
+    """Set an item's mean error against its limit."""
+    figures = item.mean_error, item.interval, item.limit, item.n_patients
+    check = _check(item.kind, item.name, item.unit, *figures, criteria, screen=screen)
+    return _by_tracers(check, item.tracers, criteria)
 
 
 def _by_tracers(check: Check, tracers: BesideTracers | None, criteria: Criteria) -> Check:
@@ -199,7 +174,7 @@ def _check(
     interval: Pair | None,
     limit: float,
     patients: int,
-    min_patients: int,
+    criteria: Criteria,
     *,
     screen: bool = False,
 ) -> Check:
@@ -218,7 +193,7 @@ def _check(
     )
     if value is None:
         return check
-    sign, enough = -1 if check.at_least else 1, patients >= min_patients
+    sign, enough = -1 if check.at_least else 1, patients >= criteria.min_patients
     best, worst = sorted(sign * (end - limit) for end in interval or (-math.inf, math.inf))
     excess = sign * (value - limit)
     if enough and best > _ROUNDING:
@@ -226,8 +201,18 @@ def _check(
     elif not check.value_beyond_limit if screen else enough and worst <= _ROUNDING:
         check.status = "met"
     elif interval and excess:
-        # An interval narrows with the root of the sample; its near end must clear the limit.
-        reach = abs((worst if excess < 0 else best) - excess)
-        total = max(min_patients, math.ceil(patients * min(reach / abs(excess), 1e3) ** 2))
+        total = max(criteria.min_patients, _patients_to_decide(value, interval, limit, patients))
         check.more_images = max(total - patients, 1) if total <= _MOST_IMAGES_WORTH_ASKING else None
     return check
+
+
+def _patients_to_decide(value: float, interval: Pair, limit: float, patients: int) -> int:
+    """About how many patients in all would put the whole interval on one side of the limit.
+
+    The upper end of a small sample's interval is very cautious, so the spread is taken from the
+    lower one.
+    """
+    low = interval[0]
+    reach = value * math.log(value / low) if 0 < low < value else (interval[1] - low) / 2
+    deviation = reach / float(stdtrit(patients - 1, 0.975)) * math.sqrt(patients)
+    return math.ceil(min(_DEVIATIONS_TO_DECIDE * deviation / abs(limit - value), 1e3) ** 2)

@@ -29,6 +29,7 @@ Percent = Annotated[float, Field(ge=0, le=100), Exactly()]
 _LANDMARKS_MM = dict.fromkeys(KEY_LANDMARKS, 2.0)
 _SDR_PERCENT = {"4.0": 90.0}
 CRITERIA_VERSION, ANGLE_LIMIT, GROSS_PERCENT = 2, 2.0, 10.0
+POOLED_GROSS_PERCENT = 25.0
 PROVENANCE = (
     "The paper supplies only the 2 mm threshold and the four landmarks A, B, N and Me. The other "
     "limits are this project's defaults, which a file of criteria changes."
@@ -65,7 +66,7 @@ class Criteria(Strict):
     gross_mm: Limit = 6.0
     """A point this far from every tracer's is a gross error."""
     gross_percent: Percent | None = None
-    """On the share of patients with a gross error at any one landmark."""
+    """On the share of patients with a gross error at any one item."""
     tracers_basis: Annotated[bool, Exactly()] = False
     """A close case is met where the product is as near to two tracers as they are to each other."""
     looks: Annotated[tuple[Annotated[int, Field(ge=2), Exactly()], ...], Field(max_length=10)] = ()

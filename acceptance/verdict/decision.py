@@ -1,18 +1,21 @@
 """Pass, fail or inconclusive. A false pass is the worst outcome, so doubt is never a pass."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import Literal
 
 from acceptance.audits.findings import MISREADINGS, Code, Finding
-from acceptance.scoring.summary import Summary
-from acceptance.verdict.checks import Check, measurement_limits, run_checks
+from acceptance.verdict.checks import Check, run_checks
 from acceptance.verdict.criteria import Criteria
 from acceptance.verdict.evidence import Evidence, undecided
+from acceptance.verdict.rules import UNIT_RULES, RuleName, unscored_films_reason
 from acceptance.verdict.scope import ScopeItem, scope_of
-from models.common.text import count, joined, some
+from acceptance.verdict.subgroups import Subgroup
+from models.common.text import some
 
 Verdict = Literal["pass", "fail", "inconclusive"]
+_USUAL_SAMPLE = 20, 30
 
 
 @dataclass(frozen=True)
@@ -23,12 +26,12 @@ class Judgement:
     reasons: list[str]
     checks: list[Check]
     more_images: int | None = None
-    too_many_unscored: bool = False
-    disputed: bool = False
-    """The second opinion rules out a pass."""
+    objecting: Collection[RuleName] = ()
+    """The rules that rule out a pass."""
     scope: Sequence[ScopeItem] = ()
     needs_ruler: bool = False
     """A limit is undecided for want of a sure scale."""
+    subgroups: Sequence[Subgroup] = ()
 
 
 def worst_of(verdicts: Iterable[Verdict]) -> Verdict:
@@ -38,47 +41,71 @@ def worst_of(verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def judge(evidence: Evidence, findings: Sequence[Finding], criteria: Criteria) -> Judgement:
-    """One unit's verdict and scope."""
+    """One unit's verdict and scope. No subgroup gets a status that the inputs cannot support."""
+    judgement = _judge(evidence, findings, criteria)
+    allowed = ["rely"] if any(item.status == "rely" for item in judgement.scope) else []
+    allowed += ["check"] if "subgroups" in judgement.objecting else []
+    subgroups = [
+        group if group.status in allowed else group.model_copy(update={"status": "undecided"})
+        for group in evidence.subgroups
+    ]
+    return replace(judgement, subgroups=subgroups)
+
+
+def _judge(evidence: Evidence, findings: Sequence[Finding], criteria: Criteria) -> Judgement:
     summary = evidence.summary
     if any(finding.code == Code.TRACERS_NOT_INDEPENDENT for finding in findings):
         criteria = criteria.model_copy(update={"tracers_basis": False})
     checks = evidence.decide(lambda figures: run_checks(figures, criteria))
     misread = [finding.message for finding in findings if finding.code in MISREADINGS]
     blocking = [finding.message for finding in findings if finding.blocks_pass]
-    sound = not blocking and not unscored_films_reason(summary, criteria)
-    scope = scope_of(evidence, criteria, may_rely=sound, may_blame=not misread)
+    unscored = unscored_films_reason(summary.n_images, summary.n_unscored, criteria)
+    scope = scope_of(evidence, criteria, may_rely=not (blocking or unscored), may_blame=not misread)
     if misread:
         return Judgement("inconclusive", misread, list(map(undecided, checks)), scope=scope)
-    unscored = _unscored_reasons(summary, criteria)
+    against = {
+        name: found
+        for name, rule in UNIT_RULES.items()
+        if (found := list(rule(evidence, criteria)))
+    }
+    if blocking and not summary.n_images:
+        against.pop("too few patients", None)
     if failed := [check for check in checks if check.status == "failed"]:
-        reasons = [*_explain(failed, criteria), *blocking, *unscored]
-        return Judgement("fail", reasons, checks, None, bool(unscored), scope=scope)
+        against = {
+            name: against[name] for name in ("blank answers", "subgroups") if name in against
+        }
+        reasons = [*_explain(failed, criteria), *blocking, *chain(*against.values())]
+        return Judgement("fail", reasons, checks, None, set(against), scope)
     open_checks = [check for check in checks if check.status != "met"]
-    disputes = _disputes(evidence, criteria)
-    reasons = [*blocking, *unscored]
-    if summary.n_images or not blocking:
-        reasons += [*_too_few(summary, criteria), *disputes]
+    reasons = [*blocking, *chain(*against.values())]
     if summary.n_images:
         reasons += _explain([check for check in open_checks if not _within_limit(check)], criteria)
-    by_scale = _held_back_by_scale(evidence, open_checks)
-    reasons += by_scale
+    reasons += (by_scale := _held_back_by_scale(evidence, open_checks))
     if not reasons and not open_checks:
         return Judgement("pass", [], checks, scope=scope)
     if not reasons and evidence.at_look:
         reasons = [
             f"The interim analysis at {evidence.at_look.n_patients} patients did not decide it."
         ]
-    more = max((check.more_images or 0 for check in open_checks), default=0) or None
-    if summary.n_patients < criteria.min_patients:
-        more = max(more or 0, criteria.min_patients - summary.n_patients)
-    if criteria.looks:
-        more = next(
-            (n - summary.n_patients for n in criteria.looks if n > summary.n_patients), None
-        )
     reasons = reasons or _explain(open_checks, criteria)
-    return Judgement(
-        "inconclusive", reasons, checks, more, bool(unscored), bool(disputes), scope, bool(by_scale)
-    )
+    more = _more_patients(open_checks, summary.n_patients, criteria)
+    return Judgement("inconclusive", reasons, checks, more, set(against), scope, bool(by_scale))
+
+
+def _more_patients(open_checks: Sequence[Check], n_patients: int, criteria: Criteria) -> int | None:
+    """How many more to trace; None where more are unlikely to help."""
+    if criteria.looks:
+        return next((n - n_patients for n in criteria.looks if n > n_patients), None)
+    more = max((check.more_images or 0 for check in open_checks), default=0)
+    near = any(c.interval and not (c.more_images or c.held_back or c.screen) for c in open_checks)
+    if n_patients >= _USUAL_SAMPLE[0] and near:
+        return None
+    if not (more or near) and n_patients >= criteria.min_patients:
+        return None
+    # A small sample says little of its own spread, so the advice stays near the usual numbers.
+    least = max(_USUAL_SAMPLE[0], criteria.min_patients, round(1.5 * n_patients))
+    most = max(_USUAL_SAMPLE[1], least, 3 * n_patients)
+    return (most if near else min(max(n_patients + more, least), most)) - n_patients
 
 
 def _held_back_by_scale(evidence: Evidence, checks: Sequence[Check]) -> list[str]:
@@ -86,19 +113,6 @@ def _held_back_by_scale(evidence: Evidence, checks: Sequence[Check]) -> list[str
         f"Undecided because {scale.why}: {some(names, 6)}."
         for scale, _ in evidence.at_other_scales
         if (names := [check.name for check in checks if check.held_back == scale.why])
-    ]
-
-
-def _disputes(evidence: Evidence, criteria: Criteria) -> list[str]:
-    if not evidence.with_disputes:
-        return []
-    before, after = (run_checks(s, criteria) for s in (evidence.summary, evidence.with_disputes))
-    broken = [b.name for a, b in zip(before, after, strict=True) if a.status == "met" != b.status]
-    if not broken:
-        return []
-    return [
-        "If the second opinion is right about the disputed points, these limits are not met:"
-        f" {some(broken)}."
     ]
 
 
@@ -124,6 +138,8 @@ def _within_limit(check: Check) -> bool:
 
 
 def _explain(checks: Sequence[Check], criteria: Criteria, most: int = 4) -> list[str]:
+    # With too few patients for an interval, that is the reason, and it is given once.
+    checks = [check for check in checks if check.interval or check.screen or check.value is None]
     reasons = [_explain_one(check, criteria) for check in checks[:most]]
     if rest := [check.name for check in checks[most:]]:
         reasons.append(f"Also not met: {some(rest, 30)}.")
@@ -135,6 +151,8 @@ def _explain_one(check: Check, criteria: Criteria) -> str:
         remedy = " Give --in-domain-mre." if check.kind == "gd" else ""
         return f"{check.quantity} could not be measured.{remedy}"
     digits = 1 if check.unit == "%" else 2 if check.unit else 3
+    if check.interval and round(check.interval[1], digits) == check.limit != check.interval[1]:
+        digits += 2  # or the interval would seem to be within the limit
     unit = f" {check.unit}" if check.unit in ("mm", "%") else check.unit
     level = (
         "95 %"
@@ -154,71 +172,7 @@ def _explain_one(check: Check, criteria: Criteria) -> str:
         relation = "below"
     elif check.value > check.limit:
         relation = "above"
-    return f"{check.quantity} is {check.value:.{digits}f}{unit}{interval}, {relation} {limit}."
-
-
-def _too_few(summary: Summary, criteria: Criteria) -> list[str]:
-    needed = f"a verdict needs at least {criteria.min_patients}"
-    if criteria.looks and summary.n_patients < criteria.looks[0]:
-        return [
-            f"{count(summary.n_patients, 'patient')} scored; the first interim analysis is at"
-            f" {criteria.looks[0]}."
-        ]
-    if summary.n_patients < criteria.min_patients:
-        return [f"{count(summary.n_patients, 'patient')} scored; {needed}."]
-    limits = measurement_limits(summary, criteria)
-    measured = [m for m in summary.measurements if m.name in limits]
-    marks = [
-        m
-        for m in summary.landmarks
-        if m.name in criteria.landmarks_mm and not summary.measurements_only
-    ]
-    absent = [m.name for m in marks if not m.offered and m.name not in criteria.may_be_absent]
-    if absent := absent or [m.name for m in measured if not m.offered]:
-        return [
-            f"The product gives no usable {joined(absent)}, which a pass needs unless the criteria"
-            " say `may_be_absent`."
-        ]
-    if summary.measurements_only and not measured:
-        return ["The criteria set no limit on any measurement that the product gives."]
-    patients = {m.name: m.n_patients for m in marks if m.offered}
-    patients |= {m.name: m.n_patients for m in measured}
-    return [
-        f"{name} is scored on {count(number, 'patient')}; {needed}."
-        for name, number in patients.items()
-        if number < criteria.min_patients
-    ]
-
-
-def unscored_films_reason(summary: Summary, criteria: Criteria) -> str | None:
-    """Why too many traced films went unscored for a pass, if they did."""
-    traced = summary.n_images + summary.n_unscored
-    if 100 * summary.n_unscored <= criteria.max_unscored_percent * traced:
-        return None
+    held = f" It is undecided because {check.held_back}." if check.held_back else ""
     return (
-        f"{summary.n_unscored} of {count(traced, 'traced film')} went unscored; at most "
-        f"{criteria.max_unscored_percent:g} % may."
-    )
-
-
-def _unscored_reasons(summary: Summary, criteria: Criteria) -> list[str]:
-    if reason := unscored_films_reason(summary, criteria):
-        return [reason]
-    short = [
-        f"{mark.name} ({mark.n_traced - mark.n_scored} of {mark.n_traced})"
-        for mark in summary.landmarks
-        if criteria.limit_mm(mark.name)
-        and 100 * (mark.n_traced - mark.n_scored) > criteria.max_unscored_percent * mark.n_traced
-    ]
-    short += [
-        f"{m.name} ({m.n_traced - m.n_images} of {m.n_traced})"
-        for m in summary.measurements
-        if summary.measurements_only
-        and m.offered
-        and m.name in measurement_limits(summary, criteria)
-        and 100 * (m.n_traced - m.n_images) > criteria.max_unscored_percent * m.n_traced
-    ]
-    limit = f"{criteria.max_unscored_percent:g} %"
-    return (
-        [f"Over {limit} of the traced points went unscored for {some(short, 19)}."] if short else []
+        f"{check.quantity} is {check.value:.{digits}f}{unit}{interval}, {relation} {limit}.{held}"
     )

@@ -1,7 +1,7 @@
 """A unit's figures, with the other readings of them that a decision must also survive."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from acceptance.audits.calibration import OtherScale
 from acceptance.audits.suite import UnitAudit
@@ -9,8 +9,11 @@ from acceptance.cohort.films import Film
 from acceptance.scoring.scorer import Scorer
 from acceptance.scoring.scores import Scores
 from acceptance.scoring.summary import Summary
-from acceptance.second_opinion.disputes import Screening
+from acceptance.second_opinion.disputes import Screening, SecondOpinion
+from acceptance.verdict.blanks import Blanks
 from acceptance.verdict.checks import Check
+from acceptance.verdict.criteria import Criteria
+from acceptance.verdict.subgroups import Subgroup, subgroups_of
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,9 @@ class Evidence:
     before_first_look: bool = False
     by_nearest_tracer: Summary | None = None
     """Against the tracing of each film that suits the product best, where tracers disagree."""
+    opinion: SecondOpinion | None = None
+    blanks: Blanks = field(default_factory=Blanks)
+    subgroups: Sequence[Subgroup] = ()
 
     def decide(self, run: Callable[[Summary], list[Check]]) -> list[Check]:
         """Run the checks, and leave undecided any that a plausible reading would change."""
@@ -52,7 +58,7 @@ class Evidence:
         for scale, summary in self.at_other_scales:
             yield summary, scale.guards, scale.why
         yield self.by_nearest_tracer, ["failed"], "the tracers disagree"
-        yield self.with_disputes, ["met"], "the second opinion disputes points on untraced films"
+        yield self.with_disputes, ["met"], "of the errors that the second opinion points to"
         yield self.at_look, ["met", "failed"], "the last interim analysis did not decide it"
 
 
@@ -61,11 +67,13 @@ def gather_evidence(
     scored: Sequence[Film],
     unscored: Sequence[Film],
     summary: Summary,
-    looks: Sequence[int],
+    criteria: Criteria,
     audit: UnitAudit,
     screening: Screening | None,
+    blanks: Blanks,
 ) -> Evidence:
-    """Work out each reading of a unit's `summary`. `looks` are the planned numbers of patients."""
+    """Work out each reading of a unit's `summary`."""
+    looks = criteria.looks
 
     def figures(scores: Scores) -> Summary:
         return scorer.summary(scores, unscored, len(looks) or 1)
@@ -77,6 +85,7 @@ def gather_evidence(
         # Patients traced since may not decide it, or each would be a further interim analysis.
         first = set(list(dict.fromkeys(film.patient for film in scored))[: reached[-1]])
         at_look = figures(scorer.scores([film for film in scored if film.patient in first]))
+    larger = [scores.rescaled(s.factors) for s in audit.scale.other_scales if "met" in s.guards]
     return Evidence(
         widened,
         at_look,
@@ -86,6 +95,9 @@ def gather_evidence(
         with_disputes=screening.added_to(widened) if screening else None,
         before_first_look=bool(looks) and not reached,
         by_nearest_tracer=figures(audit.by_nearest_tracer) if audit.by_nearest_tracer else None,
+        opinion=screening.opinion if screening else None,
+        blanks=blanks,
+        subgroups=subgroups_of(scored, [scores, *larger], criteria, scorer.seed),
     )
 
 

@@ -1,11 +1,15 @@
 """What must stand beside a verdict, because without it the verdict would promise too much."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from acceptance.analyses.measurements import SKELETAL_ANGLES
 from acceptance.audits.findings import Code, Finding
+from acceptance.cohort.inventory import Inventory
+from acceptance.cohort.subgroups import AGE, whom
 from acceptance.scoring.summary import Summary
+from acceptance.verdict.checks import Check
 from acceptance.verdict.criteria import GROSS_PERCENT, Criteria
+from acceptance.verdict.scope import ScopeItem
 from models.common.text import joined, with_unit
 from models.landmarks import LANDMARKS
 
@@ -15,6 +19,22 @@ def qualifications(summary: Summary, criteria: Criteria) -> list[str]:
     looser = ", ".join(_loosened(summary, criteria))
     loosened = [f"Loosened limits: {looser}."] if looser else []
     return [*_partial(summary), *loosened, *_off(summary, criteria)]
+
+
+def by_tracers(checks: Sequence[Check], scope: Sequence[ScopeItem]) -> Iterator[str]:
+    """Name the items that are met only because the product is as near as the tracers are."""
+    judged: list[Check | ScopeItem] = [*checks, *scope]
+    if names := list(dict.fromkeys(item.name for item in judged if item.basis == "tracers")):
+        yield (
+            f'On the basis "tracers", which promises no more than "no worse than a person":'
+            f" {joined(names)}."
+        )
+
+
+def not_covered(inventory: Inventory) -> Iterator[str]:
+    """Name the age bands that are common in the folder and hardly traced."""
+    for band, more in inventory.more_to_cover.items():
+        yield f"Not covered: {whom(AGE, band)}. Trace {more} more of them."
 
 
 def _off(summary: Summary, criteria: Criteria) -> Iterator[str]:

@@ -7,9 +7,10 @@ from pathlib import Path
 import numpy as np
 
 import acceptance
+from acceptance.cohort.average import Radiograph, average
 from acceptance.cohort.shape import shape_model
 from acceptance.demo.clinic import as_dicom
-from acceptance.demo.patients import Radiograph, average, synthetic_patient
+from acceptance.demo.patients import synthetic_patient
 from models.landmarks import LANDMARKS
 from models.preprocessing import resize
 

@@ -11,8 +11,8 @@ from pydicom import Dataset, dcmwrite, uid
 from pydicom.encaps import encapsulate
 from pydicom.pixels import convert_color_space
 
+from acceptance.cohort.average import Radiograph
 from acceptance.demo.clinic import as_dicom
-from acceptance.demo.patients import Radiograph
 
 
 def deep(grey, bits=12):

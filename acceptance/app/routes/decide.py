@@ -13,7 +13,10 @@ from acceptance.app.remedies import SETTINGS
 from acceptance.app.routes.context import Here, download, page
 from acceptance.audits.findings import Code
 from acceptance.report import wording
+from acceptance.report.card import card_document
 from acceptance.report.document import SignOff
+from acceptance.report.head import LEGEND, head_picture
+from acceptance.report.pdf import render_pdf
 from acceptance.result import Result, UnitResult
 from models.common.errors import CephError
 from models.landmarks import full_name
@@ -50,6 +53,8 @@ def _next_action(
         return NextAction(f"Check the {page}, and judge again", page)
     if remedies:
         return NextAction(remedies[0].text)
+    if any(group.status == "check" for group in unit.subgroups):
+        return NextAction(unit.next_steps[0])
     if not deciding.still_to_trace(unit, plan):
         return NextAction(
             "Done: no further interim analysis is planned. Check what is undecided by hand."
@@ -98,6 +103,8 @@ def decide_page(request: Request, here: Here) -> Response:
         next_action=lambda result, unit: _next_action(result, unit, by_unit.get(unit.name), plan),
         remarks=_remarks,
         details=_details,
+        legend=LEGEND,
+        may_gain=lambda result: any(wording.adaptation_gain(unit) for unit in result.devices),
         units_to_settle={film.unit for film in project.films.disputed()},
     )
 
@@ -118,6 +125,28 @@ def sign(here: Here, signature: Signature) -> None:
 def report(here: Here, product: str, look: int | None = None) -> Response:
     """A product's report, from the latest decision or the one numbered `look`."""
     return download(deciding.report_pdf(here.project, product, look), "application/pdf")
+
+
+@router.get("/decide/chairside-card.pdf")
+def card(here: Here, product: str, look: int | None = None) -> Response:
+    """Half a page on what to check by hand."""
+    result, _ = deciding.result_to_print(here.project, product, look)
+    return download(render_pdf(card_document(result)), "application/pdf")
+
+
+@router.get("/decide/films.html")
+def films_page(here: Here, product: str, look: int | None = None) -> Response:
+    """The key to the films' numbers in a report."""
+    return download(deciding.films_page(here.project, product, look), "text/html")
+
+
+@router.get("/decide/head.jpg")
+def head(here: Here, product: str, unit: str) -> Response:
+    """A unit's landmarks on the average head."""
+    _, result = deciding.result_of(here.project, product)
+    for picture in filter(None, (head_picture(u) for u in result.devices if u.name == unit)):
+        return Response(picture.data, media_type=picture.media_type)
+    raise CephError("No landmark was scored on this unit.")
 
 
 @router.get("/decide/errors")

@@ -18,7 +18,7 @@ from acceptance.app.routes.context import Here, download, page
 from acceptance.app.storage.films import StoredFilm
 from acceptance.app.storage.project import Project
 from acceptance.app.storage.tracings import Points
-from acceptance.demo.patients import AVERAGE_IMAGE
+from acceptance.cohort.average import AVERAGE_IMAGE
 from models.common.errors import CephError
 from models.common.fields import Text
 

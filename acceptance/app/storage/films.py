@@ -94,9 +94,9 @@ class FilmTable(StoredTable):
         return self._where("passed_over ISNULL ORDER BY id")
 
     def in_random_order(self) -> list[StoredFilm]:
-        """Those that may be in a sample, unit by unit. Imported ones come first."""
+        """The cephalograms, unit by unit. Imported ones come first."""
         order = "lower(unit), imported DESC, batch, draw"
-        return self._where(f"passed_over ISNULL AND set_aside ISNULL ORDER BY {order}")
+        return self._where(f"passed_over ISNULL ORDER BY {order}")
 
     def passed_over(self) -> list[StoredFilm]:
         """The images that are damaged or show another view."""

@@ -1,5 +1,6 @@
 """A DICOM file's header, read without its pixels."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date
@@ -52,6 +53,11 @@ def read_dicom_header(path: Path, device_tags: Sequence[str]) -> Header | None:
         technique={keyword: text_of(dataset, keyword) for keyword in _TECHNIQUE},
         patient_id=text_of(dataset, "PatientID") or None,
         birth_date=text_of(dataset, "PatientBirthDate"),
+        patient_name=text_of(dataset, "PatientName"),
+        age_years=_age_years(dataset),
+        sex={"F": "female", "M": "male", "O": "other"}.get(
+            text_of(dataset, "PatientSex").upper(), ""
+        ),
         sop_instance_uid=text_of(dataset, "SOPInstanceUID") or None,
         faces_left=faces_left,
         quarter_turns=quarter_turns,
@@ -70,6 +76,17 @@ def _acquired(dataset: Dataset) -> date | None:
     for keyword in ("AcquisitionDate", "ContentDate", "SeriesDate", "StudyDate"):
         with suppress(ValueError):
             return date.fromisoformat(text_of(dataset, keyword).replace(".", ""))
+    return None
+
+
+def _age_years(dataset: Dataset) -> float | None:
+    """PatientAge goes first, since anonymisers move birth dates."""
+    if age := re.fullmatch(r"(\d+) ?([YMWD]?)", text_of(dataset, "PatientAge").upper()):
+        return int(age[1]) / {"M": 12, "W": 52.18, "D": 365.25}.get(age[2], 1)
+    with suppress(ValueError):
+        born = date.fromisoformat(text_of(dataset, "PatientBirthDate").replace(".", ""))
+        if day := _acquired(dataset):
+            return day.year - born.year - ((day.month, day.day) < (born.month, born.day))
     return None
 
 

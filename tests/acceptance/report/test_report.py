@@ -12,7 +12,7 @@ from pypdf import PdfReader
 
 import acceptance
 from acceptance.commands import accept
-from acceptance.report.content import DETAILED_UNITS, report_document
+from acceptance.report.content import DETAILED_UNITS, report_documents
 from acceptance.report.document import Picture, VerdictBox
 from tests.support.clinics import (
     MM,
@@ -91,7 +91,7 @@ def test_a_csv_file_holds_what_the_results_frame_does(failed, name, rows):
 def test_no_label_is_cut_off_at_a_figures_edge(units):
     traced = varied_heads(2 * units)
     columns = {"device": lambda name: f"Radiology, West Wing, Room {int(name[2:]) % units}"}
-    for block in report_document(judge(traced, noisy(traced, 40), columns)).blocks:
+    for block in report_documents(judge(traced, noisy(traced, 40), columns)).blocks:
         if isinstance(block, Picture):
             grey = np.asarray(Image.open(BytesIO(block.data)).convert("L"))
             assert grey[[0, -1]].min() == grey[:, [0, -1]].min() == 255, block.description
@@ -162,7 +162,7 @@ def test_many_units_are_all_named_and_the_worst_are_detailed():
         {"device": lambda name: f"unit-{name}"},
     )
     boxes = [
-        block.title for block in report_document(result).blocks if isinstance(block, VerdictBox)
+        block.title for block in report_documents(result)[1].blocks if isinstance(block, VerdictBox)
     ]
     assert len(boxes) == DETAILED_UNITS + 1
     assert "unit-im24" in boxes

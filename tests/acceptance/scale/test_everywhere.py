@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import acceptance
-from acceptance.report.content import report_document
+from acceptance.report.content import report_documents
 from acceptance.report.document import Picture
 from acceptance.tracings.frames import Frame
 from tests.support.clinics import MM, changed, codes, judge, message, off_by, varied_heads
@@ -35,7 +35,9 @@ def test_a_tag_that_is_too_small_no_longer_passes_a_product_that_should_fail():
     assert {film.spacing_source for film in result.images} == {"ruler"}
     assert unit.calibration.mre_at_listed_size_mm == pytest.approx(by_tags.overall.mre_mm)
     assert "-17 %" in message(result, "tags_not_life_size")
-    assert any(isinstance(b, Picture) and b.name == "ruler" for b in report_document(result).blocks)
+    assert any(
+        isinstance(b, Picture) and b.name == "ruler" for b in report_documents(result)[1].blocks
+    )
     assert by_tags.overall.mre_mm < 2 and by_tags.verdict == "inconclusive"
     assert "no ruler checks the scale" in " ".join(by_tags.devices[0].reasons)
 

@@ -13,6 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import numpy as np
+import sound_and_faulty
 from public import Films, Points, assessed, cohort_of, public_films
 
 from acceptance import Criteria
@@ -121,20 +122,29 @@ def heavy_tailed(films: Films, share: float, mm: float, one_point: bool, seed: i
     return Counter(
         {
             name: 100
-            * (judge(Evidence(summary, with_disputes=added), [], DEFAULT).verdict == "pass")
+            * (
+                judge(
+                    Evidence(summary, with_disputes=added, opinion=screening.opinion), [], DEFAULT
+                ).verdict
+                == "pass"
+            )
             for name, added in (("% pass without", None), ("with", screening.added_to(summary)))
         }
     )
 
 
-def main(isbi: str, aariz: str, trials: str = "300") -> None:
-    films, pool = public_films(isbi, "test1"), ProcessPoolExecutor()
+def mean_of(
+    pool: ProcessPoolExecutor, trial: Callable[[int], Counter], number: int, digits: int = 1
+) -> dict[str, float]:
+    total = Counter()
+    for counts in pool.map(trial, range(number), chunksize=10):
+        total.update(counts)
+    return {name: round(value / number, digits) for name, value in total.items()}
 
-    def mean(trial: Callable[[int], Counter], number: int = int(trials)) -> dict[str, float]:
-        total = Counter()
-        for counts in pool.map(trial, range(number), chunksize=10):
-            total.update(counts)
-        return {name: round(value / number, 1) for name, value in total.items()}
+
+def main(isbi: str, aariz: str, trials: str = "300") -> None:
+    films, mean = public_films(isbi, "test1"), partial(mean_of, ProcessPoolExecutor())
+    sound_and_faulty.run(films, public_films(aariz, "test"), mean)
 
     def rates(title: str, met: dict[str, float]) -> None:
         needed = {name: met.get(name, 0) for name in ("MRE", *KEY_LANDMARKS, *SKELETAL_ANGLES)}
@@ -159,10 +169,10 @@ def main(isbi: str, aariz: str, trials: str = "300") -> None:
             ("real", heads, films.found[:, :19]),
         ):
             trial = partial(falsely_met, traced, found, at_its_own_limits(traced, found), looks)
-            rates(f"% met at the limit, {kind} errors, looks {looks}:", mean(trial))
+            rates(f"% met at the limit, {kind} errors, looks {looks}:", mean(trial, int(trials)))
         rates(
             f"% met on the basis of the tracers, looks {looks}:",
-            mean(partial(falsely_by_tracers, heads, looks)),
+            mean(partial(falsely_by_tracers, heads, looks), int(trials)),
         )
     for share, mm, one_point in (
         (0, 0, True),

@@ -80,11 +80,11 @@ def public_films(folder: str, split: str, model: str = "reference") -> Films:
     return Films(*scaled, radius * mm[:, None], unsure, uncertainty, devices)
 
 
-def cohort_of(*tracings_mm: np.ndarray) -> Cohort:
+def cohort_of(*tracings_mm: np.ndarray, factors: Sequence[dict[str, str]] = ()) -> Cohort:
     """One unit with 1 mm pixels, and a patient for each row."""
     unit, spacing, tracers = (
         Unit("unit", "Unit"),
-        Scale((1.0, 1.0), "given"),
+        Scale((1.0, 1.0), "ruler", "ruler", 1.0),
         tuple("ab"[: len(tracings_mm)]),
     )
     films = tuple(
@@ -94,6 +94,7 @@ def cohort_of(*tracings_mm: np.ndarray) -> Cohort:
             unit=unit,
             scale=spacing,
             patient=n,
+            factors=factors[n] if factors else {},
             traced=Traced(np.ones(19, bool), np.array(points)[:, :19], tracers),
         )
         for n, points in enumerate(zip(*tracings_mm, strict=True))

@@ -121,9 +121,9 @@ def _tally(result: Result) -> Table:
             *own,
             *why,
         ]
-        rows.append(
-            [wording.with_scale(d), verdict_cell(d.verdict), " ".join(filter(None, sentences))]
-        )
+        if scale := wording.with_scale(d).removeprefix(d.name):
+            sentences.insert(0, f"{scale[2:-1].capitalize()}.")
+        rows.append([d.name, verdict_cell(d.verdict), " ".join(filter(None, sentences))])
     total = len(result.devices)
     note = f"The next pages have all {total} units." if total > len(rows) else None
     return Table(["X-ray unit", "Verdict", "Scope"], rows, note, prose=True)

@@ -23,11 +23,15 @@ from models.common.files import atomic_path
 
 ZIP_NAME = "films-for-the-product.zip"
 _PIXEL_GROUPS = (0x0028, 0x7FE0)
+_OF_ANOTHER_SCALE = (
+    "NominalScannedPixelSpacing", "EstimatedRadiographicMagnificationFactor",
+    "DistanceSourceToDetector", "DistanceSourceToPatient",
+)  # fmt: skip
+"""A product could work out a size or a magnification from these."""
 _KEPT = {
     "SOPClassUID", "Modality", "ImageType", "Manufacturer", "ManufacturerModelName", "ViewPosition",
     "PresentationIntentType", "PresentationLUTShape", "PatientOrientation", "ImagerPixelSpacing",
-    "NominalScannedPixelSpacing", "EstimatedRadiographicMagnificationFactor", "ConversionType",
-    "DistanceSourceToDetector", "DistanceSourceToPatient",
+    "ConversionType", *_OF_ANOTHER_SCALE,
 }  # fmt: skip
 _EMPTIED = (
     "PatientBirthDate", "PatientSex", "StudyDate", "StudyTime", "StudyID", "AccessionNumber",
@@ -84,7 +88,7 @@ def _de_identified(source: Dataset, film: StoredFilm, xy_mm: Pair | None) -> Dat
     copy = _of_pixels(source)
     copy.update({element.tag: element for element in source if element.keyword in _KEPT})
     if xy_mm:  # Or the product's millimetres would be on another scale than ours.
-        for keyword in ("NominalScannedPixelSpacing", "EstimatedRadiographicMagnificationFactor"):
+        for keyword in _OF_ANOTHER_SCALE:
             copy.pop(keyword, None)
         sizes = [f"{mm:.8g}" for mm in xy_mm[::-1]]
         copy.PixelSpacing = copy.ImagerPixelSpacing = sizes

@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
+from pydantic import BaseModel
 
 from acceptance.app.films import keyed
 from acceptance.app.storage.films import StoredFilm
@@ -17,10 +18,11 @@ from acceptance.cohort.films import Cohort, Film
 from acceptance.cohort.heads import HeadFinder
 from acceptance.cohort.pairing import Stated
 from acceptance.cohort.scaling import checked_by_hand
+from acceptance.images.header import Scale
 from acceptance.images.pool import WORKERS
 from acceptance.scale.by_hand import Ruler
 from acceptance.scale.head_size import POSSIBLE_ON_A_FILM_MM, sella_nasion_mm
-from acceptance.scale.settling import UnitRuler
+from acceptance.scale.settling import UnitRuler, beside_others, shared_scale
 from acceptance.settings import Settings
 from models.common.errors import CephError
 from models.common.fields import Pair
@@ -29,6 +31,20 @@ from models.model import Model, load_model
 FILMS_FOR_A_UNIT = 20
 """How many of each unit's films the Scale page searches."""
 _POSSIBLE_FILM_HEIGHT_MM = 80.0, 600.0
+
+
+class Search(BaseModel):
+    """What the search of some of a unit's films showed."""
+
+    ruler: UnitRuler
+    shared: dict[str, Scale]
+    """For each kind of film whose rulers agree, the scale that they share."""
+    unchecked: list[int]
+    """The ids of the searched films for which no ruler speaks."""
+
+
+def _kind(film: StoredFilm) -> str:
+    return ascii((film.width, film.height, film.tagged_x, film.stated_xy_mm))
 
 
 def _with_rulers_read(
@@ -56,11 +72,11 @@ def _digest(films: Collection[StoredFilm]) -> str:
     return keyed(0, ascii([(film.path, film.stamp, film.stated_xy_mm) for film in films]))
 
 
-def found_rulers(project: Project) -> dict[str, UnitRuler | None]:
+def found_rulers(project: Project) -> dict[str, Search | None]:
     """What was read on each unit; None where its films have not been searched as they now are."""
     stored = project.get("found_rulers", {})
     return {
-        unit: UnitRuler(**found) if (found := stored.get(_digest(films))) else None
+        unit: Search(**found) if (found := stored.get(_digest(films))) else None
         for unit, films in _by_unit(project).items()
     }
 
@@ -72,9 +88,17 @@ def read_rulers(project: Project, progress: Progress) -> None:
     cohort = _with_rulers_read(project, [f for films in units.values() for f in films], progress)
     found = {unit.name: ruler for unit, ruler in cohort.unit_rulers.items() if unit}
     nothing = UnitRuler(n_searched=0, n_with_ticks=0, n_read=0)
-    stored |= {
-        _digest(films): found.get(unit, nothing).model_dump() for unit, films in units.items()
-    }
+    checked = {f.key: f.scale for f in cohort.untraced if f.scale and f.scale.ruler_mm}
+    for unit, films in units.items():
+        kinds = defaultdict(list)
+        for film in project.films.usable():
+            if film.unit == unit and film.path in checked:
+                kinds[_kind(film)].append(checked[film.path])
+        stored[_digest(films)] = Search(
+            ruler=found.get(unit, nothing),
+            shared={kind: scale for kind, of in kinds.items() if (scale := shared_scale(of))},
+            unchecked=[film.id for film in films if film.path not in checked],
+        ).model_dump()
     project.set("found_rulers", stored)
 
 
@@ -92,7 +116,7 @@ def _bundled_model() -> Model:
     return load_model(callers=WORKERS)
 
 
-@lru_cache(16)
+@lru_cache(256)
 def _finder_for(path: Path, stamp: str) -> HeadFinder:
     """Each correction of a point asks for the film again, which need not be searched again."""
     return HeadFinder(model=_bundled_model())
@@ -101,13 +125,27 @@ def _finder_for(path: Path, stamp: str) -> HeadFinder:
 def alone(project: Project, stored: StoredFilm) -> tuple[Cohort, HeadFinder]:
     """A cohort of this one film, with its scale settled, and the finder that has seen it."""
     path, known = project.images / stored.path, found_rulers(project).get(stored.unit)
-    reading = replace(
-        Settings(spacing=stored.stated_xy_mm).reading(), pitch=known.pitch if known else None
-    )
+    pitch = known.ruler.pitch if known else None
+    reading = replace(Settings(spacing=stored.stated_xy_mm).reading(), pitch=pitch)
     finder = _finder_for(path, stored.stamp)
     cohort = build_cohort(path, (), reading, finder=finder, search=list)
-    films = tuple(_checked_by_hand(project, stored, film) for film in cohort.untraced)
-    return replace(cohort, untraced=films), finder
+    films = []
+    for film in cohort.untraced:
+        scale = film.scale
+        if known and (shared := known.shared.get(_kind(stored))):
+            scale = beside_others(scale, shared)
+        if scale and scale.basis == "stated":
+            scale = replace(scale, source="the size that you gave")
+        films.append(_checked_by_hand(project, stored, replace(film, scale=scale)))
+    return replace(cohort, untraced=tuple(films)), finder
+
+
+def scale_in_use(project: Project, stored: StoredFilm) -> Scale | None:
+    """The film's settled scale; None where it has none, or its file cannot be read."""
+    try:
+        return next((film.scale for film in alone(project, stored)[0].untraced), None)
+    except CephError:
+        return None
 
 
 def _checked_by_hand(project: Project, stored: StoredFilm, film: Film) -> Film:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from acceptance.app.copies import ZIP_NAME
+from acceptance.app.scales import scale_in_use
 from acceptance.app.storage.films import Split, StoredFilm
 from acceptance.app.storage.project import Project
 from acceptance.images.header import RULER_TOLERANCE_PERCENT
@@ -94,19 +95,21 @@ class Measured(NamedTuple):
         return error is not None and abs(error) <= RULER_TOLERANCE_PERCENT
 
 
-def by_ruler(film: StoredFilm, ruler: Ruler) -> Measured:
-    """Set the film's pixel size against a ruler that was measured on it."""
-    x_mm, y_mm = film.spacing_xy_mm or (1, 1)
+def by_ruler(project: Project, film: StoredFilm, ruler: Ruler) -> Measured:
+    """Set the pixel size that is in use for a film against a ruler that was measured on it."""
+    scale = scale_in_use(project, film)
+    in_use = scale.xy_mm if scale else film.spacing_xy_mm
+    x_mm, y_mm = in_use or (1, 1)
     error = 100 * (x_mm / ruler.size_mm(y_mm / x_mm) - 1)
     measured = round(x_mm / (1 + error / 100), 6), round(y_mm / (1 + error / 100), 6)
-    return Measured(measured, error if film.spacing_xy_mm else None)
+    return Measured(measured, error if in_use else None)
 
 
 def restore_tags(project: Project, like: StoredFilm) -> None:
-    """Take back the size that was given to the films of the same kind as `like`."""
+    """Take back the size that was given to `like`, from every film of its unit that has it."""
     sizes = {}
     for film in project.films.usable():
-        if film.kind == like.kind:
+        if film.spacing_given and film.size_group == like.size_group:
             header = read_header(project.images / film.path)
             sizes[film] = header.scale.xy_mm if header and header.scale else None
     project.films.restore_sizes(sizes)

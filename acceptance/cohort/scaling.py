@@ -83,7 +83,11 @@ def checked_by_hand(film: Film, rulers: Sequence[tuple[Ruler, Film]]) -> Film:
     if not sizes_mm:
         return film
     worst = max(sizes_mm, key=lambda mm: abs(scale.xy_mm[0] / mm - 1))
-    return replace(film, scale=replace(scale, ruler_mm=worst, by_hand=True))
+    checked = replace(scale, ruler_mm=worst, by_hand=True)
+    # Or miscounted marks, once taken for the size, would confirm themselves against the ticks.
+    if scale.contradicted and not checked.contradicted:
+        return film
+    return replace(film, scale=checked)
 
 
 def _alike(film: Film, other: Film) -> bool:

@@ -140,7 +140,8 @@ def measured(
             values[measure.name] = Value(value, spread and _HALF_WIDTH_IN_DEVIATIONS * spread)
     remarks = list(_remarks(film, found, lateral))
     if wrong_scale:
-        remarks.append(f"{film.label}: {wrong_scale}, so no length is given. {GIVE_SCALE}")
+        remedy = "Check which is right." if film.scale and film.scale.contradicted else GIVE_SCALE
+        remarks.append(f"{film.label}: {wrong_scale}, so no length is given. {remedy}")
     radius = radius if has_lengths else None
     return Placed(film, found, lateral, check, radius, values, remarks, picture, has_lengths)
 
@@ -160,9 +161,10 @@ def _why_scale_is_wrong(film: Film, found: Prediction) -> str | None:
     if not (scale := film.scale):
         return None
     if scale.contradicted:
+        by_hand = "measured by hand, " if scale.by_hand else ""
         return (
-            f"the ruler gives a pixel size of {scale.ruler_mm:.4g} mm, not the {scale.xy_mm[0]:.4g}"
-            " mm in use"
+            f"{by_hand}the ruler gives a pixel size of {scale.ruler_mm:.4g} mm, not the"
+            f" {scale.xy_mm[0]:.4g} mm in use"
         )
     # With no ruler, a head at the very edge of what is possible is more likely a wrong tag.
     low, high = POSSIBLE_ON_A_FILM_MM if scale.ruler_mm else POSSIBLE_MEDIAN_MM

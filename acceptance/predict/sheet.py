@@ -21,7 +21,6 @@ from acceptance.report.overlays import cropped, draw
 from acceptance.report.record import DISCLAIMER
 from acceptance.report.wording import number
 from acceptance.scale.settling import BY_RULER
-from acceptance.scale.wording import how_known
 from models.common.arrays import Floats
 from models.common.text import joined, printable
 from models.landmarks import LandmarkSet, identity
@@ -83,7 +82,11 @@ def scale_note(placed: Placed) -> str:
     if not placed.has_lengths:
         return f"The pixel size of {sizes} mm is not to be trusted, so no length is given."
     source = "the film's ruler" if spacing.source == BY_RULER else spacing.source
-    return f"Lengths rest on a pixel size of {sizes} mm, from {source} ({how_known([spacing])})."
+    said = f"Lengths rest on a pixel size of {sizes} mm, from {source}."
+    if not spacing.ruler_mm:
+        return f"{said} That size is unchecked."
+    confirmed = spacing.basis != "ruler" or spacing.by_hand
+    return f"{said} A ruler confirms it." if confirmed else said
 
 
 def cautions(placed: Placed, measures: Sequence[Measure]) -> list[str]:

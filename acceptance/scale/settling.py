@@ -5,7 +5,7 @@ films; the tags.
 """
 
 import base64
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 
@@ -19,6 +19,7 @@ from models.common.arrays import finite_median
 from models.common.fields import Number, Pair
 
 BY_RULER, BY_OTHER_RULERS = "ruler", "the ruler of the unit's other films"
+BY_ASSUMED_RULER = "the ruler, with the distance between its ticks assumed"
 _AGREE, _AGREEING_SHARE = 0.02, 0.95
 _LEAST_TO_LEND = 3
 
@@ -111,11 +112,31 @@ def settle_unit(
             scale = _by_ruler(film, own, BY_RULER, keep_listed=False)
         elif common and by_kind[film.kind] and len(lenders) >= _LEAST_TO_LEND:
             scale = _by_ruler(film, common, BY_OTHER_RULERS, keep_listed=True)
-        if scale and pitch:
-            assumed = pitch.source == "assumed"
-            scale = replace(scale, ruler_mm=None) if assumed else replace(scale, own_ruler_mm=own)
+        if scale and pitch and pitch.source == "assumed":
+            source = BY_ASSUMED_RULER if scale.basis == "ruler" else scale.source
+            scale = replace(scale, source=source, ruler_mm=None)
+        elif scale:
+            scale = replace(scale, own_ruler_mm=own)
         scales.append(scale)
     return scales, _summary(films, read, pitch)
+
+
+def shared_scale(scales: Sequence[Scale]) -> Scale | None:
+    """Of the settled scales of one kind of film, the one that they share, if their rulers agree."""
+    common, number = Counter(scale.ruler_mm for scale in scales).most_common(1)[0]
+    if number < max(_LEAST_TO_LEND, _AGREEING_SHARE * len(scales)):
+        return None
+    return next(scale for scale in scales if scale.ruler_mm == common)
+
+
+def beside_others(alone: Scale | None, shared: Scale) -> Scale:
+    """The scale of a film that was settled `alone`, given the one that its kind shares."""
+    own = alone.own_ruler_mm if alone else None
+    if alone and own and abs(own / (shared.ruler_mm or own) - 1) > _AGREE:
+        return alone
+    if shared.basis == "ruler":
+        shared = replace(shared, source=BY_RULER if own else BY_OTHER_RULERS)
+    return replace(shared, own_ruler_mm=own)
 
 
 def _with_stated_sizes_shared(films: Sequence[Clues]) -> list[Clues]:

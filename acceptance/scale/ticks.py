@@ -256,10 +256,10 @@ def _is_ruler(film: _Upright, line: _Line, ticks: Floats, mm: float) -> bool:
 
 
 def _picture(film: _Upright, line: _Line, ticks: Floats, mm: float) -> bytes:
-    pixel = mm / 6
+    pixel = mm / 9
     periods = np.arange(ticks[0] - 2, ticks[-1] + 2, pixel / line.period)
-    grey = np.nan_to_num(film.sample(line.at(periods, np.arange(-27, 28) * pixel)))
-    picture = Image.new("RGB", (grey.shape[1], len(grey) + 10), "white")
+    grey = np.nan_to_num(film.sample(line.at(periods, np.arange(-40, 41) * pixel)))
+    picture = Image.new("RGB", (grey.shape[1], len(grey) + 16), "white")
     picture.paste(Image.fromarray(grey.astype(np.uint8)))
     pen = ImageDraw.Draw(picture)
     for x in (ticks - periods[0]) * line.period / pixel:

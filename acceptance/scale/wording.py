@@ -55,9 +55,10 @@ def for_the_engineer(ruler: UnitRuler) -> str | None:
         return None
     start = "For the service engineer: the tags do not give life size."
     if ruler.agree or not ruler.range_mm:
+        percent = 100 * (ruler.tagged_mm / ruler.size_mm - 1)
         return (
-            f"{start} They say {ruler.tagged_mm:.4g} mm a pixel, which is"
-            f" {100 * (ruler.tagged_mm / ruler.size_mm - 1):+.0f} % from the cephalostat's ruler."
+            f"{start} They say {ruler.tagged_mm:.4g} mm a pixel, which is {abs(percent):.0f} %"
+            f" {'more' if percent > 0 else 'less'} than the cephalostat's ruler gives."
             f" Set PixelSpacing (0028,0030) to {ruler.size_mm:.4g} mm."
         )
     return (

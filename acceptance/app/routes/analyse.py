@@ -28,7 +28,7 @@ def _analysis(name: str) -> Analysis:
 
 def _figures(project: Project, film: StoredFilm, analysis: Analysis) -> dict[str, object]:
     placed, _ = analysing.analysed(project, film, analysis)
-    found, remarks = placed.prediction, [*placed.remarks, scale_note(placed)]
+    found = placed.prediction
     lines = (
         line
         for m in analysis.measures
@@ -41,7 +41,8 @@ def _figures(project: Project, film: StoredFilm, analysis: Analysis) -> dict[str
             for line in lines
             if np.isfinite(line.start + line.end)
         ],
-        "remarks": list(map(in_app_words, remarks)),
+        "remarks": list(map(in_app_words, placed.remarks)),
+        "scale": scale_note(placed),
     }
 
 

@@ -29,16 +29,20 @@ def scale_page(request: Request, here: Here, film: int | None = None) -> Respons
     project = here.project
     if not (listed := units.units(project)):
         raise CephError("Choose the folder of films first.")
-    measured = {f: units.by_ruler(f, ruler) for f, ruler in project.rulers.all().items()}
+    measured = {f: units.by_ruler(project, f, ruler) for f, ruler in project.rulers.all().items()}
     if film:
         return _ruler_page(request, project, project.films.get(film), measured)
     found, rows = scales.found_rulers(project), []
     for unit in listed:
-        ruler, by_hand = (
-            found[unit.name],
-            {f: m for f, m in measured.items() if f.unit == unit.name},
-        )
-        example = min(by_hand, key=lambda f: by_hand[f].agrees, default=unit.size_groups[0][0])
+        search = found[unit.name]
+        ruler = search.ruler if search else None
+        by_hand = {f: m for f, m in measured.items() if f.unit == unit.name}
+        kinds = {film.kind for film in by_hand}
+        unchecked = [
+            f for f in unit.films if search and f.id in search.unchecked and f.kind not in kinds
+        ]
+        first = (unchecked or unit.size_groups[0])[0]
+        example = min(by_hand, key=lambda f: by_hand[f].agrees, default=first)
         outcome = "(✓ agrees)" if by_hand and by_hand[example].agrees else "(✗ differs)"
         rows.append(
             {
@@ -46,6 +50,8 @@ def scale_page(request: Request, here: Here, film: int | None = None) -> Respons
                 "ruler": ruler,
                 "said": ruler and what_was_read(ruler),
                 "for_engineer": ruler and for_the_engineer(ruler),
+                "unchecked": unchecked,
+                "given": [group for group in unit.size_groups if group[0].spacing_given],
                 "example": example,
                 "by_hand": outcome if by_hand else "",
             }
@@ -62,9 +68,9 @@ def read_rulers(here: Here) -> None:
 @router.get("/scale/ruler.jpg")
 def ruler_picture(here: Here, unit: str) -> Response:
     """One of the unit's rulers, with the ticks that were found."""
-    if not ((ruler := scales.found_rulers(here.project).get(unit)) and ruler.picture):
+    if not ((search := scales.found_rulers(here.project).get(unit)) and search.ruler.picture):
         raise CephError("No ruler has been read on this unit.")
-    return Response(base64.b64decode(ruler.picture), media_type="image/jpeg")
+    return Response(base64.b64decode(search.ruler.picture), media_type="image/jpeg")
 
 
 def _ruler_page(
@@ -79,7 +85,17 @@ def _ruler_page(
     # Where films of a kind have several rulers, one that disagrees is the one to show.
     worst = {f.kind: f for f in sorted(measured, key=lambda f: not measured[f].agrees)}
     alike, ruler = kinds[shown.kind], project.rulers.all().get(shown)
-    examples = [worst.get(kind, films[0]) for kind, films in kinds.items()]
+    found = scales.found_rulers(project)
+
+    def needs_measuring(film: StoredFilm) -> bool:
+        search = found[film.unit]
+        return not search or film.id in search.unchecked
+
+    examples = [
+        worst.get(kind, films[0])
+        for kind, films in kinds.items()
+        if kind in worst or any(map(needs_measuring, films))
+    ]
     return page(
         request,
         "ruler",
@@ -87,6 +103,7 @@ def _ruler_page(
         examples=examples,
         measured=measured,
         film=shown,
+        in_use=scales.scale_in_use(project, shown),
         another=alike[(alike.index(shown) + 1) % len(alike)],
         ruler=ruler,
         data={"film": view_of(shown), "marks": [ruler.start_px, ruler.end_px] if ruler else []},
@@ -116,12 +133,13 @@ def use_measured_size(here: Here, number: int) -> None:
     film = here.project.films.get(number)
     if not (ruler := here.project.rulers.all().get(film)):
         raise CephError("Click two marks on the ruler first.")
-    units.set_pixel_size(here.project, film, units.by_ruler(film, ruler).xy_mm, measured=True)
+    size = units.by_ruler(here.project, film, ruler).xy_mm
+    units.set_pixel_size(here.project, film, size, measured=True)
 
 
 @router.post("/films/{number}/pixel-size/undo")
 def undo_size(here: Here, number: int) -> None:
-    """Take back the size that was given to the films with this one's size and tags."""
+    """Take back the size that was given to this film, from every film of its unit that has it."""
     units.restore_tags(here.project, here.project.films.get(number))
 
 

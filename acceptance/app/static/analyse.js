@@ -6,8 +6,11 @@ import { distance } from "./viewer.js";
 const data = pageData();
 const editor = new Editor();
 
-/** @param {{rows: string[][], lines: import("./viewer.js").Point[][], remarks: string[]}} figures */
-function show({ rows, lines, remarks }) {
+/**
+ * @param {{rows: string[][], lines: import("./viewer.js").Point[][], remarks: string[],
+ *   scale: string}} figures
+ */
+function show({ rows, lines, remarks, scale }) {
   /** @type {HTMLTableSectionElement} */
   const body = find(".figures tbody");
   body.replaceChildren();
@@ -15,6 +18,7 @@ function show({ rows, lines, remarks }) {
     const row = body.insertRow();
     for (const text of cells) row.insertCell().textContent = text;
   }
+  find("#scale").textContent = scale;
   find("#remarks").textContent = remarks.join(" ");
   editor.viewer.lines = lines;
   editor.viewer.draw();

@@ -3,14 +3,15 @@ import zipfile
 import pydicom
 import pytest
 
-from tests.support.app import PLAN, App
+from tests.support.app import PLAN, App, chromium, tab
+from tests.support.clinics import patient, write_dicom
 from tests.support.rulers import TRUE_MM, write_with_rulers
 
 pytestmark = pytest.mark.lengthy
 
 
 def test_a_ruler_that_is_read_needs_no_action_and_reaches_the_copies():
-    write_with_rulers(range(5))
+    write_with_rulers(range(5), DistanceSourceToDetector=1650, DistanceSourceToPatient=1500)
     with App("images") as app:
         app.post("/plan", **PLAN)
         app.post("/scale/read")
@@ -24,6 +25,40 @@ def test_a_ruler_that_is_read_needs_no_action_and_reaches_the_copies():
         with zipfile.ZipFile(next(app.folder.glob("*.zip"))) as copies:
             copy = pydicom.dcmread(copies.open(copies.namelist()[0]))
         assert float(copy.PixelSpacing[0]) == pytest.approx(TRUE_MM, 0.01)
+        assert "DistanceSourceToPatient" not in copy
+
+
+def test_the_page_reads_the_rulers_unasked_and_analyse_and_marks_go_by_them():
+    write_with_rulers(range(6), size_mm=lambda seed: TRUE_MM if seed else None)
+    with App("images") as app, chromium() as browser, tab(browser, app) as page:
+        page.goto(f"{app.origin}/scale")
+        page.wait_for_selector("text=✓ The ruler was read in 5 of 6 films")
+        unread, read = sorted(app.project.films.usable(), key=lambda film: film.path)[:2]
+        app.post(f"/analyse/{unread.id}/begin")
+        page.goto(f"{app.origin}/analyse/{unread.id}")
+        page.wait_for_selector("text=from the ruler of the unit's other films")
+        app.post(f"/films/{read.id}/ruler", marks=[[0, 0], [0, 200]], distance=200 * TRUE_MM)
+        assert "agrees" in app.page("/scale") and "differs" not in app.page("/scale")
+
+
+def test_films_that_no_ruler_speaks_for_are_offered_for_measuring():
+    sizes = [None, 0.19, 0.22, 0.2, 0.21, 0.195]
+    write_with_rulers(range(6), size_mm=sizes.__getitem__)
+    with App("images") as app:
+        app.run("/scale/read")
+        unread = min(app.project.films.usable(), key=lambda film: film.path)
+        page = app.page("/scale")
+        assert "That leaves 1 film unchecked" in page and f'"/scale?film={unread.id}"' in page
+
+
+def test_a_size_given_to_films_of_several_widths_is_shown_and_taken_back_at_once():
+    for seed in range(2):
+        write_dicom(f"images/{seed}.dcm", seed, grey=patient(seed).grey[:, : -1 - seed])
+    with App("images") as app:
+        app.post("/films/1/pixel-size", pixel_width=0.2)
+        assert "On 2 films, your pixel size of 0.2 mm is used" in app.page("/scale")
+        app.post("/films/1/pixel-size/undo")
+        assert not any(film.spacing_given for film in app.project.films.usable())
 
 
 def test_a_ruler_by_hand_is_refused_if_impossible_heeded_by_analyse_and_can_be_undone():

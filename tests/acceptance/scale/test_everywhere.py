@@ -34,7 +34,7 @@ def test_a_tag_that_is_too_small_no_longer_passes_a_product_that_should_fail():
     assert (result.verdict, unit.mre_mm) == ("fail", pytest.approx(2.3, 0.01))
     assert {film.spacing_source for film in result.images} == {"ruler"}
     assert unit.calibration.mre_at_listed_size_mm == pytest.approx(by_tags.overall.mre_mm)
-    assert "-17 %" in message(result, "tags_not_life_size")
+    assert "17 % less" in message(result, "tags_not_life_size")
     assert any(isinstance(b, Picture) and b.name == "ruler" for b in report_document(result).blocks)
     assert by_tags.overall.mre_mm < 2 and by_tags.verdict == "inconclusive"
     assert "no ruler checks the scale" in " ".join(by_tags.devices[0].reasons)
@@ -61,6 +61,12 @@ def test_a_ruler_measured_by_hand_does_not_speak_for_films_of_other_scales():
     result = judged(truth, 1, ruler=f"0.dcm,0,0,0,200,{200 * 0.204}")
     assert [film.spacing_xy_mm[0] for film in result.images] == pytest.approx(sizes, 0.01)
     assert "scale_wrong" not in codes(result)
+
+
+def test_miscounted_marks_do_not_confirm_a_stated_size_against_the_ticks():
+    truth = write_with_rulers(range(1))
+    result = judged(truth, 1, spacing=0.22, ruler="0.dcm,0,0,0,200,44")
+    assert "scale_wrong" in codes(result) and "scale_verified" not in codes(result)
 
 
 def test_points_traced_on_a_smaller_copy_are_not_vouched_for_by_the_films_ruler():

@@ -22,7 +22,7 @@ def test_predict_takes_lengths_from_the_ruler_and_withholds_impossible_ones(caps
     (table,) = Path().glob("*measurements.csv")
     read, unread = csv.DictReader(table.read_text("utf-8-sig").splitlines())
     assert (read["spacing_source"], float(read["spacing_mm"])) == (
-        "ruler",
+        "the ruler, with the distance between its ticks assumed",
         pytest.approx(TRUE_MM, 0.01),
     )
     lengths = [name for name in read if name.endswith("(mm)")]

@@ -41,6 +41,8 @@ class Search(BaseModel):
     """For each kind of film whose rulers agree, the scale that they share."""
     unchecked: list[int]
     """The ids of the searched films for which no ruler speaks."""
+    given: str
+    """A digest of the sizes that the clinic had given. The pitch outlasts a change of those."""
 
 
 def _kind(film: StoredFilm) -> str:
@@ -69,7 +71,11 @@ def _by_unit(project: Project) -> dict[str, list[StoredFilm]]:
 
 
 def _digest(films: Collection[StoredFilm]) -> str:
-    return keyed(0, ascii([(film.path, film.stamp, film.stated_xy_mm) for film in films]))
+    return keyed(0, ascii([(film.path, film.stamp) for film in films]))
+
+
+def _given(films: Collection[StoredFilm]) -> str:
+    return keyed(0, ascii([film.stated_xy_mm for film in films]))
 
 
 def found_rulers(project: Project) -> dict[str, Search | None]:
@@ -81,10 +87,20 @@ def found_rulers(project: Project) -> dict[str, Search | None]:
     }
 
 
+def units_to_search(project: Project) -> dict[str, list[StoredFilm]]:
+    """The films to search, of each unit whose films or given sizes are new since its search."""
+    found = found_rulers(project)
+    return {
+        unit: films
+        for unit, films in _by_unit(project).items()
+        if not (search := found[unit]) or search.given != _given(films)
+    }
+
+
 def read_rulers(project: Project, progress: Progress) -> None:
     """Search some films of each unit that has not been searched. No landmark is shown or kept."""
     stored = project.get("found_rulers", {})
-    units = {unit: f for unit, f in _by_unit(project).items() if _digest(f) not in stored}
+    units = units_to_search(project)
     cohort = _with_rulers_read(project, [f for films in units.values() for f in films], progress)
     found = {unit.name: ruler for unit, ruler in cohort.unit_rulers.items() if unit}
     nothing = UnitRuler(n_searched=0, n_with_ticks=0, n_read=0)
@@ -98,6 +114,7 @@ def read_rulers(project: Project, progress: Progress) -> None:
             ruler=found.get(unit, nothing),
             shared={kind: scale for kind, of in kinds.items() if (scale := shared_scale(of))},
             unchecked=[film.id for film in films if film.path not in checked],
+            given=_given(films),
         ).model_dump()
     project.set("found_rulers", stored)
 

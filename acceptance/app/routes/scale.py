@@ -56,7 +56,7 @@ def scale_page(request: Request, here: Here, film: int | None = None) -> Respons
                 "by_hand": outcome if by_hand else "",
             }
         )
-    return page(request, "scale", units=rows, unsearched=None in found.values())
+    return page(request, "scale", units=rows, unsearched=bool(scales.units_to_search(project)))
 
 
 @router.post("/scale/read")

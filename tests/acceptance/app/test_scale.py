@@ -41,6 +41,17 @@ def test_the_page_reads_the_rulers_unasked_and_analyse_and_marks_go_by_them():
         assert "agrees" in app.page("/scale") and "differs" not in app.page("/scale")
 
 
+def test_miscounted_marks_that_are_taken_for_the_size_do_not_silence_the_ticks():
+    write_with_rulers(range(5))
+    with App("images") as app:
+        app.run("/scale/read")
+        app.post("/films/1/ruler", marks=[[0, 0], [0, 200]], distance=48)
+        app.post("/films/1/ruler/use")
+        assert "which is not the size that you gave" in app.page("/scale?film=1")
+        app.post("/analyse/1/begin")
+        assert "not the 0.24 mm in use, so no length is given" in app.page("/analyse/1")
+
+
 def test_films_that_no_ruler_speaks_for_are_offered_for_measuring():
     sizes = [None, 0.19, 0.22, 0.2, 0.21, 0.195]
     write_with_rulers(range(6), size_mm=sizes.__getitem__)

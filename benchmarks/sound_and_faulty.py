@@ -1,4 +1,4 @@
-"""Part of decisions.py: good products keep their pass, faulty ones get none, and advice is right."""
+"""Part of decisions.py: good products keep their pass, faulty ones get none, advice is right."""
 
 from collections import Counter
 from collections.abc import Callable

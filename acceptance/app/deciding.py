@@ -92,7 +92,9 @@ def _read(path: Path) -> Comparison:
 
 def is_outdated(project: Project, decision: Decision) -> bool:
     """Whether anything that bears on the decision has changed since."""
-    return decision.inputs != project.digest_of_inputs()
+    results = _read(project.folder / decision.folder / _RESULT).results.values()
+    by_tags = not decision.signatures and any(result.record.scale == "tags" for result in results)
+    return by_tags or decision.inputs != project.digest_of_inputs()
 
 
 def result_of(project: Project, product: str, number: int | None = None) -> tuple[Decision, Result]:

@@ -66,7 +66,7 @@ def ruler_blocks(unit: UnitResult) -> list[Block]:
         Paragraph(f"{what_was_read(ruler)} {for_the_engineer(ruler) or ''}", small=True)
     ]
     if ruler.picture:
-        description = "The ruler, with a mark under each tick that was found"
+        description = "The ruler, with marks that keep step with the ticks that were found"
         jpeg = base64.b64decode(ruler.picture)
         blocks.append(Picture(jpeg, description, "ruler", "image/jpeg", width_share=0.35))
     return blocks

@@ -140,6 +140,7 @@ def _within_limit(check: Check) -> bool:
 def _explain(checks: Sequence[Check], criteria: Criteria, most: int = 4) -> list[str]:
     # With too few patients for an interval, that is the reason, and it is given once.
     checks = [check for check in checks if check.interval or check.screen or check.value is None]
+    checks.sort(key=lambda check: not check.value_beyond_limit)
     reasons = [_explain_one(check, criteria) for check in checks[:most]]
     if rest := [check.name for check in checks[most:]]:
         reasons.append(f"Also not met: {some(rest, 30)}.")

@@ -53,10 +53,12 @@ def test_blank_answers_alarm_by_their_share(accepted):
 
 def test_a_full_disk_is_named_and_nothing_is_lost():
     database = Database(Path("h.db"), "history", 1, "CREATE TABLE t (x); INSERT INTO t VALUES (1)")
-    with (
-        pytest.raises(InputError, match=r"h.db.*disk is full.*Make room"),
-        database.changing() as db,
-    ):
-        db.execute("PRAGMA max_page_count = 3")
-        db.execute("INSERT INTO t VALUES (zeroblob(100000))")
+
+    def fill():
+        with database.changing() as db:
+            db.execute("PRAGMA max_page_count = 3")
+            db.execute("INSERT INTO t VALUES (zeroblob(100000))")
+
+    with pytest.raises(InputError, match=r"h.db.*disk is full.*Make room"):
+        fill()
     assert len(database.rows("SELECT * FROM t")) == 1

@@ -1,12 +1,9 @@
 from pathlib import Path
 
 import pypdf
-import pytest
 
 import acceptance
 from tests.support.clinics import noisy, write_dicom, write_points
-
-pytestmark = pytest.mark.usefixtures("exact_second_opinion")
 
 
 def text_of(path):

@@ -139,12 +139,12 @@ def test_a_measurement_with_gross_errors_is_to_be_checked(kind):
     assert (items["ANB"].status, items["SNB"].status) == ("check", "rely")
 
 
-def test_one_wild_point_in_every_patient_rules_out_a_pass_unless_it_is_one_tracers_habit():
+def test_one_wild_point_in_every_patient_rules_out_a_pass():
     found = sound()
     for n, name in enumerate(NAMES):
         found[name][n % 19, 1] += 8 / MM
     (unit,) = as_points(found, tracings()).devices
-    assert unit.reasons[0].startswith("Share of patients with a gross error anywhere is 100.0 %")
+    assert "Share of patients with a gross error anywhere is 100.0 %" in " ".join(unit.reasons)
     assert "Add a second tracer" in " ".join(unit.next_steps)
 
 
@@ -157,7 +157,7 @@ def test_a_column_of_the_users_own_splits_the_patients_and_a_missing_one_is_name
         ("no", 32, "rely"),
         ("yes", 8, "check"),
     ]
-    with pytest.raises(InputError, match="--subgroup race.*names no column"):
+    with pytest.raises(InputError, match=r"--subgroup race.*names no column"):
         acceptance.evaluate(gt=gt, predictions=vendor, subgroup="race")
 
 

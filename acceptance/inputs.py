@@ -14,15 +14,24 @@ from acceptance.products.exported import ExportedPoints
 from acceptance.products.measured import ExportedMeasurements, OwnFramePoints
 from acceptance.products.model import ModelProduct, require_images
 from acceptance.result import Comparison, Result, read_result
-from acceptance.settings import Settings
+from acceptance.settings import Settings, changed
 from acceptance.tracings.frames import Frame, Side
-from acceptance.tracings.measured import read_measurements
+from acceptance.tracings.measured import read_measurement_names, read_measurements
 from acceptance.tracings.naming import Meanings, read_rows
 from acceptance.tracings.records import TracingFile
 from acceptance.verdict.criteria import Criteria, measures_for, read_criteria
 from models.card import read_card
 from models.common.errors import CephError
 from models.model import load_model
+
+PER_PRODUCT = {
+    "predictions_frame",
+    "landmark_names",
+    "measurement_names",
+    "value_column",
+    "magnification",
+}
+"""The settings that may differ from one product to the next."""
 
 
 @dataclass(frozen=True)
@@ -88,7 +97,16 @@ def read_inputs(
         criteria = read_criteria(Path(criteria))
     baseline = read_result(settings.baseline) if settings.baseline else None
     analyses, reading = choose_analyses(settings.analysis), settings.reading()
-    products = [open_product(file, settings, criteria, analyses) for file in files]
+    if len(settings.per_product) not in (0, len(files)) or any(
+        own.keys() - PER_PRODUCT for own in settings.per_product
+    ):
+        raise CephError(
+            f"Give `per_product` once for each product, with only {', '.join(sorted(PER_PRODUCT))}."
+        )
+    products = [
+        open_product(file, changed(settings, dict(own)), criteria, analyses)
+        for file, own in zip(files, chain(settings.per_product, repeat({})), strict=False)
+    ]
     adaptation = read_adaptation(Path(settings.adaptation)) if settings.adaptation else None
     if any(file.kind == "model" for file in files):
         require_images(images)
@@ -102,7 +120,7 @@ def read_inputs(
         criteria=criteria,
         analyses=analyses,
         disputed=read_gt([Path(path) for path in settings.gt_disputed], reading, required=False),
-        copies=_read_copies(settings),
+        copies=read_copies(settings),
         adaptation=adaptation,
         baseline=baseline,
     )
@@ -115,14 +133,16 @@ def open_product(
     analyses: Sequence[Analysis],
     meanings: Meanings | None = None,
 ) -> Product:
-    """Load a model, or read an export. `meanings` stand in for `settings.landmark_names`."""
+    """Load a model, or read an export. `meanings` stand in for the settings' file of names."""
     measures = list(measures_for(criteria, analyses).values())
     if file.kind == "model":
         model = load_model(file.path, file.card, settings.provider, callers=WORKERS)
         return ModelProduct(model, file.claimed_mre_mm, file.name)
     path, reading = Path(file.path), settings.reading()
     if file.kind == "measurements":
-        table = read_measurements(path, analyses, reading.encoding)
+        if meanings is None and settings.measurement_names:
+            meanings = read_measurement_names(Path(settings.measurement_names), reading.encoding)
+        table = read_measurements(path, analyses, reading.encoding, meanings, settings.value_column)
         return ExportedMeasurements(table, settings.magnification, file.name)
     points = read_points(path, Side.PREDICTIONS, reading, meanings)
     if not isinstance(settings.predictions_frame, Frame):
@@ -131,7 +151,7 @@ def open_product(
     return ExportedPoints(points, settings.predictions_frame, card, file.claimed_mre_mm, file.name)
 
 
-def _read_copies(settings: Settings) -> dict[str, str]:
+def read_copies(settings: Settings) -> dict[str, str]:
     if not settings.image_names:
         return {}
     rows = read_rows(Path(settings.image_names), ("name", "image"), settings.reading().encoding)

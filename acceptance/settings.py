@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -67,6 +67,12 @@ class Settings:
     landmark_names: str | Path | None = None
     """A CSV file `name,landmark`: what the files' own names or numbers mean."""
 
+    measurement_names: str | Path | None = None
+    """A CSV file `name,measurement`: what a product's own names mean."""
+    value_column: str | None = None
+    """The heading of the column with the patient's values, where the files do not show it."""
+    per_product: Sequence[Mapping[str, Any]] = ()
+    """For each product in order, the fields that differ for it, such as `predictions_frame`."""
     image_names: str | Path | None = None
     """A CSV file `name,image`: the film that each renamed copy was made from."""
     gt_disputed: Annotated[Sequence[str | Path], BeforeValidator(listed)] = ()

@@ -21,7 +21,7 @@ _NAMES: dict[str, tuple[str, ...]] = {
     "Pog": ("Pogonion", "Pg", "Hard tissue Pogonion"),
     "Me": ("Menton",),
     "Gn": ("Gnathion",),
-    "Go": ("Gonion",),
+    "Go": ("Gonion", "Mid Gonion", "Anatomical Gonion"),
     "LIT": (
         "Lower incisor tip", "L1 tip", "L1", "Incision inferius", "Lower incisal incision",
         "Lower incisor edge", "Ii", "Lower 1 tip", "Lower 1", "L1 incisal tip", "L1 incisal edge",
@@ -38,17 +38,17 @@ _NAMES: dict[str, tuple[str, ...]] = {
     "Pog'": (
         "Soft tissue Pogonion", "sPog", "Pg'", "Pogonion'", "Soft Pogonion", "Soft tissue Pog",
         "Soft Pog", "ST Pog", "ST Pogonion", "Pog soft", "Pogonion soft tissue", "Pogonion soft",
-        "Pog s", "Pog prime",
+        "Pog s", "Pog prime", "Point Soft Pogonion",
     ),
     "PNS": ("Posterior nasal spine", "Spina nasalis posterior", "Snp", "Spp", "ENP"),
     "ANS": ("Anterior nasal spine", "Spina nasalis anterior", "Sna", "Spa", "ENA"),
-    "Ar": ("Articulare", "Art"),
+    "Ar": ("Articulare", "Art", "Articular"),
 }  # fmt: skip
 """The 19 of the ISBI 2015 challenge, in its order."""
 _FURTHER_NAMES: dict[str, tuple[str, ...]] = {
     "Pn": ("Pronasale", "Prn", "Nose tip", "Tip of nose"),
     "R": ("Ramus", "Ramus point"),
-    "Co": ("Condylion", "Cd"),
+    "Co": ("Condylion", "Cd", "Condyle"),
     "LPM": ("Lower 2nd PM cusp tip", "Lower premolar cusp tip"),
     "LMT": ("Lower molar cusp tip", "Lower molar tip"),
     "UPM": ("Upper 2nd PM cusp tip", "Upper premolar cusp tip"),
@@ -59,6 +59,12 @@ _FURTHER_NAMES: dict[str, tuple[str, ...]] = {
 }
 """The ten that Aariz adds."""
 
+_TOOTH_WORDS = {
+    "U": "upper u mx maxillary", "L": "lower l md mandibular", "I": "incisor i 1",
+    "M": "molar 6", "T": "tip edge cusp incisal", "A": "apex root", "": "of the first central",
+}  # fmt: skip
+"""The words that a tooth's point is named with: its jaw, its tooth and its part."""
+_LETTERS = {word: letter for letter, words in _TOOTH_WORDS.items() for word in words.split()}
 _LONGEST_NAME = 80
 _PRIMES = str.maketrans(dict.fromkeys("`\u2019\u2018\u00b4\u2032\u02b9\u02bc\u2035", "'"))
 
@@ -100,11 +106,23 @@ def _numbered(name: str) -> str | None:
     return LANDMARKS[int(number[1]) - 1] if number else None
 
 
+def _on_a_tooth(name: str) -> str | None:
+    """Read a name such as "Apex of upper incisor", "U I EDGE" or "Md6 cusp" by its words."""
+    letters = {
+        _LETTERS.get(word, "?") for word in re.findall(r"[a-z]+|[^\s_.\-a-z]", name.casefold())
+    }
+    letters -= {"", "T"} if "A" in letters else {""}  # a root's tip is its apex
+    symbols = ("UIT", "LIT", "UIA", "LIA", "UMT", "LMT")
+    return next((symbol for symbol in symbols if set(symbol) == letters), None)
+
+
 def _look_up(name: str, by_key: dict[str, str]) -> str | None:
     if symbol := by_key.get(_key(name)):
         return symbol
     if len(name) > _LONGEST_NAME:
         return None
+    if (symbol := _on_a_tooth(name)) in by_key.values():
+        return symbol
     # Two names of one point, as in "Sella (S)" or "S_Sella".
     for gap in re.finditer(r"[\s_:(/\-\u2013]+", name):
         first, second = name[: gap.start()].strip(), name[gap.end() :]
@@ -119,10 +137,19 @@ def known_name(name: str) -> str | None:
     return canonical_name(name) or _look_up(name, _FURTHER_BY_KEY)
 
 
-def nearest_name(name: str) -> str:
-    """Name the landmark spelled most like `name`, as a hint for a person and never as a match."""
-    symbol = _BY_KEY[difflib.get_close_matches(_key(name)[:60], _BY_KEY, n=1, cutoff=0)[0]]
-    return f"{FULL_NAMES[symbol]} ({symbol})"
+def nearest_name(name: str) -> str | None:
+    """Name the landmark that `name` is likely a misspelling of. It is a hint, and never a match."""
+    known = _BY_KEY | _FURTHER_BY_KEY
+    # "Lower molar apex" is spelled much like "Lower incisor apex", and is no slip of the pen.
+    near = difflib.get_close_matches(_key(name)[:60], known, n=1, cutoff=0.84)
+    if not near or re.findall(r"\d", near[0]) != re.findall(r"\d", name):
+        return None
+    return f"{full_name(known[near[0]])} ({known[near[0]]})"
+
+
+def with_nearest(name: str) -> str:
+    """Quote an unknown name, with the landmark that it is likely meant for."""
+    return f"'{name}' (nearest: {near})" if (near := nearest_name(name)) else f"'{name}'"
 
 
 @lru_cache(maxsize=4096)

@@ -24,7 +24,7 @@ NORMS_CAVEAT = (
     " A file of your own replaces them."
 )
 _FOLDER = Path(__file__).with_name("standard")
-_ORDER = "isbi steiner downs tweed mcnamara ricketts bjork-jarabak wits eastman"
+_ORDER = "isbi steiner downs tweed mcnamara ricketts bjork-jarabak wits eastman further"
 _DEFAULT_LIMITS = {"°": 2.0, "mm": 2.0, "%": 2.0, "": 0.02}
 _INCISOR_AXIS_LIMIT = 4.0
 """One millimetre of landmark error turns an incisor's axis by 2.8°."""

@@ -1,16 +1,16 @@
 """Which measurement a heading in someone's table stands for."""
 
 import re
+import tomllib
 from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
 
 from acceptance.analyses.definitions import Analysis, Measure, measures_of, standard_analyses
 from models.common.text import folded
 
-_UNITS = {
-    "°": r"[°º˚]|(?<![a-z])(deg|degrees?|grad|angle|angular)(?![a-z])",
-    "mm": r"(?<![a-z])(mm|linear)(?![a-z])",
-    "%": r"%|(?<![a-z])percent(?![a-z])",
-}
+_SPELLINGS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+_UNITS: dict[str, str] = _SPELLINGS["units"]
 _FOREIGN_UNITS = r"(?<![a-z])(cm|px|pixels?|rad|radians?|inch(es)?)(?![a-z])"
 
 
@@ -27,9 +27,16 @@ def split_unit(text: str) -> tuple[str, str | None]:
     return re.sub("|".join(_UNITS.values()), " ", text), unit
 
 
+def _in_our_parts(text: str) -> str:
+    text = split_unit(text)[0].replace("_", " ").strip()
+    for pattern, ours in _SPELLINGS["parts"].items():
+        text = re.sub(pattern, ours, text)
+    return text
+
+
+@lru_cache(4096)
 def _key(text: str) -> str:
-    text = re.sub(r"\b(to|analysis)\b", " ", split_unit(text)[0].replace("_", " "))
-    return folded(re.sub(r"(?<=[an])(po|pg)\b", "pog", text))  # NPo, for the line to Pogonion
+    return folded(_in_our_parts(text))
 
 
 def meanings_of(heading: str, chosen: Sequence[Analysis], under: str = "") -> list[Measure]:
@@ -38,8 +45,13 @@ def meanings_of(heading: str, chosen: Sequence[Analysis], under: str = "") -> li
     `under` is the analysis that the table lists it under.
     """
     everything = [*chosen, *standard_analyses()]
-    key = _key(heading)
-    found = _spelled(key, split_unit(heading)[1], everything) or _defined(heading, everything)
+    key, unit = _key(heading), split_unit(heading)[1]
+    found = _spelled(key, unit, everything) or _defined(heading, everything)
+    # The angle between two lines is often named from the other one, as in SN/U1.
+    if not found and len(lines := re.split("[-\u2013/]", _in_our_parts(heading))) == 2:
+        found = [
+            m for m in _spelled(folded(lines[1] + lines[0]), unit, everything) if m.unit == "°"
+        ]
     if stated := {a.name for a in everything if any(t in folded(under) for t in _titles(a))}:
         # SNA is the same everywhere, but Steiner's "Mandibular plane" is not Downs's.
         everywhere = [measure for measure in found if measure.label.isupper()]
@@ -74,6 +86,8 @@ def _defined(heading: str, analyses: Sequence[Analysis]) -> list[Measure]:
     named = _spelled(_key(name), unit, analyses)
     if not re.search("[a-z]", rest):  # at most a norm
         return named
-    defined = _spelled(_key(rest), unit, analyses) if re.search("[-\u2013/]", rest) else []
+    defined = _spelled(_key(rest), unit, analyses)
     keys = {measure.formula.key for measure in defined}
-    return [measure for measure in named if measure.formula.key in keys] if named else defined
+    if named:
+        return [measure for measure in named if measure.formula.key in keys]
+    return defined if re.search("[-\u2013/]", rest) else []

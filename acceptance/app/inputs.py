@@ -5,13 +5,14 @@ import os
 import shlex
 import subprocess
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import tomli_w
 
 from acceptance.analyses.definitions import choose_analyses
-from acceptance.app.copies import code_of, uid_of
+from acceptance.app.copies import copies_in
 from acceptance.app.films import is_unchanged
 from acceptance.app.plan import Plan, completed
 from acceptance.app.products import meanings_in, reading_of
@@ -23,15 +24,14 @@ from acceptance.products.base import Kind, Product
 from acceptance.products.measured import ExportedMeasurements
 from acceptance.report.spreadsheets import csv_text
 from acceptance.scoring.paper import Pair
-from acceptance.settings import Settings
-from acceptance.tracings.frames import Side
+from acceptance.settings import Settings, changed
+from acceptance.tracings.frames import Frame, Side
 from acceptance.tracings.measured import MeasuredFile
 from acceptance.tracings.records import Point, TracingFile
 from models.common.errors import CephError
 from models.common.files import write_text
 from models.common.text import count, some
 
-NAMES = "names.csv"
 _HEADINGS = ("image", "landmark", "x", "y", "rater", "device", "spacing_x_mm", "spacing_y_mm")
 _KINDS: dict[ProductKind, Kind] = {
     "bundled": "model",
@@ -99,12 +99,10 @@ def inputs_of(
     in_sample = set(sample)
     others = [film for film in films if film not in in_sample]
     disputed = [film for film in others if film.disputed and film.id in finished]
-    copies = {name: film.path for film in films for name in (code_of(film), uid_of(film))}
+    copies = copies_in(project)
     write_text(folder / "copies.csv", csv_text([("name", "image"), *copies.items()]))
     write_text(folder / "criteria.toml", tomli_w.dumps(plan.limits()))
-    if names := [(*pair, "predictions") for pair in project.get("names", {}).items()]:
-        write_text(folder / NAMES, csv_text([("name", "landmark", "file"), *names]))
-    reading = reading_of(project)
+
     settings = Settings(
         product=[product.name for product in products],
         site=plan.site or None,
@@ -113,16 +111,17 @@ def inputs_of(
         ruler=[ruler for film, ruler in project.rulers.all().items() if film.spacing_x],
         gt_disputed=[folder / "disputed.csv"] if disputed else (),
         image_names=folder / "copies.csv",
-        landmark_names=folder / NAMES if names else None,
-        predictions_frame="own" if reading.units == "own" else reading.frame(),
-        magnification=reading.magnification,
+        per_product=[own_settings(project, product, folder) for product in products],
         synthetic=project.get("demo", False),
         note=list(_notes(project, plan)),
     )
     inputs = Inputs(
         images=project.images,
         tracings=[tracings_of(project, folder / "tracings.csv", sample, others)],
-        products=[_opened(project, plan, product, settings, folder) for product in products],
+        products=[
+            _opened(project, plan, product, changed(settings, dict(own)), folder)
+            for product, own in zip(products, settings.per_product, strict=True)
+        ],
         settings=settings,
         criteria=plan.criteria(),
         analyses=choose_analyses(plan.analyses),
@@ -131,6 +130,22 @@ def inputs_of(
         offer_fine_tuning=False,
     )
     return inputs, sample + disputed
+
+
+def own_settings(project: Project, product: StoredProduct, folder: Path) -> dict[str, Any]:
+    """How one product's files are read. Its matching of names is saved in `folder`."""
+    reading, names = reading_of(project, product), folder / f"names-{product.id}.csv"
+    own: dict[str, Any] = {"magnification": reading.magnification, "value_column": reading.column}
+    pairs = meanings_in(project, product).items()
+    if product.kind == "points":
+        rows = [(*pair, "predictions") for pair in pairs]
+        write_text(names, csv_text([("name", "landmark", "file"), *rows]))
+        frame = "own" if reading.units == "own" else reading.frame()
+        own |= {"predictions_frame": frame, "landmark_names": names}
+    elif product.kind in ("measurements", "typed"):
+        write_text(names, csv_text([("name", "measurement"), *pairs]))
+        own["measurement_names"] = names
+    return own
 
 
 def _opened(
@@ -143,7 +158,7 @@ def _opened(
     card = project.folder / product.card if product.card and product.kind == "model" else None
     file = ProductFile(_KINDS[product.kind], path, card, name=product.name)
     analyses = choose_analyses(plan.analyses)
-    return open_product(file, settings, plan.criteria(), analyses, meanings_in(project))
+    return open_product(file, settings, plan.criteria(), analyses, meanings_in(project, product))
 
 
 def _typed(project: Project, plan: Plan, product: StoredProduct, path: Path) -> MeasuredFile:
@@ -167,7 +182,7 @@ def _typed(project: Project, plan: Plan, product: StoredProduct, path: Path) -> 
 
 def command_for(project: Project, inputs: Inputs, products: Sequence[StoredProduct]) -> str:
     """The command line that gives the same result, from the files that `inputs_of` saved."""
-    settings, frame = inputs.settings, inputs.settings.predictions_frame
+    settings = inputs.settings
     cards = [p.card and project.folder / p.card for p in products if _KINDS[p.kind] == "model"]
     flags = [
         ("images", inputs.images),
@@ -180,13 +195,25 @@ def command_for(project: Project, inputs: Inputs, products: Sequence[StoredProdu
         *(("gt-disputed", path) for path in settings.gt_disputed),
         ("criteria", settings.criteria),
         ("image-names", settings.image_names),
-        ("landmark-names", settings.landmark_names),
         ("adaptation", settings.adaptation),
-        ("magnification", settings.magnification),
     ]
-    if isinstance(frame, str):
-        return command_line("ceph-accept", [*flags, ("predictions-frame", frame)])
-    return " ".join([command_line("ceph-accept", flags), *Side.PREDICTIONS.flags(frame)])
+    return " ".join([command_line("ceph-accept", flags), *_flags_of_each(settings.per_product)])
+
+
+def _flags_of_each(products: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """A flag that any product needs is given for each, with "-" where it has its default."""
+    each = []
+    for own in products:
+        frame = own.get("predictions_frame", Frame())
+        parts = ["--predictions-frame own"] if frame == "own" else Side.PREDICTIONS.flags(frame)
+        values = {
+            name.replace("_", "-"): value
+            for name, value in own.items()
+            if value and name != "predictions_frame"
+        }
+        each.append(values | dict(part[2:].split(" ", 1) for part in parts))
+    for flag in dict.fromkeys(flag for values in each for flag in values):
+        yield command_line("", [(flag, values.get(flag, "-")) for values in each]).split(" ", 1)[1]
 
 
 def command_line(program: str, flags: Iterable[tuple[str, object]]) -> str:

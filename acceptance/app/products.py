@@ -1,22 +1,26 @@
 """The products of a project: the bundled model, uploaded files, and values that were typed in."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from acceptance.analyses.definitions import choose_analyses
+from acceptance.analyses.definitions import choose_analyses, measures_of, standard_analyses
 from acceptance.app.plan import plan_of
-from acceptance.app.storage.products import ProductKind
+from acceptance.app.storage.products import ProductKind, StoredProduct
 from acceptance.app.storage.project import Project
 from acceptance.cohort.matching import match_by_shape
+from acceptance.tracings.charts import ColumnInDoubtError
 from acceptance.tracings.frames import Frame
 from acceptance.tracings.measured import read_measurements
 from acceptance.tracings.naming import Meanings, name_key
 from acceptance.tracings.reader import read_tracings
 from acceptance.tracings.records import UnknownNamesError
+from acceptance.tracings.value_files import UnknownMeasurementsError
 from models.common.errors import CephError
 from models.common.fields import Positive
+from models.common.text import some
 from models.landmarks import ALL_LANDMARKS
 from models.model import load_model
 
@@ -30,6 +34,8 @@ class FileReading(BaseModel):
     order: Literal["xy", "yx"] = "xy"
     scale: Positive | None = None
     magnification: float | None = Field(default=None, ge=0.5, le=2)
+    column: str | None = None
+    """The heading of the column with the patient's values."""
 
     def frame(self) -> Frame:
         """The frame of the file's coordinates."""
@@ -39,9 +45,43 @@ class FileReading(BaseModel):
         )
 
 
-def reading_of(project: Project) -> FileReading:
-    """How the project reads its products' files."""
-    return FileReading.model_validate(project.get("reading", {}))
+class Matching(NamedTuple):
+    """What a product's own names are taken for, as its page shows them."""
+
+    names: dict[str, str]
+    suggested: bool = False
+    """None of them is known, and any match is only a suggestion."""
+    columns: Sequence[str] = ()
+    """Those that may hold the patient's values, where the user must choose."""
+    example: str | None = None
+    """One patient's values, as they were read."""
+
+
+def _own(project: Project, setting: str, product: StoredProduct) -> Any:
+    """A product from when all shared one setting goes on with that."""
+    return project.get(f"{setting} {product.id}", project.get(setting, {}))
+
+
+def reading_of(project: Project, product: StoredProduct) -> FileReading:
+    """How the product's files are read."""
+    return FileReading.model_validate(_own(project, "reading", product))
+
+
+def meanings_in(project: Project, product: StoredProduct) -> Meanings:
+    """The landmark or measurement that the clinic has matched to each of the product's names."""
+    shared = product.kind != "points" and project.get(f"names {product.id}") is None
+    return {} if shared else {name_key(n): to for n, to in _own(project, "names", product).items()}
+
+
+def save_matching(project: Project, product: StoredProduct, names: Mapping[str, str]) -> None:
+    """Store what the product's own names mean. No other product is touched."""
+    chosen = [meaning for meaning in names.values() if meaning]
+    allowed = ALL_LANDMARKS if product.kind == "points" else measures_of(standard_analyses())
+    if not set(chosen) <= set(allowed):
+        raise CephError("Choose from the list. Reload the page.")
+    if product.kind == "points" and len(set(chosen)) < len(chosen):
+        raise CephError("Choose each landmark for one name at most.")
+    project.set(f"names {product.id}", {**meanings_in(project, product), **names})
 
 
 def add_product(
@@ -56,25 +96,45 @@ def add_product(
         raise CephError("Choose its file.")
     if kind == "model":
         load_model(file, card)
-    elif kind == "points" and file:
-        names_in(project, file)
-    elif kind == "measurements" and file:
-        read_measurements(file, choose_analyses(plan_of(project).analyses), None)
+    elif kind in ("points", "measurements") and file:
+        _matching(project, kind, file, {}, None)
     paths = (path.relative_to(project.folder).as_posix() if path else None for path in (file, card))
     project.products.add(name, kind, *paths)
+    (product,) = (product for product in project.products.all() if product.name == name)
+    for setting in ("reading", "names"):
+        project.set(f"{setting} {product.id}", {})
 
 
-def meanings_in(project: Project) -> Meanings:
-    """The landmark that the clinic has matched to each of the products' own names."""
-    return {name_key(name): landmark for name, landmark in project.get("names", {}).items()}
+def matching_of(project: Project, product: StoredProduct) -> Matching | None:
+    """None for a product that has no file of results."""
+    if product.kind not in ("points", "measurements") or not product.file:
+        return None
+    meanings, column = meanings_in(project, product), reading_of(project, product).column
+    return _matching(project, product.kind, project.folder / product.file, meanings, column)
 
 
-def names_in(project: Project, file: Path) -> tuple[dict[str, str], bool]:
-    """The landmark for each of a file's own names, and whether that is only a suggestion."""
+def _matching(
+    project: Project, kind: ProductKind, file: Path, meanings: Meanings, column: str | None
+) -> Matching:
     try:
-        resolved = read_tracings(file, predictions=True, meanings=meanings_in(project)).resolved
+        if kind == "points":
+            resolved = read_tracings(file, predictions=True, meanings=meanings).resolved
+            return Matching(
+                {name: to if to in ALL_LANDMARKS else "" for name, to in resolved.items()}
+            )
+        analyses = choose_analyses(plan_of(project).analyses)
+        table = read_measurements(file, analyses, None, meanings, column)
     except UnknownNamesError as error:
         if not error.file.resolved:
             raise
-        return dict.fromkeys(error.file.resolved, "") | match_by_shape(error.file), True
-    return {name: to if to in ALL_LANDMARKS else "" for name, to in resolved.items()}, False
+        return Matching(dict.fromkeys(error.file.resolved, "") | match_by_shape(error.file), True)
+    except UnknownMeasurementsError as error:
+        if not error.names:
+            raise
+        return Matching(dict.fromkeys(error.names, ""), True)
+    except ColumnInDoubtError as error:
+        return Matching({}, columns=error.choices, example=f"The product's file {error.cause}.")
+    film, values = next(iter(table.values.items()))
+    source = f", in the column '{table.column}'," if table.column else ""
+    shown = some([f"{name} {value:g}" for name, value in values.items()], 4)
+    return Matching(table.resolved, example=f"Check what is read: {film}{source} has {shown}.")

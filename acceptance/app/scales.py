@@ -25,7 +25,6 @@ from acceptance.scale.head_size import POSSIBLE_ON_A_FILM_MM, sella_nasion_mm
 from acceptance.scale.settling import UnitRuler, beside_others, shared_scale
 from acceptance.settings import Settings
 from models.common.errors import CephError
-from models.common.fields import Pair
 from models.model import Model, load_model
 
 FILMS_FOR_A_UNIT = 20
@@ -49,9 +48,10 @@ def _kind(film: StoredFilm) -> str:
     return ascii((film.width, film.height, film.tagged_x, film.stated_xy_mm))
 
 
-def _with_rulers_read(
+def with_rulers_read(
     project: Project, wanted: Collection[StoredFilm], progress: Progress
 ) -> Cohort:
+    """The project's films with their scales settled, once those `wanted` have been searched."""
     films, keys = project.films.usable(), {film.path for film in wanted}
     return build_cohort(
         project.images,
@@ -101,7 +101,7 @@ def read_rulers(project: Project, progress: Progress) -> None:
     """Search some films of each unit that has not been searched. No landmark is shown or kept."""
     stored = project.get("found_rulers", {})
     units = units_to_search(project)
-    cohort = _with_rulers_read(project, [f for films in units.values() for f in films], progress)
+    cohort = with_rulers_read(project, [f for films in units.values() for f in films], progress)
     found = {unit.name: ruler for unit, ruler in cohort.unit_rulers.items() if unit}
     nothing = UnitRuler(n_searched=0, n_with_ticks=0, n_read=0)
     checked = {f.key: f.scale for f in cohort.untraced if f.scale and f.scale.ruler_mm}
@@ -117,15 +117,6 @@ def read_rulers(project: Project, progress: Progress) -> None:
             given=_given(films),
         ).model_dump()
     project.set("found_rulers", stored)
-
-
-def true_sizes(
-    project: Project, films: Collection[StoredFilm], progress: Progress
-) -> dict[str, Pair]:
-    """By path, the pixel size of each of `films` that is stated or read from a ruler."""
-    cohort = _with_rulers_read(project, films, progress)
-    scales = {film.key: film.scale for film in cohort.untraced}
-    return {key: s.xy_mm for key, s in scales.items() if s and s.basis in ("ruler", "stated")}
 
 
 @cache

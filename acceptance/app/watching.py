@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from acceptance.app.copies import copies_in
 from acceptance.app.deciding import ADAPTATION, latest, result_of
-from acceptance.app.inputs import NAMES, command_line
-from acceptance.app.products import reading_of
+from acceptance.app.inputs import command_line, own_settings
 from acceptance.app.storage.project import Project
 from acceptance.cohort.decoding import Progress
 from acceptance.monitoring.monitor import gives_points, monitor
@@ -44,9 +44,9 @@ def prepare(
         project.folder / path if path and product.kind == "model" else None
         for path in (product.file, product.card)
     )
+    own = own_settings(project, product, out) if exports else {}
     settings = Settings(
-        predictions_frame=reading_of(project).frame(),
-        landmark_names=look / NAMES if (look / NAMES).exists() else None,
+        **own,
         adaptation=look / ADAPTATION if accepted.record.adaptation else None,
     )
     result, history = look / f"result-{product.id}.json", out / f"history-{product.id}.sqlite"
@@ -67,6 +67,7 @@ def prepare(
             model_card=card,
             settings=settings,
             acknowledge=acknowledge,
+            copies=copies_in(project) if images.resolve() == project.images else None,
             progress=progress,
         )
         write_views(monitored, out)

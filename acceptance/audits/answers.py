@@ -9,7 +9,7 @@ from acceptance.products.base import Answers
 from acceptance.scoring.intervals import rate_interval
 from acceptance.scoring.scores import Scores
 from models.common.arrays import finite_mean
-from models.common.text import count
+from models.common.text import count, some
 from models.landmarks import LANDMARKS
 
 _PROMISED_COVERAGE_PERCENT = 90.0
@@ -22,6 +22,10 @@ def audit_answers(answers: Answers) -> Iterator[Finding]:
             f"{count(len(answers.untraced), 'film')} with predictions but no tracing, not scored."
         )
         yield Code.UNTRACED_PREDICTIONS.found(message)
+    for film, values in list(answers.measurements.items())[:1] if answers.column else ():
+        shown = some([f"{name} {value:g}" for name, value in values.items()], 4)
+        message = f"The values are read from the column '{answers.column}'. Check them: {shown}."
+        yield Code.COLUMN_CHOSEN.found(message, image=film.label)
     omitted, offered = 0, np.array([name not in answers.never_offered for name in LANDMARKS])
     for film, prediction in answers.points.items():
         points = prediction.points_px[: len(LANDMARKS)]

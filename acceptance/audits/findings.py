@@ -87,6 +87,7 @@ class Code(StrEnum):
     POINTS_OMITTED = auto()
     RADIUS_UNDERCOVERS = auto()
     NOT_RECOGNISED = auto()
+    COLUMN_CHOSEN = auto()
     MEASUREMENT_AMBIGUOUS = auto()
     MEASUREMENT_CONVENTION = auto()
     MEASUREMENT_UNAVAILABLE = auto()

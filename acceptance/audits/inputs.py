@@ -10,7 +10,7 @@ from acceptance.cohort.films import Cohort, Film, PointsFile, by_unit
 from acceptance.cohort.units import UNNAMED
 from acceptance.tracings.naming import numbers_of
 from models.common.text import count, some
-from models.landmarks import LandmarkSet, canonical_name, known_name, nearest_name
+from models.landmarks import LandmarkSet, canonical_name, known_name, with_nearest
 
 MAX_SATURATED_PERCENT = 30.0
 _MOST_NAMES = 40
@@ -22,10 +22,7 @@ def audit_file(file: PointsFile, scored: LandmarkSet, cohort: Cohort) -> Iterato
     # Sheet titles, headings and stray labels are often a patient's name.
     hidden = cohort.reading.anonymize
     if names := [name for name in file.landmarks if scored.position(name) is None]:
-        shown = [
-            name if known_name(name) else f"'{name}' (nearest: {nearest_name(name)})"
-            for name in names[:_MOST_NAMES]
-        ]
+        shown = [name if known_name(name) else with_nearest(name) for name in names[:_MOST_NAMES]]
         yield Code.UNKNOWN_LANDMARKS.found(
             f"{label}: Beyond the 19, a point is scored only if both the tracings and the product"
             f" give it. Not scored: {count(len(names), 'name') if hidden else ', '.join(shown)}."

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from acceptance.cohort.confirming import with_poses_confirmed, with_traced_sizes
+from acceptance.cohort.copying import films_of_copies
 from acceptance.cohort.decoding import Progress, Viewer, with_digests
 from acceptance.cohort.describing import (
     ANGLES_ONLY,
@@ -63,7 +64,9 @@ def build_cohort(
     unit's untraced films, `search` chooses those in which to look for the ruler too.
     """
     folder = scan(images, device_tags(reading.group_by)) if images else None
-    pairing = pair_files(gt, exported, folder, copies or {})
+    copies = dict(copies or {})
+    copies |= films_of_copies([*gt, *exported], folder.headers if folder else {}, copies, progress)
+    pairing = pair_files(gt, exported, folder, copies)
     stated = details or pairing.details(folder or Folder(), reading)
     films, passed_over = _described(folder or Folder(), pairing.traced, stated, reading)
     units = _units(films, pairing.traced, stated, reading, has_images=bool(folder))

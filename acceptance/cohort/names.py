@@ -5,6 +5,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from datetime import date
 
 _Parts = tuple[str, ...]
 
@@ -58,8 +59,16 @@ class NameIndex:
         names: Iterable[str] = (),
         uids: Mapping[str, str] | None = None,
         copies: Mapping[str, str] | None = None,
+        patients: Iterable[tuple[str, str]] = (),
+        days: Mapping[str, date | None] | None = None,
     ) -> None:
-        """`copies` gives, by the name of a renamed copy, the film that it was made from."""
+        """`copies` gives, by the name of a renamed copy, the film that it was made from.
+
+        `patients` pairs a film with an ID of its patient, and `days` says when each was taken.
+        """
+        self._days, self._by_patient = days or {}, defaultdict[str, list[str]](list)
+        for film, patient in dict.fromkeys((f, _unpadded(p.casefold())) for f, p in patients):
+            self._by_patient[patient].append(film)
         self._copies = {_as_uploaded(copy): name for copy, name in (copies or {}).items()}
         self._exact: dict[_Parts, str] = {}
         self._by_stem: dict[str, list[tuple[str, _Parts]]] = defaultdict(list)
@@ -77,6 +86,24 @@ class NameIndex:
         folded = _parts(name.casefold())
         self._folders.update(folded[:-1])
         self._by_stem[_unpadded(_stem(folded[-1])).replace(" ", "_")].append((name, folded))
+
+    def of_patient(self, patient_id: str) -> list[str]:
+        """The films of the patient with that ID."""
+        return self._by_patient.get(_unpadded(patient_id.casefold()), [])
+
+    def day_of(self, film: str) -> date | None:
+        """When the film was taken, if that is known."""
+        return self._days.get(film)
+
+    def ending_in(self, number: str) -> list[str]:
+        """The films whose names end in that number, as film07.bmp does in 7."""
+        ending = re.compile(rf"(?<![0-9])0*{re.escape(number)}$")
+        return [
+            name
+            for stem, films in self._by_stem.items()
+            if ending.search(stem)
+            for name, _ in films
+        ]
 
     def find(self, reference: str) -> Match:
         """The films that fit `reference` best."""

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import date
 from pathlib import Path
 
 from acceptance.cohort.films import PointsFile
+from acceptance.cohort.finding import find_film, with_names_that_fit
 from acceptance.cohort.names import NameIndex
 from acceptance.cohort.patients import person_in
 from acceptance.cohort.reading import Reading
@@ -46,8 +48,12 @@ def pair(file: TracingFile, index: NameIndex, strays: NameIndex | None = None) -
     """Find the film of each row of `file`. A name that fits several films is an error."""
     found: dict[str, dict[str, Tracing]] = {}
     loose = set()
-    for tracing in file.tracings:
-        match = index.find(tracing.image)
+    doubts: dict[str, Tracing] = {}
+    for tracing in with_names_that_fit(file, index):
+        match, doubt = find_film(tracing, index, by_patient=file.predictions)
+        if doubt:
+            doubts |= dict.fromkeys(match.names, replace(tracing, fault=doubt))
+            continue
         if strays and not match.names:
             match = strays.find(tracing.image)
         if len(match.names) > 1:
@@ -62,7 +68,9 @@ def pair(file: TracingFile, index: NameIndex, strays: NameIndex | None = None) -
         if match.loose and match.names:
             loose.add(key)
         tracers = found.setdefault(key, {})
-        if earlier := tracers.get(tracing.rater):
+        if (earlier := tracers.get(tracing.rater)) and tracing.whose:
+            tracing = _of_two_files(earlier, tracing, index.day_of(key))
+        elif earlier:
             merged = replace(
                 earlier,
                 points=dict(earlier.points),
@@ -73,7 +81,8 @@ def pair(file: TracingFile, index: NameIndex, strays: NameIndex | None = None) -
             tracing = merged
         tracers[tracing.rater] = tracing
     return Paired(
-        {key: list(tracers.values()) for key, tracers in found.items()},
+        {key: [row] for key, row in doubts.items()}
+        | {key: list(tracers.values()) for key, tracers in found.items()},
         PointsFile(
             file.path,
             file.landmarks,
@@ -82,6 +91,27 @@ def pair(file: TracingFile, index: NameIndex, strays: NameIndex | None = None) -
             {landmark: name for name, landmark in file.resolved.items()},
         ),
     )
+
+
+def _of_two_files(first: Tracing, second: Tracing, day: date | None) -> Tracing:
+    """Two files for one film are joined if they agree. Otherwise only its date can choose."""
+    if len(sound := [row for row in (first, second) if not row.fault]) == 1 and not first.conflict:
+        return sound[0]
+    if len(dated := [row for row in (first, second) if row.whose and day in row.whose.days]) == 1:
+        return dated[0]
+    ours, theirs = (
+        row.values | {n: (p.x, p.y) for n, p in row.points.items()} for row in (first, second)
+    )
+    if first.conflict or any(ours[name] != theirs[name] for name in ours.keys() & theirs.keys()):
+        fault = (
+            f"differs between {first.where} and {second.where}, which both seem to be this film's"
+        )
+        return replace(first, fault=fault, conflict=True)
+    joined = {
+        name: getattr(first, name) | getattr(second, name)
+        for name in ("values", "points", "further")
+    }
+    return replace(first, **joined)
 
 
 def has_points(tracings: Iterable[Tracing]) -> bool:
@@ -199,6 +229,17 @@ def pair_files(
             (traced if has_points(tracings) else listed).setdefault(key, []).extend(tracings)
         if not folder:
             index = NameIndex(traced, copies=copies)
+    patients = [(name, h.patient_id) for name, h in found.headers.items() if h.patient_id]
+    patients += [
+        (key, t.detail("patient"))
+        for key, rows in traced.items()
+        for t in rows
+        if t.detail("patient")
+    ]
+    names = [*found.headers, *found.unreadable] if folder else traced
+    index = NameIndex(
+        names, uids, copies, patients, {n: h.acquired for n, h in found.headers.items()}
+    )
     if gt:
         _check_traced(gt[0].path, traced, folder)
     listed = {key: rows for key, rows in listed.items() if key not in traced}

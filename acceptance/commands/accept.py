@@ -11,6 +11,7 @@ from acceptance.commands.flags import (
     add_tracing_flags,
     settings_from,
 )
+from acceptance.commands.products import parse_for_each_product
 from acceptance.commands.running import emit, positive, progress_bar, run_command, say
 from acceptance.report.outputs import check_targets, claimed, report_paths
 
@@ -31,8 +32,8 @@ def build_parser() -> argparse.ArgumentParser:
         "--model": (
             "ONNX file or Core ML package (default: the bundled model); several are compared"
         ),
-        "--predictions": "points exported by another program; several are compared",
-        "--measurements": "a table of a program's own values, such as SNA, SNB and ANB",
+        "--predictions": "a program's points: a file, folder or zip; several are compared",
+        "--measurements": "a program's own values, such as SNA and ANB: a file, folder or zip",
         "--gt": "your tracings: a file or folder for each tracer (with none: a survey)",
         "--model-card": "describes someone else's model; one for each --model in order, - for none",
     }.items():
@@ -107,13 +108,15 @@ def build_parser() -> argparse.ArgumentParser:
     add_image_flags(parser)
     add_tracing_flags(parser)
     add_frame_flags(parser, "predictions")
+    add("--measurement-names", metavar="FILE", help="CSV `name,measurement`: what its names mean")
+    add("--value-column", metavar="HEADING", help="the column with the patient's own values")
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run ceph-accept, and return its exit code."""
     parser = build_parser()
-    arguments = parser.parse_args(argv)
+    arguments, of_each = parse_for_each_product(parser, argv)
     if arguments.demo and (
         arguments.images or arguments.gt or arguments.predictions or arguments.measurements
     ):
@@ -126,21 +129,25 @@ def main(argv: Sequence[str] | None = None) -> int:
 
     def run() -> int:
         with claimed(out):
-            return _run(arguments, out)
+            return _run(arguments, of_each, out)
 
     return run_command(run)
 
 
-def _run(arguments: argparse.Namespace, out: Path) -> int:
+def _run(arguments: argparse.Namespace, of_each: Sequence[argparse.Namespace], out: Path) -> int:
     inputs = [*arguments.model, *arguments.predictions, *arguments.gt, *arguments.model_card]
     inputs += [arguments.images, arguments.criteria, arguments.baseline, arguments.landmark_names]
     inputs += [*arguments.measurements, *arguments.analysis, arguments.adaptation]
-    inputs += [*arguments.gt_disputed, arguments.image_names]
+    inputs += [*arguments.gt_disputed, arguments.image_names, arguments.measurement_names]
     check_targets(report_paths(out), inputs, overwrite=arguments.overwrite)
 
+    from acceptance.inputs import PER_PRODUCT
     from acceptance.pipeline import compare
     from acceptance.report import terminal
 
+    per_product = [
+        {name: getattr(one, name) for name in PER_PRODUCT} for one in map(settings_from, of_each)
+    ]
     images, gt = arguments.images, arguments.gt
     if arguments.demo:
         from acceptance.demo.clinic import write_demo_clinic
@@ -157,7 +164,7 @@ def _run(arguments: argparse.Namespace, out: Path) -> int:
             model_cards=arguments.model_card,
             in_domain_mres=arguments.in_domain_mre,
             progress=progress,
-            settings=settings_from(arguments, synthetic=arguments.demo),
+            settings=settings_from(arguments, synthetic=arguments.demo, per_product=per_product),
         )
 
     from acceptance.report.files import write_report

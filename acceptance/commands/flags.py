@@ -55,7 +55,7 @@ def add_analysis_flag(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         default=[],
         metavar="NAME|FILE",
-        help="Steiner, Downs, Tweed, McNamara, Ricketts, Jarabak, Wits, Eastman, or a TOML file",
+        help="Steiner, Downs, Tweed, McNamara, Ricketts, Jarabak, Wits, Eastman, Further or a file",
     )
 
 

@@ -35,6 +35,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--acknowledge", action="store_true", help="the standing alarms have been looked into")
     add("--encoding", metavar="NAME", help="of a text file of points")
     add("--landmark-names", metavar="FILE", help="CSV `name,landmark`")
+    add("--image-names", metavar="FILE", help="CSV `name,image`: which film each renamed copy is")
     add_image_flags(parser)
     add_frame_flags(parser, "predictions")
     return parser
@@ -48,6 +49,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(path: Path, words: list[str]) -> int:
+    from acceptance.inputs import read_copies
     from acceptance.monitoring.monitor import monitor
     from acceptance.monitoring.views import PAGE, as_text, write_views
     from acceptance.result import Comparison, read_result
@@ -73,6 +75,7 @@ def _run(path: Path, words: list[str]) -> int:
             model=arguments.model,
             model_card=arguments.model_card,
             settings=settings_from(arguments),
+            copies=read_copies(settings_from(arguments)),
             acknowledge=arguments.acknowledge,
             progress=progress,
         )

@@ -92,6 +92,10 @@ class Header:
     """Whether the head faces left once the film is upright; None if the tags do not say."""
     quarter_turns: int = 0
     """The anticlockwise quarter turns that stand it upright."""
+    patient_orientation: tuple[str, ...] = ()
+    """The tag that those two come from."""
+    burnt_in: bool = False
+    """The tags say that text about the patient is burnt into the pixels."""
     for_processing: bool = False
     """The detector's raw values, which were not meant to be looked at."""
     synthetic: bool = False

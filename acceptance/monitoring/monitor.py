@@ -2,7 +2,7 @@
 
 import datetime
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -67,6 +67,7 @@ def monitor(
     model_card: Path | None = None,
     settings: Settings,
     acknowledge: bool = False,
+    copies: Mapping[str, str] | None = None,
     progress: Progress | None = None,
 ) -> Monitored:
     """Take in new films, and give each unit's state. `acknowledge` clears the earlier alarms."""
@@ -75,7 +76,9 @@ def monitor(
     product = _adapted(product, accepted, settings.adaptation)
     if accepted.record.scale == "tags":  # or the change of scale alone would raise an alarm
         settings = replace(settings, scale="tags")
-    cohort = build_cohort(images, (), settings.reading(), exported=exported)
+    cohort = build_cohort(
+        images, (), settings.reading(), exported=exported, copies=copies, progress=progress
+    )
     history = History(history_file, accepted)
     if acknowledge:
         history.acknowledge()

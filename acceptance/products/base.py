@@ -62,6 +62,8 @@ class Answers:
     """Those that its file names."""
     ambiguous: Mapping[str, Sequence[Measure]] = field(default_factory=dict)
     """Headings that were left out because they have several meanings."""
+    column: str | None = None
+    """The heading of the column that its values were read from, where there was a choice."""
     magnification: float | None = None
     """That of its lengths, where the user stated it. It has been divided out."""
     own_points_mm: Mapping[Film, Floats] = field(default_factory=dict)

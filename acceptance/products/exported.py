@@ -32,6 +32,8 @@ def rows_for(films: Sequence[Film], paired: Paired) -> tuple[dict[Film, Tracing]
                 " predictions",
                 "Put each program's points in a file of its own.",
             )
+        elif found[0].fault and found[0].whose:
+            unanswered[film] = f"has results in {found[0].where}, a file that {found[0].fault}."
         else:
             rows[film] = found[0]
     return rows, unanswered
@@ -43,7 +45,7 @@ def given_untraced(
     """What the file gives on each film that nobody traced, with the `measures` of those points."""
     traced, given = {film.key for film in cohort.films}, {}
     for key, (row, *_) in paired.by_image.items():
-        if key not in traced:
+        if key not in traced and not row.fault:
             points = (row.points | row.further).items()
             names = {identity(name) for name, p in points if p.placed and (p.x or p.y)}
             names |= {

@@ -41,7 +41,9 @@ class ExportedMeasurements:
             m.name: (self._magnification or 1) if m.unit == "mm" else 1 for m in table.measures
         }
         by_film: dict[str, dict[str, float]] = {}
-        for image, values in table.values.items():
+        for image, values in (
+            (row.image, row.values) for row in self.file.tracings if not row.whose
+        ):
             known = by_film.setdefault((cohort.index.find(image).names or [image])[0], {})
             if any(known.setdefault(name, value) != value for name, value in values.items()):
                 raise InputError(
@@ -51,7 +53,8 @@ class ExportedMeasurements:
                 )
         return Answers(
             measurements={
-                film: {n: v / divisors[n] for n, v in by_film[film.key].items()} for film in rows
+                film: {n: v / divisors[n] for n, v in row.values.items()}
+                for film, row in rows.items()
             },
             unanswered=unanswered,
             file=paired.file,
@@ -59,6 +62,7 @@ class ExportedMeasurements:
             has_points=False,
             measures=table.measures,
             ambiguous=table.ambiguous,
+            column=table.column,
             magnification=self._magnification,
         )
 

@@ -18,6 +18,7 @@ _SENTENCES = ("message", "reason", "reasons", "next_steps", "notes", "note", "fl
 _LISTS_OF_NAMES = Code.UNTRACED_IMAGES, Code.FILES_IGNORED, Code.INPUT_NOT_USED
 _SKIPPED_IN_THE_APP = re.compile(r"Skipped (.+?): ")
 _PATHS = re.compile(r"(?<=ceph-finetune) .*|(?<=--landmark-names) (?![a-z]+\b[ .,]).*[/\\.].*")
+_PRODUCTS_FILE = re.compile(r"(?<=has results in ).*(?=\.$)")
 _TOO_SHORT_TO_TELL = re.compile(r"\d{1,4}|.{1,2}")
 """Such a name says nothing of a patient, and cannot be told from a figure in a sentence."""
 
@@ -60,6 +61,7 @@ def shareable(result: Result) -> Result:
         for name, alias in aliases:
             if name in sentence:
                 sentence = re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", alias, sentence)
+        sentence = _PRODUCTS_FILE.sub("a file that cannot be used (see result.json)", sentence)
         return _PATHS.sub(" (see result.json)", sentence)
 
     def hidden(part: Any, field: str = "") -> Any:

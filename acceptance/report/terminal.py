@@ -24,7 +24,7 @@ _MOST_OF_A_KIND, _MOST_SKIPPED = 3, 10
 _CHANGE_THE_SCOPE = (
     Code.LENGTHS_WITHHELD, Code.MEASUREMENT_AMBIGUOUS, Code.MEASUREMENT_CONVENTION,
     Code.MEASUREMENT_UNAVAILABLE, Code.SCALE_WRONG, Code.DISPUTED_TRACING_UNUSED,
-    Code.ADAPTATION_UNCONFIRMED,
+    Code.ADAPTATION_UNCONFIRMED, Code.COLUMN_CHOSEN,
 )  # fmt: skip
 """The findings that are printed without --verbose, beside those that are a unit's reasons."""
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from models.landmarks import LANDMARKS
+
 _HEADINGS = {
     "image": (
         "image", "imagepath", "imagename", "imagefile", "imagefilename", "imageid", "file",
@@ -30,6 +32,14 @@ _WIDE = (
     ),
     re.compile(r"(?P<axis>[xy])[\s_.\-]*(?P<name>[0-9]+|(?<=[\s_.\-]).+)(?P<unit>)", re.I),
 )
+
+
+_CL_DETECTION = re.compile(r"p(?P<name>[0-9]+)(?P<axis>[xy])(?P<unit>)")
+
+
+def cl_detection_name(number: int) -> str:
+    """CL-Detection's first 19 landmarks are ISBI's. The others are scored under their numbers."""
+    return LANDMARKS[number - 1] if 0 < number <= len(LANDMARKS) else f"CL-Detection {number}"
 
 
 def heading_key(heading: str) -> str:
@@ -74,7 +84,9 @@ def read_columns(headings: Sequence[str]) -> Columns:
     for index, (heading, key) in enumerate(zip(headings, keys, strict=True)):
         if not heading or index in columns.roles.values() or _ROLES.get(key) == "own_output":
             continue
-        match = next(filter(None, (form.fullmatch(heading) for form in _WIDE)), None)
+        match = next(
+            filter(None, (form.fullmatch(heading) for form in (*_WIDE, _CL_DETECTION))), None
+        )
         if not match or columns.is_long:
             columns.unused.append(heading)
             continue
@@ -85,4 +97,7 @@ def read_columns(headings: Sequence[str]) -> Columns:
         if axes.setdefault(match["axis"].lower(), index) != index:
             columns.repeated.append(heading)
         columns.in_mm |= (match["unit"] or "").lower() == "mm"
+    if keys[:1] == ["imagefile"] and {"p38x", "p53x"} & set(keys):
+        wide = columns.wide.items()
+        columns.wide = {cl_detection_name(int(n)) if n.isdecimal() else n: axes for n, axes in wide}
     return columns

@@ -1,45 +1,32 @@
-"""A product's table of measurements, wide or long, as spreadsheets save it."""
+"""A product's measurements: one table for all films, or a folder or zip with a file for each."""
 
 import math
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
-from acceptance.analyses.definitions import Analysis, Measure
+from acceptance.analyses.definitions import Analysis, Measure, measures_of, standard_analyses
 from acceptance.analyses.spellings import meanings_of, split_unit
-from acceptance.tracings.columns import heading_key, read_columns
-from acceptance.tracings.numbers import parse_decimal
-from acceptance.tracings.records import TracingFile
-from acceptance.tracings.sheets import HEADER_WITHIN_ROWS, Row, check_width, read_sheets
-from acceptance.tracings.source import Source
-from models.common.errors import InputError
-from models.common.files import read_bytes
-from models.common.text import count, some
-
-_LONG = {
-    "name": ("measurement", "measurementname", "measure", "parameter", "variable", "item", "name"),
-    "value": ("value", "result", "measured"),
-    "unit": ("unit", "units"),
-    "analysis": ("analysis",),
-}
-_INSTEAD_OF_IMAGE = ("patient", "patientid", "patientname", "case", "id", "name")
-_SUMMARY = re.compile(
-    r"((grand |sub)?totals?|summe?|mean|average|median|sd|std\.? ?dev|min|max"
-    r"|(norm|normal|reference)s?( ?values?)?)[.:]?",
-    re.IGNORECASE,
+from acceptance.tracings.charts import (
+    Label,
+    number_in,
 )
-_LIKE_A_NUMBER = re.compile(r"[^a-z\d]*\d+([.,]\d+)?(e[+-]?\d+)?[^a-z\d]*")
-_NO_VALUE = re.compile(r"#.*|n\. ?[ad]\.?|k\. ?a\.?|\?+")
+from acceptance.tracings.naming import read_rows
+from acceptance.tracings.records import Tracing, TracingFile
+from acceptance.tracings.value_files import (
+    MOST_HEADINGS,
+    TABLE_FORMS,
+    UnknownMeasurementsError,
+    all_cells,
+)
+from models.common.errors import InputError
+from models.common.text import count
+
 _FAR_FROM_ZERO = 10
 """A measurement whose norm is this many times its limit is never 0 in a patient."""
 _BEYOND_ANY = 999
-_MOST_HEADINGS = 1000
-_MOST_LOOKED_AT = 40
-_FORMS = "Head the columns `image,SNA,SNB,ANB,...`, or `image,measurement,value`."
 
 
 @dataclass(frozen=True)
@@ -53,53 +40,89 @@ class MeasuredFile:
     measures: list[Measure]
     ambiguous: dict[str, list[Measure]]
     """Headings that were left out because they have several meanings."""
+    resolved: dict[str, str] = field(default_factory=dict)
+    """For each of the file's own names, the measurement that it was taken for, or ""."""
+    column: str | None = None
+    """The heading of the column that was read, where there was a choice."""
 
 
-class _Heading(NamedTuple):
-    name: str
-    analysis: str = ""
+def read_measurement_names(path: Path, encoding: str | None) -> dict[str, str]:
+    """Read --measurement-names: what each of a product's own names means, or "" for nothing."""
+    return {
+        row["name"]: row["measurement"]
+        for _, row in read_rows(path, ("name", "measurement"), encoding)
+    }
 
-    def __str__(self) -> str:
-        return f"{self.analysis} {self.name}".strip()
 
+def read_measurements(
+    path: Path,
+    chosen: Sequence[Analysis],
+    encoding: str | None,
+    names: Mapping[str, str] | None = None,
+    column: str | None = None,
+) -> MeasuredFile:
+    """Read a product's measurements. The `chosen` analyses settle names with several meanings.
 
-def read_measurements(path: Path, chosen: Sequence[Analysis], encoding: str | None) -> MeasuredFile:
-    """Read a table of measurements. The `chosen` analyses settle names with several meanings."""
-    rows = TracingFile(path, predictions=True)
-    cells = defaultdict(list)
-    source = Source(path, path.name, read_bytes(path), encoding)
-    for where, image, heading, text in _cells(source, chosen, rows.notes):
+    `names` and `column` are the user's word on what a name means, and on which column to read.
+    """
+    rows, cells = TracingFile(path, predictions=True), defaultdict(list)
+    given = {
+        " ".join(name.casefold().split()): _named(meaning, chosen)
+        for name, meaning in (names or {}).items()
+    }
+
+    @cache
+    def meanings_for(label: Label, units: tuple[str, ...] = ()) -> list[Measure]:
+        for key in (str(label), label.name, split_unit(label.name)[0]):
+            if (key := " ".join(key.casefold().split())) in given:
+                return given[key]
+        return meanings_of(" ".join([label.name, *units]), chosen, label.analysis)
+
+    found, column = all_cells(
+        path, encoding, rows, lambda text: bool(meanings_for(Label(text))), column
+    )
+    for where, image, heading, text in found:
         cells[heading].append((where, image, text))
-        if len(cells) > _MOST_HEADINGS:
-            raise InputError(path, f"names over {_MOST_HEADINGS} measurements", _FORMS)
+        if len(cells) > MOST_HEADINGS:
+            raise InputError(path, f"names over {MOST_HEADINGS} measurements", TABLE_FORMS)
     meanings = {}
     for heading, listed in cells.items():
         # A unit may stand after each value, as in 82.5°, and not in the heading.
         units = filter(None, {split_unit(text)[1] for *_, text in listed})
-        meanings[heading] = meanings_of(" ".join([heading.name, *units]), chosen, heading.analysis)
+        meanings[heading] = meanings_for(heading, tuple(units))
     taken = {found[0].name for found in meanings.values() if len(found) == 1}
     values: dict[str, dict[str, float]] = defaultdict(dict)
     measures = []
     ambiguous = {}
-    for heading, found in meanings.items():
+    resolved = dict.fromkeys(map(str, meanings), "")
+    for heading, fitting in meanings.items():
         # Beside "U1-NA mm", a plain "U1-NA" can only be the angle.
-        found = [measure for measure in found if measure.name not in taken] or found
-        if not found:
-            rows.notes.append(f"'{heading}', which is no known measurement in that unit")
-        elif len(found) > 1:
-            ambiguous[str(heading)] = found
+        fitting = [measure for measure in fitting if measure.name not in taken] or fitting
+        if not fitting:
+            rows.notes.append(f"'{heading.name}', which is no known measurement in that unit")
+        elif len(fitting) > 1:
+            ambiguous[str(heading)] = fitting
         else:
-            measures += found
+            measures += fitting
+            resolved[str(heading)] = fitting[0].name
             for where, image, text in cells[heading]:
-                _store(values[image], found[0].name, text, path, where)
-                rows.tracing(image, "", where).values = values[image]
+                _store(rows.tracing(image, "", where), values[image], fitting[0].name, text, where)
     if not measures:
-        given = some(list(map(str, cells))) or "none"
-        cause = f"holds no measurement that is known for certain (it has {given})"
-        raise InputError(path, cause, f"{_FORMS} docs/analyses.md lists the names and their units.")
+        raise UnknownMeasurementsError(path, list(resolved))
     if dropped := sum(_drop_placeholders(row, measures) for row in values.values()):
         rows.notes.append(f"{count(dropped, 'placeholder')} such as 0 or -999")
-    return MeasuredFile(rows, values, list({m.name: m for m in measures}.values()), ambiguous)
+    measures = list({measure.name: measure for measure in measures}.values())
+    return MeasuredFile(rows, values, measures, ambiguous, resolved, column)
+
+
+def _named(name: str, chosen: Sequence[Analysis]) -> list[Measure]:
+    known = measures_of([*chosen, *standard_analyses()])
+    if len(found := [known[name]] if name in known else meanings_of(name, chosen)) != 1 and name:
+        remedy = (
+            "Give a name from docs/analyses.md, with its analysis or mm where it has two meanings."
+        )
+        raise InputError("--measurement-names", f"'{name}' is not one measurement", remedy)
+    return found if name else []
 
 
 def _drop_placeholders(values: dict[str, float], measures: Sequence[Measure]) -> int:
@@ -118,82 +141,15 @@ def _drop_placeholders(values: dict[str, float], measures: Sequence[Measure]) ->
     return len(dropped)
 
 
-def _number(text: str) -> float:
-    """Parse a value without its mm or degrees, or the stars that mark it as outside its norm."""
-    text = split_unit(text)[0].strip(" *")
-    return math.nan if _NO_VALUE.fullmatch(text) else parse_decimal(text)
-
-
-def _store(values: dict[str, float], name: str, text: str, path: Path, where: str) -> None:
+def _store(row: Tracing, values: dict[str, float], name: str, text: str, where: str) -> None:
+    """A fault in a table stops the run. One in a patient's own file costs only that patient."""
+    row.values, fault = values, None
     try:
-        value = _number(text)
+        if math.isfinite(value := number_in(text)) and values.setdefault(name, value) != value:
+            fault = f"{where} gives its image a second {name}", "Delete one of the two."
     except ValueError as error:
-        remedy = "Write it plainly, such as 82.5, or leave it empty."
-        raise InputError(path, f"{where}: {name} {error}", remedy) from error
-    if math.isfinite(value) and values.setdefault(name, value) != value:
-        raise InputError(path, f"{where} gives its image a second {name}", "Delete one of the two.")
-
-
-def _roles(headings: Sequence[str], chosen: Sequence[Analysis]) -> dict[str, int]:
-    """The columns that hold no measurement of their own. Empty for a row that is no header."""
-    roles = read_columns(headings).roles
-    keys = list(map(heading_key, headings))
-    long = {
-        role: keys.index(key)
-        for role, names in _LONG.items()
-        if (key := next((name for name in names if name in keys), None))
-    }
-    long = long if {"name", "value"} <= long.keys() else {}
-    others = [keys.index(key) for key in _INSTEAD_OF_IMAGE if key in keys]
-    others = [column for column in others if column not in long.values()]
-    # A title, too, may start with "Patient".
-    if others and (long or any(meanings_of(h, chosen) for h in headings[:_MOST_LOOKED_AT])):
-        roles.setdefault("image", others[0])
-    return roles | long if "image" in roles and sum(map(bool, headings)) > 1 else {}
-
-
-def _cells(
-    source: Source, chosen: Sequence[Analysis], notes: list[str]
-) -> Iterator[tuple[str, str, _Heading, str]]:
-    """Where it stands, the image, the heading and the text of each value."""
-    roles_of = partial(_roles, chosen=chosen)
-    for sheet in read_sheets(source, lambda cells: bool(roles_of(cells))):
-        start = next(
-            (n for n, row in enumerate(sheet[:HEADER_WITHIN_ROWS]) if roles_of(row[1])), None
-        )
-        if start is None:
-            continue
-        headings = sheet[start][1]
-        image = ""
-        roles = roles_of(headings)
-        width = max(column for column, heading in enumerate(headings) if heading) + 1
-        columns = [n for n, heading in enumerate(headings) if heading and n not in roles.values()]
-        columns = [roles["value"]] if "value" in roles else columns
-        body = [(at, row + [""] * (width - len(row))) for at, row in sheet[start + 1 :]]
-        for where, row in _without_footer(body, columns, notes):
-            # In a long table, a merged cell names its film on the first of its rows alone.
-            if row[roles["image"]] or "value" not in roles:
-                image = row[roles["image"]]
-            if row[:width] == headings[:width] or not image:
-                continue
-            if _SUMMARY.fullmatch(image):
-                notes.append(f"{where}, which is a summary row")
-                continue
-            check_width(source.path, where, row[width:])
-            if "value" in roles:
-                name, unit, analysis = (
-                    row[roles[role]] if role in roles else ""
-                    for role in ("name", "unit", "analysis")
-                )
-                yield where, image, _Heading(f"{name} {unit}".strip(), analysis), row[columns[0]]
-            else:
-                yield from ((where, image, _Heading(headings[n]), row[n]) for n in columns)
-
-
-def _without_footer(rows: list[Row], columns: Sequence[int], notes: list[str]) -> list[Row]:
-    """Drop the rows after the last one that holds a number, as they are remarks."""
-    for end in range(len(rows), 0, -1):
-        if any(_LIKE_A_NUMBER.fullmatch(split_unit(rows[end - 1][1][n])[0]) for n in columns):
-            notes += [f"{where}, which holds no value" for where, _ in rows[end:]]
-            return rows[:end]
-    return rows
+        fault = f"{where}: {name} {error}", "Write it plainly, such as 82.5, or leave it empty."
+    if fault and not row.whose:
+        raise InputError(row.source, *fault)
+    if fault:
+        row.fault = f"cannot be used ({fault[0]})"

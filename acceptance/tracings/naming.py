@@ -16,7 +16,7 @@ from models.landmarks import (
     identity,
     is_everyday_name,
     known_name,
-    nearest_name,
+    with_nearest,
 )
 
 Meanings = Mapping[str, str]
@@ -59,8 +59,8 @@ def read_meanings(path: Path, side: Side, encoding: str | None = None) -> Meanin
             remedy = "Write `gt`, `predictions` or nothing."
             raise InputError(path, f"{where} has '{file}' in the `file` column", remedy)
         if given and not known_name(given):
-            remedy = f"The nearest is {nearest_name(given)}. Leave it empty for an extra point."
-            raise InputError(path, f"{where}: '{given}' is no landmark", remedy)
+            remedy = "Correct it, or leave it empty for an extra point."
+            raise InputError(path, f"{where}: {with_nearest(given)} is no landmark", remedy)
         symbol = known_name(given) or ""
         if (
             file.upper() in ("", side.name)

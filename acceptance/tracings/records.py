@@ -11,9 +11,18 @@ import numpy as np
 
 from acceptance.tracings.frames import Frame
 from acceptance.tracings.naming import Meanings, explained, resolve
+from acceptance.tracings.source import Source
+from acceptance.tracings.whose import Whose, whose
 from models.common.arrays import Floats
 from models.common.errors import InputError
-from models.landmarks import ALL_LANDMARKS, INDEX, LANDMARKS, LandmarkSet, identity, nearest_name
+from models.landmarks import (
+    ALL_LANDMARKS,
+    INDEX,
+    LANDMARKS,
+    LandmarkSet,
+    identity,
+    with_nearest,
+)
 
 _FAR = 1e9
 _PLACEHOLDERS = {-1, -9, -99, -100, -999, -1000, -9999, -99999, 9999, 99999}
@@ -69,6 +78,14 @@ class Tracing:
     """Why none of its points can be used."""
     prompted: bool = False
     """The file says that the tracer started from a model's points."""
+    whose: Whose | None = None
+    """Set where a whole file is one film's. `image` is then that file's path, with no suffix."""
+    conflict: bool = False
+    """Its fault is that two files give different answers for its film."""
+    own_name: str | None = None
+    """The name of its file, where that may be the film's instead of `image`."""
+    numbered: bool = False
+    """`image` is a number, which may end the film's name."""
 
     def place(self, symbol: str, point: Point) -> None:
         """Set one of the 19. A second place is an error in a table, and elsewhere voids it."""
@@ -164,6 +181,10 @@ class TracingFile:
         """The landmark that each of the file's own names was taken for."""
         self._further: dict[str, str] = {}
 
+    def count(self) -> int:
+        """The number of tracings so far."""
+        return len(self._tracings)
+
     @property
     def landmarks(self) -> LandmarkSet:
         """The 19, and every other name in the file."""
@@ -173,12 +194,6 @@ class TracingFile:
     def tracings(self) -> list[Tracing]:
         """One tracing for each film and tracer, in the order read."""
         return list(self._tracings.values())
-
-    @property
-    def unknown_names(self) -> Mapping[str, str]:
-        """Each name that is none of the 19, with the nearest that is."""
-        names = [name for name, taken in self.resolved.items() if taken not in LANDMARKS]
-        return {name: nearest_name(name) for name in names[:40]}
 
     def tracing(self, image: str, rater: str, where: str, **fixed: Any) -> Tracing:
         """Find or start a tracer's tracing of a film. A new one takes `fixed` as further fields."""
@@ -190,6 +205,12 @@ class TracingFile:
     def add(self, tracing: Tracing, name: str, point: Point) -> None:
         """Add a point under the file's own name for it. `settle` later decides what that means."""
         tracing.marks.append((self._names.setdefault(name, name.strip()), point))
+
+    def add_unreadable(self, source: Source, error: InputError) -> None:
+        """Note that one patient's file is of no use, which costs only that patient."""
+        whose_it_is = whose(source.name, ())
+        self.tracing(source.own_name, "", source.name, whose=whose_it_is).fault = error.cause
+        self.notes.append(f"{source.name}, which {error.cause}")
 
     def add_in_order(self, tracing: Tracing, points: list[Point]) -> None:
         """Add points that have no names, to be numbered by their order."""
@@ -253,7 +274,7 @@ class TracingFile:
                 f"Name the incisor tips UIT and LIT, {explain}",
             )
         if taken.isdisjoint(ALL_LANDMARKS):
-            listed = ", ".join(f"'{n}' (nearest: {near})" for n, near in self.unknown_names.items())
+            listed = ", ".join(map(with_nearest, list(self.resolved)[:40]))
             raise UnknownNamesError(
                 self,
                 f"holds none of the 19 landmarks{', only ' + listed if listed else ''}",

@@ -5,12 +5,13 @@ import io
 import re
 import unicodedata
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
 
 from python_calamine import CalamineWorkbook, CellError, SheetTypeEnum, load_workbook
 
+from acceptance.tracings.documents import html_rows, pdf_rows
 from acceptance.tracings.source import Source
 from models.common.errors import InputError
 from models.common.files import check_size
@@ -41,6 +42,8 @@ def read_sheets(source: Source, is_header: Callable[[Sequence[str]], bool]) -> l
     """Read each sheet's non-empty rows. Text is split by the delimiter that reveals a header."""
     if source.is_binary:
         return _workbook(source)
+    if source.is_pdf or source.is_html:
+        return [cleaned(pdf_rows(source) if source.is_pdf else html_rows(source))]
     text = source.text
     stated = re.match(r'\s*"?sep=(.)', text, re.IGNORECASE)
     delimiters = [*(stated[1] if stated else ""), ",", ";", "\t", "|"]
@@ -51,6 +54,11 @@ def read_sheets(source: Source, is_header: Callable[[Sequence[str]], bool]) -> l
         if any(is_header(cells) for _, cells in start):
             return [list(_rows(source.path, text, delimiter))]
     return [list(islice(_rows(source.path, text[:2000], delimiters[0], strict=False), 1))]
+
+
+def cleaned(rows: Iterable[Row]) -> list[Row]:
+    """The rows that are not empty, with clean cells."""
+    return [(where, cells) for where, raw in rows if any(cells := list(map(clean_cell, raw)))]
 
 
 def check_width(path: Path, where: str, unheaded: Sequence[str]) -> None:

@@ -1,12 +1,14 @@
 """A file of points as the formats see it: bytes, text or JSON, each worked out once."""
 
 import json
+import posixpath
 import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from models.common.errors import InputError
 from models.common.files import decode_text
 
 
@@ -19,6 +21,23 @@ class Source:
     """Its path below the folder that was given, or else its file name."""
     data: bytes
     encoding: str | None = None
+    fault: InputError | None = None
+    """Why one file of several could not be opened."""
+
+    @property
+    def own_name(self) -> str:
+        """Its `name` with no suffix."""
+        return posixpath.splitext(self.name)[0]
+
+    @property
+    def is_pdf(self) -> bool:
+        """Whether it is a PDF."""
+        return self.data.startswith(b"%PDF")
+
+    @property
+    def is_html(self) -> bool:
+        """Whether it is a web page with a table, as some programs save under the suffix .xls."""
+        return bool(re.match(r"\s*<", self.text) and re.search("<table", self.text, re.IGNORECASE))
 
     @property
     def is_zip(self) -> bool:
@@ -33,7 +52,11 @@ class Source:
     @cached_property
     def text(self) -> str:
         """Its text, which is empty for a workbook or an archive."""
-        return "" if self.is_binary else decode_text(self.data, self.path, self.encoding)
+        return (
+            ""
+            if self.is_binary or self.is_pdf
+            else decode_text(self.data, self.path, self.encoding)
+        )
 
     @cached_property
     def json(self) -> Any:

@@ -9,6 +9,7 @@ from acceptance.tracings.numbers import NumberStyle, is_blank, parse_decimal
 from acceptance.tracings.records import COLUMN, Point, TracingFile
 from acceptance.tracings.sheets import HEADER_WITHIN_ROWS, Row, check_width, read_sheets
 from acceptance.tracings.source import Source
+from acceptance.tracings.whose import whose
 from models.common.errors import InputError
 from models.landmarks import canonical_name
 
@@ -22,9 +23,23 @@ _FORMS = (
 )
 
 
-def read_table(source: Source, into: TracingFile) -> None:
-    """Add the points of every sheet that has a table of them to `into`."""
-    sheets = read_sheets(source, lambda cells: read_columns(cells).is_table)
+def read_table(source: Source, into: TracingFile, *, one_film: bool) -> bool:
+    """Add the points of every sheet that has a table of them to `into`.
+
+    A file among several may be of `one_film` and have no column for it, or hold no points at all,
+    which gives False.
+    """
+    sheets = read_sheets(
+        source, lambda cells: read_columns(["image", *cells] if one_film else cells).is_table
+    )
+    if one_film:
+        sheets = [_with_its_film(rows, source, into) for rows in sheets]
+        if not any(
+            read_columns(cells).is_table
+            for rows in sheets
+            for _, cells in rows[:HEADER_WITHIN_ROWS]
+        ):
+            return False
     tables = 0
     for rows in filter(None, sheets):
         for start, (where, cells) in enumerate(rows[:HEADER_WITHIN_ROWS]):
@@ -48,6 +63,21 @@ def read_table(source: Source, into: TracingFile) -> None:
             "has no header row that names the image and the points" if any(sheets) else "is empty"
         )
         raise InputError(into.path, cause, _FORMS)
+    return True
+
+
+def _with_its_film(rows: list[Row], source: Source, into: TracingFile) -> list[Row]:
+    """The rows with a first column that names the file's own film, unless they have one."""
+    for start, (where, cells) in enumerate(rows[:HEADER_WITHIN_ROWS]):
+        headings = ["landmark" if heading_key(cell) == "name" else cell for cell in cells]
+        if "image" not in read_columns(cells).roles and read_columns(["image", *headings]).is_table:
+            clues = whose(source.name, (above for _, above in rows[:start]))
+            into.tracing(source.own_name, "", source.name, whose=clues, from_table=False)
+            body = [
+                (f"{source.name} {at}", [source.own_name, *row]) for at, row in rows[start + 1 :]
+            ]
+            return [(where, ["image", *headings]), *body]
+    return rows
 
 
 def _check_header(into: TracingFile, columns: Columns, where: str) -> None:

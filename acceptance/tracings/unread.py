@@ -2,6 +2,7 @@
 
 import re
 
+from acceptance.tracings.documents import TYPE_THEM_IN
 from acceptance.tracings.source import Source
 
 _SPREADSHEET = "Save it as CSV or .xlsx."
@@ -21,12 +22,11 @@ _BY_SUFFIX = {
     (".7z", ".rar", ".gz", ".tar"): ("an archive other than zip", "Unpack it first."),
 }
 _BY_START = {
-    rb"%PDF": ("a PDF", _COORDINATES),
     rb".{128}DICM": (
         "a DICOM file with no named point",
         "Give a structured report or a presentation state that labels each point.",
     ),
-    rb"\x89PNG|\xff\xd8\xff|II\*\0|MM\0\*": ("a picture", _COORDINATES),
+    rb"\x89PNG|\xff\xd8\xff|II\*\0|MM\0\*": ("a picture", TYPE_THEM_IN),
     rb"[0-9]+( [01]\.?[0-9]*){6}": ("a YOLO label file", "Export the project as COCO keypoints."),
     rb"(<\?xml[^>]*>)?\s*<annotation>": (
         "a Pascal VOC file",

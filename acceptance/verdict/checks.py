@@ -15,7 +15,7 @@ from models.common.fields import Number, Pair, Text
 from models.landmarks import LANDMARKS
 
 _MOST_IMAGES_WORTH_ASKING = 300
-_DEVIATIONS_TO_DECIDE = 3.2
+_DEVIATIONS_TO_DECIDE = 3.7
 """Standard errors from a mean to its limit: for the interval's end, and for the new patients."""
 _ROUNDING = 1e-9
 _MOST_STRETCH = 1.5

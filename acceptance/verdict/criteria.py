@@ -21,7 +21,7 @@ from acceptance.stored import validated
 from models.card import Strict
 from models.common.errors import InputError
 from models.common.files import read_toml
-from models.landmarks import KEY_LANDMARKS, LANDMARKS, known_name, nearest_name
+from models.landmarks import KEY_LANDMARKS, LANDMARKS, known_name, with_nearest
 
 Limit = Annotated[PositiveFloat, Exactly()]
 Percent = Annotated[float, Field(ge=0, le=100), Exactly()]
@@ -150,7 +150,7 @@ def measures_named(names: Iterable[str], chosen: Sequence[Analysis]) -> list[Mea
 
 def _symbol(name: str) -> str:
     if not (symbol := known_name(name)):
-        raise ValueError(f"'{name}' is no landmark; the nearest is {nearest_name(name)}")
+        raise ValueError(f"{with_nearest(name)} is no landmark")
     return symbol
 
 

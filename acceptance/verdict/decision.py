@@ -15,7 +15,7 @@ from acceptance.verdict.subgroups import Subgroup
 from models.common.text import some
 
 Verdict = Literal["pass", "fail", "inconclusive"]
-_USUAL_SAMPLE = 20, 30
+_USUAL_SAMPLE = 20, 50
 
 
 @dataclass(frozen=True)
@@ -103,8 +103,8 @@ def _more_patients(open_checks: Sequence[Check], n_patients: int, criteria: Crit
     if not (more or near) and n_patients >= criteria.min_patients:
         return None
     # A small sample says little of its own spread, so the advice stays near the usual numbers.
-    least = max(_USUAL_SAMPLE[0], criteria.min_patients, round(1.5 * n_patients))
-    most = max(_USUAL_SAMPLE[1], least, 3 * n_patients)
+    least = max(_USUAL_SAMPLE[0], criteria.min_patients, 2 * n_patients)
+    most = max(_USUAL_SAMPLE[1], least, 6 * n_patients)
     return (most if near else min(max(n_patients + more, least), most)) - n_patients
 
 

@@ -1,6 +1,7 @@
 """What every route needs: the project, and a way to render a page."""
 
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -37,11 +38,12 @@ class Context:
     pool: DecoderPool
 
     def uploaded(self, token: str) -> Path:
-        """The file that /uploads answered `token` for."""
+        """The file that /uploads answered `token` for, or their folder if there are several."""
         folders = {folder.name: folder for folder in (self.project.folder / UPLOADS).glob("*")}
         if token not in folders:
             raise CephError("Choose the file again.")
-        return next(folders[token].iterdir())
+        first, *others = islice(folders[token].iterdir(), 2)
+        return folders[token] if others else first
 
 
 def _context(request: Request) -> Context:

@@ -168,9 +168,12 @@ def give_pixel_size(
 
 
 @router.post("/uploads")
-async def upload(request: Request, here: Here, name: str) -> dict[str, str]:
-    """The body is the file. Its name is kept for messages, but never leaves its own folder."""
-    safe, token = "_" + re.sub(r"[^\w.()-]", "_", name)[-80:].rstrip("."), secrets.token_hex(8)
+async def upload(request: Request, here: Here, name: str, beside: str = "") -> dict[str, str]:
+    """The body is the file. With `beside`, it joins the upload that has that token."""
+    safe = "_" + re.sub(r"[^\w.()-]", "_", name)[-80:].rstrip(".")
+    token = beside if beside and here.uploaded(beside) else secrets.token_hex(8)
+    if (here.project.folder / UPLOADS / token / safe).exists():
+        raise CephError(f"Two files are called {name}. Give a zip of their folders instead.")
     check_size(Path(safe), int(request.headers.get("content-length", 0)))
     with (
         atomic_path(here.project.folder / UPLOADS / token / safe) as staged,

@@ -8,10 +8,12 @@ from fastapi import APIRouter, Body, Request, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 
+from acceptance.analyses.definitions import measures_of, standard_analyses
 from acceptance.app import copies, products
 from acceptance.app.plan import Name, completed, plan_of
 from acceptance.app.routes.context import Here, page
 from acceptance.app.storage.products import ProductKind
+from acceptance.images.copies import CopyFormat
 from acceptance.tracings.numbers import parse_decimal
 from models.common.errors import CephError
 from models.landmarks import ALL_LANDMARKS, full_name
@@ -48,25 +50,35 @@ def product_page(request: Request, here: Here) -> Response:
         "product",
         plan=plan,
         products=found,
-        names={
-            p.id: products.names_in(project, project.folder / p.file)
-            for p in found
-            if p.kind == "points" and p.file
+        matchings={p.id: products.matching_of(project, p) for p in found},
+        choices={
+            "points": {name: full_name(name) for name in ALL_LANDMARKS},
+            "measurements": {
+                n: f"{n} ({m.unit or 'ratio'})" for n, m in measures_of(standard_analyses()).items()
+            },
         },
-        landmarks={name: full_name(name) for name in ALL_LANDMARKS},
-        reading=products.reading_of(project),
+        readings={p.id: products.reading_of(project, p) for p in found},
+        held_back=project.get("held_back", []),
         exported=(project.folder / copies.ZIP_NAME).exists(),
-        films={copies.code_of(film): film for film in completed(project, plan)},
+        films=completed(project, plan),
+        copy_names={
+            path: name
+            for name, path in copies.copies_in(project).items()
+            if name.startswith("film-")
+        },
         typed={p.id: project.products.typed(p.id) for p in found},
-        has_exports=any(p.kind not in ("bundled", "model") for p in found),
     )
 
 
 @router.post("/product/copies")
-def export_copies(here: Here, further: Annotated[int, Field(ge=0), Body(embed=True)] = 0) -> None:
+def export_copies(
+    here: Here,
+    further: Annotated[int, Field(ge=0), Body(embed=True)] = 0,
+    form: Annotated[CopyFormat, Body(embed=True)] = "dicom",
+) -> None:
     """Start making de-identified copies, with `further` films a unit for a second opinion."""
     here.jobs.start(
-        "Making de-identified copies", partial(copies.export_copies, here.project, further)
+        "Making de-identified copies", partial(copies.export_copies, here.project, further, form)
     )
 
 
@@ -89,28 +101,27 @@ def remove(here: Here, number: int) -> None:
     here.project.products.remove(number)
 
 
-@router.post("/product/reading")
-def set_reading(here: Here, reading: products.FileReading) -> None:
-    """Store how the products' files are read."""
+@router.post("/product/{number}/reading")
+def set_reading(here: Here, number: int, reading: products.FileReading) -> None:
+    """Store how one product's files are read."""
     reading.frame()
-    here.project.set("reading", reading.model_dump())
+    product = here.project.products.get(number)
+    column = reading.column or products.reading_of(here.project, product).column
+    here.project.set(f"reading {number}", reading.model_dump() | {"column": column})
 
 
-@router.post("/product/names")
+@router.post("/product/{number}/names")
 def match_names(
-    here: Here, names: Annotated[list[str], Body()], landmarks: Annotated[list[str], Body()]
+    here: Here,
+    number: int,
+    names: Annotated[list[str], Body()],
+    meanings: Annotated[list[str], Body()],
 ) -> None:
-    """Store the landmark for each of a product's own names."""
-    chosen = [name for name in landmarks if name]
-    if (
-        len(names) != len(landmarks)
-        or len(set(chosen)) < len(chosen)
-        or not set(chosen) <= set(ALL_LANDMARKS)
-    ):
-        raise CephError("Choose each landmark for one name at most.")
-    here.project.set(
-        "names", here.project.get("names", {}) | dict(zip(names, landmarks, strict=True))
-    )
+    """Store the landmark or measurement for each of one product's own names."""
+    if len(names) != len(meanings):
+        raise CephError("Choose one meaning for each name.")
+    matching = dict(zip(names, meanings, strict=True))
+    products.save_matching(here.project, here.project.products.get(number), matching)
 
 
 @router.post("/product/{number}/value")

@@ -15,9 +15,10 @@ async function valuesOf(form) {
       (values[name] ??= []).push(...(type !== "checkbox" || checked ? [value] : []));
     else if (type === "checkbox") values[name] = checked;
     else if (type === "file" && files?.length && field.offsetParent) {
-      values[name] = (
-        await ask(`/uploads?name=${encodeURIComponent(files[0].name)}`, files[0])
-      ).token;
+      for (const file of files) {
+        const query = new URLSearchParams({ name: file.name, beside: values[name] ?? "" });
+        values[name] = (await ask(`/uploads?${query}`, file)).token;
+      }
     } else if (type === "file" || (type === "radio" && !checked) || !value.trim()) continue;
     else if ("json" in dataset) values[name] = JSON.parse(value);
     else values[name] = "number" in dataset ? value.replace(",", ".") : value;

@@ -28,6 +28,12 @@ class ProductTable(StoredTable):
         rows = self._db.rows("SELECT * FROM products ORDER BY id")
         return sorted((StoredProduct(*row) for row in rows), key=lambda p: _ORDER[p.kind])
 
+    def get(self, number: int) -> StoredProduct:
+        """The product with that ID."""
+        if row := self._db.row("SELECT * FROM products WHERE id = ?", number):
+            return StoredProduct(*row)
+        raise CephError("That product has been removed. Reload the page.")
+
     def add(self, name: str, kind: ProductKind, file: str | None, card: str | None) -> None:
         """Add a product, unless there is one of that name."""
         change = "INSERT OR IGNORE INTO products (name, kind, file, card) VALUES (?, ?, ?, ?)"

@@ -73,7 +73,8 @@ class Project(Database):
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
         super().__init__(self.folder / FILE_NAME, "project", PROJECT_VERSION, _SCHEMA)
-        self.run("INSERT OR IGNORE INTO settings VALUES ('seed', ?)", secrets.randbelow(10**9))
+        if self.run("INSERT OR IGNORE INTO settings VALUES ('seed', ?)", secrets.randbelow(10**9)):
+            self.set("copies_named_by_pixels", True)
         self.films, self.tracings = FilmTable(self), TracingTable(self)
         self.rulers, self.products = RulerTable(self), ProductTable(self)
         self.decisions, self.analyses = DecisionTable(self), AnalysisTable(self)
@@ -111,7 +112,7 @@ class Project(Database):
         sources = (
             "id, spacing_x, spacing_y FROM films WHERE id IN (SELECT film FROM tracings)",
             "film, tracer, points, amended FROM tracings WHERE locked NOTNULL",
-            "* FROM settings WHERE name IN ('reading', 'names')",
+            "* FROM settings WHERE name LIKE 'reading%' OR name LIKE 'names%'",
             *(f"* FROM {table}" for table in ("rulers", "products", "typed")),
         )
         rows = [sorted(repr(tuple(row)) for row in self.rows(f"SELECT {s}")) for s in sources]

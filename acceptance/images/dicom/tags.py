@@ -61,6 +61,10 @@ def read_dicom_header(path: Path, device_tags: Sequence[str]) -> Header | None:
         sop_instance_uid=text_of(dataset, "SOPInstanceUID") or None,
         faces_left=faces_left,
         quarter_turns=quarter_turns,
+        patient_orientation=()
+        if faces_left is None
+        else tuple(re.findall("[A-Z]+", text_of(dataset, "PatientOrientation").upper())),
+        burnt_in=text_of(dataset, "BurnedInAnnotation").upper() == "YES",
         for_processing=text_of(dataset, "PresentationIntentType").upper() == "FOR PROCESSING"
         or text_of(dataset, "SOPClassUID") == uid.DigitalXRayImageStorageForProcessing,
         synthetic=text_of(dataset, "ImageComments") == SYNTHETIC_NOTICE,

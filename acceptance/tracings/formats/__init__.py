@@ -4,11 +4,13 @@ from typing import Protocol
 
 from acceptance.tracings.formats import (
     aariz,
+    cl_detection,
     coco,
     cvat,
     fcsv,
     imagej,
     isbi,
+    json_points,
     label_studio,
     labelme,
     slicer,
@@ -29,5 +31,6 @@ class Format(Protocol):
 
 
 FORMATS: tuple[Format, ...] = (
-    label_studio, slicer, coco, labelme, aariz, cvat, fcsv, tps, imagej, isbi,
+    label_studio, slicer, coco, labelme, aariz, cl_detection, json_points, cvat, fcsv, tps, imagej,
+    isbi,
 )  # fmt: skip

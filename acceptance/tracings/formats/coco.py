@@ -27,6 +27,8 @@ def read(source: Source, into: TracingFile) -> None:
         file = (image.get("extra") or {}).get("name") or image["file_name"]
         tracing = into.tracing(file, "", where, size_wh=size_wh)
         names = category.get("keypoints") or [category["name"]]
+        if not category.get("keypoints") and len(values) > 3:
+            names = range(1, len(values) // 3 + 1)
         if len(values) != 3 * len(names):
             into.notes.append(f"{where} has not one point for each of its category's names")
             continue

@@ -18,7 +18,8 @@ def read(source: Source, into: TracingFile) -> None:
     file = posixpath.basename(content["imagePath"].replace("\\", "/"))
     image = posixpath.join(posixpath.dirname(source.name), file)
     size_wh = (content["imageWidth"], content["imageHeight"]) if content.get("imageWidth") else None
-    tracing = into.tracing(image, "", source.name, size_wh=size_wh)
+    tracing = into.tracing(source.name, "", source.name, size_wh=size_wh, own_name=source.own_name)
+    tracing.image = image
     for number, shape in enumerate(content["shapes"], 1):
         if shape.get("shape_type", "point") not in ("point", "points"):
             into.notes.append(f"a {shape['shape_type']} shape is not a point")

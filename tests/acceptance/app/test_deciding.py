@@ -11,7 +11,6 @@ import pytest
 import acceptance
 from acceptance.analyses.definitions import standard_analyses
 from acceptance.app import deciding
-from acceptance.app.copies import code_of
 from acceptance.commands import accept, monitor
 from models.landmarks import LANDMARKS
 from tests.support.app import PLAN

@@ -1,0 +1,68 @@
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import acceptance
+from acceptance.commands import copies
+from acceptance.images.reader import read_header, read_pixels
+from tests.support.clinics import noisy, patient, write_dicom, write_points
+
+
+def copied(*flags):
+    assert copies.main(["--images", "images", "--out", "out", "--scale", "tags", *flags]) == 0
+    return sorted(Path("out").iterdir())
+
+
+@pytest.mark.parametrize("form", ["dicom", "png", "jpeg"])
+def test_a_copy_shows_the_same_picture_and_holds_no_name(form, capsys):
+    write_dicom("images/Zappa.dcm", 0, PatientName="Zappa^F", ImageComments="Zappa")
+    write_dicom("images/burnt.dcm", 1, BurnedInAnnotation="YES")
+    Image.fromarray(patient(2).grey).save("images/photo.jpg", comment="Zappa", quality=95)
+    Image.fromarray((patient(3).grey * 257.0).astype(">u2")).save(
+        "images/deep.tif", description="Zappa"
+    )
+    files = copied("--format", form)
+    assert "burnt.dcm is held back" in capsys.readouterr().out
+    assert len(files) == 3 and not any(b"Zappa" in file.read_bytes() for file in files)
+    for name in ("Zappa.dcm", "photo.jpg", "deep.tif"):
+        film = read_pixels(Path("images", name))
+        (copy,) = (file for file in files if film.digest[:10] in file.name)
+        assert np.abs(read_pixels(copy).grey.astype(int) - film.grey).mean() < (
+            1.5 if form == "jpeg" else 1e-9
+        )
+
+
+def test_a_dicom_copy_keeps_its_geometry_and_is_valid():
+    write_dicom("images/a.dcm", 0, PatientOrientation=["P", "F"])
+    (copy,) = copied("--spacing", "0.2")
+    header = read_header(copy)
+    assert (header.scale.xy_mm, header.scale.life_size, header.faces_left) == (
+        (0.2, 0.2),
+        True,
+        True,
+    )
+    assert not (header.other_view or header.likely_other_view)
+    if not shutil.which("dciodvfy"):
+        pytest.skip("dciodvfy, of dicom3tools, is not installed")
+    assert "Error" not in subprocess.run(["dciodvfy", copy], capture_output=True, text=True).stderr
+
+
+def test_results_under_the_copies_names_find_their_films_in_any_folder():
+    truth = {f"{n}.dcm": write_dicom(f"images/{n}.dcm", n) for n in range(4)}
+    files = {read_pixels(file).grey.sum(): file.name for file in copied("--format", "png")}
+    found = {files[read_pixels(Path("images", name)).grey.sum()]: p for name, p in truth.items()}
+    for name in truth:
+        Path("images", name).rename(f"images/moved {name}")
+    gt = write_points("gt.csv", {f"moved {name}": points for name, points in truth.items()})
+    result = acceptance.evaluate(
+        images="images",
+        gt=gt,
+        predictions=write_points("p.csv", noisy(found)),
+        second_opinion=False,
+    )
+    assert result.overall.n_images == 4 and result.overall.mre_mm < 1
+    assert copies.main(["--images", "images", "--out", "out"]) == 2, "it would mix two sets"

@@ -70,6 +70,10 @@ def first_page(result: Result) -> list[Block]:
                 Heading("Limits and results", 3),
                 _limits_table(devices[0], result),
             ]
+        else:
+            limits = {_row_name(c).removesuffix("*"): _limit(c) for d in scored for c in d.checks}
+            listed = "; ".join(f"{name} {limit}" for name, limit in limits.items())
+            blocks.append(Paragraph(f"Limits: {listed}.", small=True))
         blocks += [
             Heading("Effect on diagnosis", 3),
             Bullets([wording.diagnosis(device, named=not single) for device in scored]),
@@ -160,6 +164,10 @@ def _row_name(check: Check) -> str:
     return f"{check.quantity}*" if check.screen else check.quantity
 
 
+def _limit(check: Check) -> str:
+    return f"{'≥' if check.at_least else '≤'} {with_unit(check.limit, check.unit)}"
+
+
 def _result_cell(checks: Sequence[Check], *, suspect: bool) -> Cell:
     """Of several checks in one row, the worst stands for all."""
     check = max(
@@ -181,11 +189,7 @@ def _limits_table(unit: UnitResult, result: Result) -> Table:
     criteria = result.record.criteria
     suspect = any(f.blocks_pass and f.device == unit.name for f in result.findings)
     table: list[list[str | Cell]] = [
-        [
-            name,
-            f"{'≥' if checks[0].at_least else '≤'} {with_unit(checks[0].limit, checks[0].unit)}",
-            _result_cell(checks, suspect=suspect),
-        ]
+        [name, _limit(checks[0]), _result_cell(checks, suspect=suspect)]
         for name, checks in rows.items()
     ]
     least = max([criteria.min_patients, *criteria.looks[:1]])

@@ -158,10 +158,6 @@ def left_out_of_overall(result: Result) -> list[str]:
     if not names or len(result.devices) == 1:
         return []
     return [f"Overall holds no millimetres of {some(names)}, whose heads are an impossible size."]
-    return [
-        "The head-size check catches only large errors of scale. Verify each unit's pixel size "
-        "against the ruler in a film, with --ruler."
-    ]
 
 
 def digits_for(unit: str) -> int:

@@ -38,7 +38,8 @@ def next_steps(
     if "blank answers" in judgement.objecting:
         steps.append("Put right the skipped films or missing answers, and run again.")
     # Where the product is shown to go badly wrong, neither more films nor a ruler gives a pass.
-    steps += (faults := list(_about_gross_errors(judgement, evidence)))
+    enough = summary.n_patients >= criteria.min_patients
+    steps += (faults := list(_about_gross_errors(judgement, evidence)) if enough else [])
     if not faults and "disputes" in judgement.objecting and opinion and opinion.open:
         films = count(len({dispute.image for dispute in opinion.open}), "disputed film")
         steps.append(f"Trace the {films} blind, give that as --gt-disputed, and run again.")
@@ -67,7 +68,10 @@ def _about_gross_errors(judgement: Judgement, evidence: Evidence) -> Iterator[st
         if check.value_beyond_limit and check.status == "undecided"
     }
     opinion = evidence.opinion if "disputes" in judgement.objecting else None
-    to_check = [item.name for item in judgement.scope if item.status == "check"]
+    # A systematic offset may be no fault, and has its own advice.
+    offset = {item.name for item in judgement.scope if item.steady_offset}
+    offset |= {m.name for m in evidence.summary.measurements if offset.intersection(m.landmarks)}
+    to_check = [i.name for i in judgement.scope if i.status == "check" and i.name not in offset]
     if (
         opinion
         and opinion.confirmed

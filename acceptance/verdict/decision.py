@@ -80,7 +80,7 @@ def _judge(evidence: Evidence, findings: Sequence[Finding], criteria: Criteria) 
     reasons = [*blocking, *chain(*against.values())]
     if summary.n_images:
         reasons += _explain([check for check in open_checks if not _within_limit(check)], criteria)
-    reasons += (by_scale := _held_back_by_scale(evidence, open_checks))
+    reasons += _held_back_by_scale(evidence, list(filter(_within_limit, open_checks)))
     if not reasons and not open_checks:
         return Judgement("pass", [], checks, scope=scope)
     if not reasons and evidence.at_look:
@@ -89,7 +89,8 @@ def _judge(evidence: Evidence, findings: Sequence[Finding], criteria: Criteria) 
         ]
     reasons = reasons or _explain(open_checks, criteria)
     more = _more_patients(open_checks, summary.n_patients, criteria)
-    return Judgement("inconclusive", reasons, checks, more, set(against), scope, bool(by_scale))
+    needs_ruler = bool(_held_back_by_scale(evidence, open_checks))
+    return Judgement("inconclusive", reasons, checks, more, set(against), scope, needs_ruler)
 
 
 def _more_patients(open_checks: Sequence[Check], n_patients: int, criteria: Criteria) -> int | None:

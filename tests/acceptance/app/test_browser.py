@@ -36,6 +36,7 @@ def test_from_a_folder_to_a_signed_decision(browser, truth, traced):
             page.fill(f"[name={name}]", value)
         page.click("text=Save the plan")
         page.click("text=Next: the scale")
+        page.click("text=Measure a ruler of this unit by hand")
 
         page.wait_for_selector(".viewer img")
         drawn(page)
@@ -59,7 +60,7 @@ def test_from_a_folder_to_a_signed_decision(browser, truth, traced):
             page.click("text=No: lock it")
         page.click("text=Next: the product")
 
-        page.set_input_files("[name=file]", write_points("vendor.csv", noisy(truth, 0.3)))
+        page.set_input_files("[name=file]", write_points("vendor.csv", noisy(truth, 0.25)))
         page.click('#add button:text-is("Add")')
         page.click("text=Next: decide")
         page.click("text=Look at the results")

@@ -11,6 +11,7 @@ from PIL import Image
 import acceptance
 from acceptance.commands import accept, predict
 from acceptance.report import files
+from acceptance.scoring import paper
 from models.model import REFERENCE_PATH
 from tests.support.clinics import MM, heads, off_by, patient, write_dicom, write_points, write_unit
 from tests.support.tables import rows_of
@@ -18,6 +19,8 @@ from tests.support.tables import rows_of
 REPORT = {
     "report.html",
     "report.pdf",
+    "films.html",
+    "chairside-card.pdf",
     "result.json",
     "devices.csv",
     "errors.csv",
@@ -70,10 +73,14 @@ def test_exit_codes_and_files(mm, n, code, verdict, capsys):
     printed = capsys.readouterr().out
     assert max(map(len, printed.splitlines())) <= 100
     assert verdict.upper() in printed
-    assert (len(printed.splitlines()) <= 25, printed.count("paper")) == (True, 1)
+    assert (len(printed.splitlines()) <= 25, "paper" in printed, "..." in printed) == (
+        True,
+        False,
+        False,
+    )
     accept.main([*vendor_flags(mm, n), "--overwrite", "--verbose"])
     printed = " ".join(capsys.readouterr().out.split())
-    for text in ("0.53 mm", "hrnet", "resnet50", "catches only large errors of scale"):
+    for text in ("0.53 mm", "hrnet", "resnet50", "No ruler checks the scale", paper.CITATION):
         assert text in printed
 
 

@@ -2,6 +2,7 @@ import csv
 import shutil
 from contextlib import chdir
 from io import BytesIO, StringIO
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,7 @@ import acceptance
 from acceptance.commands import accept
 from acceptance.report.content import DETAILED_UNITS, report_documents
 from acceptance.report.document import Picture, VerdictBox
+from acceptance.report.head import LEGEND
 from tests.support.clinics import (
     MM,
     changed,
@@ -41,6 +43,11 @@ def all_output(capsys):
     return " ".join([*texts, pdf_text(), *capsys.readouterr()])
 
 
+def photos(html):
+    """How many JPEGs a page holds, other than the drawing on the average head."""
+    return html.count("image/jpeg") - html.count(f'alt="{LEGEND[:16]}')
+
+
 def run(traced, *flags):
     write_points("gt.csv", traced)
     write_points("vendor.csv", off_by(traced, 3))
@@ -59,23 +66,19 @@ def failed(tmp_path_factory):
 def test_both_pages_hold_the_sections_in_order(failed):
     sha = acceptance.read_result(failed / "result.json").record.tracings[0].sha256
     html, pdf = (failed / "report.html").read_text("utf-8"), pdf_text(failed / "report.pdf")
-    for text in (html, pdf):
-        sections = [
-            "Verdict",
-            "What to do next",
-            "Accuracy",
-            "Landmarks",
-            "What the errors do",
-            "Worst cases",
-            "Beside the paper",
-            "The record",
-            "Abbreviations",
-        ]
+    details = ["Accuracy", "Landmarks", "What the errors do", "Beside the paper"]
+    for text, middle in ((html, details), (pdf, [])):
+        sections = ["Verdict", "What to do next", *middle, "The record", "Abbreviations"]
         assert [text.index(s) for s in sections] == sorted(text.index(s) for s in sections)
-        assert all(needed in text for needed in ("Zahnklinik Süd", sha, "3.00", "other tracers"))
+        assert all(needed in text for needed in ("Zahnklinik Süd", sha, "3.00"))
         assert text.count("not a medical device") == 1
-    assert "Signature" in pdf
-    assert html.count("image/jpeg") == 3
+    assert ("Signature" in pdf, "other tracers" in html) == (True, True)
+    assert [section for section in details if section in pdf] == []
+    films = (failed / "films.html").read_text("utf-8")
+    assert [("Worst cases" in text, photos(text)) for text in (html, films)] == [
+        (False, 0),
+        (True, 3),
+    ]
 
 
 @pytest.mark.parametrize(("name", "rows"), [("errors.csv", "points"), ("devices.csv", "devices")])
@@ -91,7 +94,7 @@ def test_a_csv_file_holds_what_the_results_frame_does(failed, name, rows):
 def test_no_label_is_cut_off_at_a_figures_edge(units):
     traced = varied_heads(2 * units)
     columns = {"device": lambda name: f"Radiology, West Wing, Room {int(name[2:]) % units}"}
-    for block in report_documents(judge(traced, noisy(traced, 40), columns)).blocks:
+    for block in report_documents(judge(traced, noisy(traced, 40), columns))[1].blocks:
         if isinstance(block, Picture):
             grey = np.asarray(Image.open(BytesIO(block.data)).convert("L"))
             assert grey[[0, -1]].min() == grey[:, [0, -1]].min() == 255, block.description
@@ -118,7 +121,7 @@ def test_anonymize_hides_file_names_and_radiographs(capsys):
     run(traced | {"Smith-cut.dcm": heads()["im0"], "Smith-lost": heads()["im0"]}, "--anonymize")
     output = all_output(capsys)
     assert "Smith" not in output
-    assert "image/jpeg" not in output
+    assert photos(output) == 0
     assert "image-0001" in output
 
 
@@ -165,7 +168,7 @@ def test_many_units_are_all_named_and_the_worst_are_detailed():
         block.title for block in report_documents(result)[1].blocks if isinstance(block, VerdictBox)
     ]
     assert len(boxes) == DETAILED_UNITS + 1
-    assert "unit-im24" in boxes
+    assert "unit-im24 (scale as stated, unchecked)" in boxes
 
 
 @pytest.mark.skipif(not shutil.which("chromium"), reason="Chromium is not on PATH")
@@ -177,14 +180,16 @@ def test_the_page_in_a_real_browser(failed):
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--disable-gpu"]
         )
-        for width in (1280, 375):
+        for width, (name, pictures) in product((1280, 375), [("report", 5), ("films", 3)]):
             page, requests = browser.new_page(viewport={"width": width, "height": 800}), []
             page.on("request", lambda request, seen=requests: seen.append(request.url))
-            page.goto((failed / "report.html").as_uri())
-            assert "FAIL" in page.locator(".verdict").first.inner_text()
-            assert "<script>" in page.locator("main").inner_text()
+            page.goto((failed / f"{name}.html").as_uri())
+            if name == "report":
+                assert "FAIL" in page.locator(".verdict").first.inner_text()
+                assert "<script>" in page.locator("main").inner_text()
             assert page.evaluate("document.documentElement.scrollWidth") <= width
-            assert page.evaluate("[...document.images].filter(i => i.naturalWidth > 0).length") == 7
+            shown = page.evaluate("[...document.images].filter(i => i.naturalWidth > 0).length")
+            assert shown == pictures
             assert [url for url in requests if not url.startswith(("file:", "data:"))] == []
 
 
@@ -192,7 +197,7 @@ def test_the_page_in_a_real_browser(failed):
 def test_page_one_holds_all_that_is_signed(units):
     traced = varied_heads(12 * units)
     columns = {"device": lambda name: f"Room {int(name[2:]) % units}"}
-    result = judge(traced, noisy(traced, Po=(5, 0)), columns, product="Maker 2.1")
+    result = judge(traced, noisy(traced, Po=(5.5, 0)), columns, product="Maker 2.1")
     acceptance.write_report(result, "out")
     page = " ".join(PdfReader("out/report.pdf").pages[0].extract_text().split())
     needed = [

@@ -18,8 +18,10 @@ def spoiled(name, every, mm):
 
 def test_the_headline_says_what_to_rely_on_and_what_to_check():
     (device,) = judge(HEADS, noisy(HEADS, 0.4, Po=(-5, 0))).devices
-    assert device.headline.startswith("Rely on SNA, SNB, ANB,")
-    assert "18 landmarks. Check Porion by hand: it is systematically 5" in device.headline
+    assert device.headline == (
+        "Rely on SNA, SNB, ANB, ODI, APDI, FHI, FHA, MW and 18 of the 19 landmarks."
+        " Check Porion by hand: it is systematically 5.1 mm off."
+    )
     assert {item.name for item in device.scope} >= {*LANDMARKS, "SNA", "SNB", "ANB"}
 
 

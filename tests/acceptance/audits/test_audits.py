@@ -45,7 +45,9 @@ def test_a_suspect_pixel_size_never_passes_and_fails_only_at_both_scales(factor,
     (device,) = result.devices
     assert result.verdict == verdict
     assert device.mre_mm == pytest.approx(true_mm * factor)
-    assert device.calibration.mre_at_usual_head_size_mm == pytest.approx(true_mm, rel=0.02)
+    assert result.overall.mre_mm is None
+    at_65_mm = true_mm * 65 / 71  # these heads have a Sella-Nasion of 71 mm
+    assert device.calibration.mre_at_usual_head_size_mm == pytest.approx(at_65_mm, rel=0.02)
     assert [
         f.device for f in result.findings if f.code == "calibration_suspect" and not f.image
     ] == ["Unit"]

@@ -119,7 +119,7 @@ def test_another_numbering_is_offered_and_never_applied(side, order):
     files = {name: write_points(f"{name}.csv", found) for name, found in points.items()}
     write_points(files[side], changed(points[side], lambda p: p[order]), range(1, len(order) + 1))
     result = acceptance.evaluate(**files, spacing=MM)
-    assert (result.verdict, result.overall.mre_mm > 10) == ("inconclusive", True)
+    assert (result.verdict, result.devices[0].mre_mm > 10) == ("inconclusive", True)
     mended = acceptance.evaluate(
         **files, spacing=MM, landmark_names=names_file(message(result, "labels_suspect"))
     )
@@ -194,7 +194,7 @@ def test_a_key_landmark_is_needed_unless_the_criteria_say_otherwise(name):
     ("case", "flags", "verdict", "mre_mm"),
     [
         ("vendor-device-column", "--images dicoms", "fail", 2.92),
-        ("vendor-spacing-column", "--images dicoms", "fail", 2.26),
+        ("vendor-spacing-column", "--images dicoms", "inconclusive", 2.26),  # 1.8 by the margin
         ("two-stations-one-serial", "--images dicoms", "fail", 2.71),
         ("copied-tracing-cvat", "--gt annotations.xml", "inconclusive", 0.08),
         ("copied-tracing-cvat", "--gt labelstudio.json", "inconclusive", 0.08),
@@ -219,8 +219,9 @@ def test_a_key_landmark_is_needed_unless_the_criteria_say_otherwise(name):
         ("cvat-ruler-points", "--gt gt.xml", "inconclusive", 1),
         ("labelme", "--gt gt", "inconclusive", 1),
         ("slicer-fcsv", "--gt gt --gt-mm-per-px 1", "inconclusive", 1),
-        ("slicer-dx-1mm", "--images img --gt gt", "inconclusive", 1),
-        ("roboflow-coco", "--images FILMS --gt gt.json --gt-origin corner", "inconclusive", 1),
+        # By their rulers, the pixels of these films are 9 % larger than listed.
+        ("slicer-dx-1mm", "--images img --gt gt", "inconclusive", 1.09),
+        ("roboflow-coco", "--images FILMS --gt gt.json --gt-origin corner", "inconclusive", 1.09),
     ],
 )
 @pytest.mark.lengthy

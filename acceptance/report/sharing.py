@@ -16,7 +16,7 @@ from acceptance.result import Result, ScoredFilm
 _NAMES_OF_FILMS = ("image", "worst_images", "to_trace", "doubtful")
 _SENTENCES = ("message", "reason", "reasons", "next_steps", "notes", "note", "flags")
 _LISTS_OF_NAMES = Code.UNTRACED_IMAGES, Code.FILES_IGNORED, Code.INPUT_NOT_USED
-_SKIPPED_IN_THE_APP = re.compile(r"Skipped (.+?): ")
+_NAMED_BY_THE_APP = re.compile(r"(?:^Skipped|changed the tracing of) (.+?)(?:: | after unblinding)")
 _PATHS = re.compile(r"(?<=ceph-finetune) .*|(?<=--landmark-names) (?![a-z]+\b[ .,]).*[/\\.].*")
 _TOO_SHORT_TO_TELL = re.compile(r"\d{1,4}|.{1,2}")
 """Such a name says nothing of a patient, and cannot be told from a figure in a sentence."""
@@ -24,7 +24,7 @@ _TOO_SHORT_TO_TELL = re.compile(r"\d{1,4}|.{1,2}")
 
 def film_numbers(result: Result) -> dict[str, str]:
     """What the report calls each film, such as "film 7", by its name. Scored films come first."""
-    notes = filter(None, map(_SKIPPED_IN_THE_APP.match, result.record.notes))
+    notes = filter(None, map(_NAMED_BY_THE_APP.search, result.record.notes))
     rulers = (
         flag[8:].rsplit(",", 5)[0] for flag in result.record.flags if flag.startswith("--ruler ")
     )

@@ -120,10 +120,12 @@ def test_a_changed_answer_is_noticed_on_accepted_and_on_later_films(accepted):
 
 def test_a_film_waits_for_the_products_points(accepted):
     answers = noisy(films("new", range(30, 42)), 0.4, seed=2)
-    code, (unit,) = run(dict(list(answers.items())[:2]))
-    assert (code, signals(unit)) == (1, ["no answers"])
-    code, (unit,) = run(dict(list(answers.items())[:3]))
-    assert code == 3 and "missing for 9 films" in unit["notes"][0]
+    for blank in (10, 3):
+        code, (unit,) = run(dict(list(answers.items())[:-blank]))
+        assert (code, signals(unit)) == (1, ["no answers"])
+        assert f"no points on {blank} of 12 films" in unit["alarms"][0]["message"]
+    code, (unit,) = run(dict(list(answers.items())[:-2]))
+    assert code == 0 and "missing for 2 films" in unit["notes"][0]
     assert run(answers)[1][0]["n_since"] == 12
 
 

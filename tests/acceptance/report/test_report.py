@@ -16,6 +16,7 @@ from acceptance.commands import accept
 from acceptance.report.content import DETAILED_UNITS, report_documents
 from acceptance.report.document import Picture, VerdictBox
 from acceptance.report.head import LEGEND
+from acceptance.report.sharing import shareable
 from tests.support.clinics import (
     MM,
     changed,
@@ -123,6 +124,14 @@ def test_anonymize_hides_file_names_and_radiographs(capsys):
     assert "Smith" not in output
     assert photos(output) == 0
     assert "image-0001" in output
+
+
+def test_a_film_that_only_a_note_of_the_app_names_is_called_by_number():
+    notes = ["Skipped Roe.dcm: Moved", "Ann changed the tracing of Doe.dcm after unblinding, at 9."]
+    assert shareable(judge(heads(2), heads(2), note=notes)).record.notes == [
+        "Skipped film 3: Moved",
+        "Ann changed the tracing of film 4 after unblinding, at 9.",
+    ]
 
 
 def test_hostile_text_stays_text(capsys):

@@ -47,6 +47,7 @@ SETTINGS = {
     "--in-domain-mre": Setting("the maker's own error figure"),
     "--ignore-window": Setting("the setting to ignore the window"),
     "--any-view": Setting("the setting to accept any view"),
+    "--subgroup": Setting("the subgroup's column"),
     "--encoding": Setting("the text encoding"),
     "--provider": Setting("the execution provider"),
     **{

@@ -73,6 +73,9 @@ def stand_in(film: Dataset) -> Dataset:
         dataset[keyword] = film[keyword]
     for keyword in _BLANK:
         setattr(dataset, keyword, None)
+    # It expects these of every SOP class that may have several frames, such as XA.
+    dataset.SharedFunctionalGroupsSequence = [Dataset()]
+    dataset.PerFrameFunctionalGroupsSequence = [Dataset()]
     return dataset
 
 

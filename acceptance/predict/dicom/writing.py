@@ -48,14 +48,19 @@ def write_results(
         film = open_dataset(placed.film.header.path, pixels=True)
         if lacking := [keyword for keyword in REFERENCE_TAGS if not text_of(film, keyword)]:
             return f"has no {lacking[0]} for results to refer to. {EXPORT_AGAIN}"
-        results = {
-            "report": measurement_report(film, placed, measures, algorithm),
-            "state": presentation_state(film, placed, measures, ignore_window=ignore_window),
-            "pdf": _encapsulated(film, sheets),
-        }
-        for kind, result in results.items():
-            join_study(result, film)
-            result.save_as(staged / f"{target.name}.{kind}.dcm", enforce_file_format=True)
+        try:
+            results = {
+                "report": measurement_report(film, placed, measures, algorithm),
+                "state": presentation_state(film, placed, measures, ignore_window=ignore_window),
+                "pdf": _encapsulated(film, sheets),
+            }
+            for kind, result in results.items():
+                join_study(result, film)
+                result.save_as(staged / f"{target.name}.{kind}.dcm", enforce_file_format=True)
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
+            # The error's own text may quote a patient's tags.
+            cause = f"{type(error).__name__}, in {printable(uid.UID(str(film.SOPClassUID)).name)}"
+            return f"has tags from which results cannot be made ({cause}). {EXPORT_AGAIN}"
         swap_in(staged, target.parent, [target.parent / path.name for path in staged.iterdir()])
     return None
 

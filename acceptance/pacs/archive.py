@@ -31,8 +31,13 @@ class Tls:
 
     def context(self, purpose: ssl.Purpose = ssl.Purpose.SERVER_AUTH) -> ssl.SSLContext:
         """Load the files, to connect to the archive or, with CLIENT_AUTH, to listen for it."""
+        import truststore
+
         try:
             context = ssl.create_default_context(purpose, cafile=self.ca_file)
+            if purpose is ssl.Purpose.SERVER_AUTH and not self.ca_file:
+                # Python's own context does not read the keychain of macOS.
+                context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
             if self.certificate:
                 # With no password given, OpenSSL would wait for one on the terminal.
                 context.load_cert_chain(self.certificate, self.key, password="")
@@ -57,7 +62,7 @@ def open_archive(
     `ae_title` is what the archive knows this computer as, and `move_port` is where it sends films
     if it has no C-GET. A URL uses TLS if it starts with https; the other form if given `tls`.
     """
-    require_extra("pacs", "pynetdicom", "dicomweb_client")
+    require_extra("pacs", "pynetdicom", "dicomweb_client", "truststore")
     address = address.strip()
     archive: Archive
     if not re.fullmatch(_TITLE, ae_title):

@@ -17,15 +17,23 @@ FILM_CLASSES = (
     uid.XRayAngiographicImageStorage,
     uid.XRayRadiofluoroscopicImageStorage,
     uid.SecondaryCaptureImageStorage,
+    uid.MultiFrameGrayscaleByteSecondaryCaptureImageStorage,
+    uid.MultiFrameGrayscaleWordSecondaryCaptureImageStorage,
+    uid.MultiFrameTrueColorSecondaryCaptureImageStorage,
+    uid.EnhancedXAImageStorage,
+    uid.EnhancedXRFImageStorage,
 )
-"""The SOP classes in which a cephalogram is stored."""
+"""The SOP classes in which a cephalogram is stored, the usual ones first."""
 MOST_UNANSWERED = 3
 """Failures in a row after which the archive is taken to be at fault, and not the files."""
 ASK_ADMINISTRATOR = "Ask the archive's administrator to look in its log."
 _STATUSES = {
+    range(0x0111, 0x0112): "it already has an object with this UID",
     range(0x0122, 0x0123): "it does not take this kind of object",
     range(0x0124, 0x0125): "not authorised",
-    range(0xA700, 0xA800): "out of resources",
+    range(0xA700, 0xA702): "out of resources",
+    range(0xA702, 0xA703): "it could not deliver it",
+    range(0xA703, 0xA800): "out of resources",
     range(0xA900, 0xAA00): "the data does not match its SOP class",
     range(0xB000, 0xB001): "it changed some tags",
     range(0xB006, 0xB007): "it discarded some tags",

@@ -3,7 +3,8 @@
 import socket
 import ssl
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import product
 from typing import Any, NamedTuple
 
 from pydicom import Dataset, config, uid
@@ -11,8 +12,10 @@ from pydicom.datadict import dictionary_VR
 from pydicom.dataelem import DataElement
 from pynetdicom import AE, build_context, build_role, evt
 from pynetdicom.association import Association
+from pynetdicom.presentation import PresentationContext
 from pynetdicom.status import code_to_category
 
+from acceptance.images.dicom.dataset import text_of
 from acceptance.pacs.base import (
     ASK_ADMINISTRATOR,
     FILM_CLASSES,
@@ -39,9 +42,15 @@ _SUCCESS, _NOT_AUTHORISED, _UNKNOWN_DESTINATION, _CANNOT_SEND = 0, 0x0124, 0xA80
 _TOO_MANY = (0xA700, 0xFE00)
 """The standard has no status for too many matches. Archives use "out of resources" or "cancel"."""
 
+_SENDING_FAILED = (_CANNOT_SEND, 0xB000, 0xC000)
+"""The statuses with which archives say that they found a film and could not send it."""
+_LONGEST_UID = 64
+_CLASS_GROUPS = [FILM_CLASSES[:7], FILM_CLASSES[7:]]
+"""An association holds 128 contexts, which is every syntax for seven classes (PS3.8 9.3.2.2)."""
+
+_Uids = tuple[uid.UID, ...]
 _Offer = tuple[tuple[uid.UID, uid.UID], ...]
 """Pairs of SOP class and transfer syntax. A context for each lets a film come as it is stored."""
-_FILMS: _Offer = tuple((kind, syntax) for kind in FILM_CLASSES for syntax in _SYNTAXES)
 
 
 class Node(NamedTuple):
@@ -78,8 +87,14 @@ class DimseArchive:
         ae.maximum_pdu_size = 2**17
         self._open: tuple[_Offer, Association] | None = None
         self._retrieval: uid.UID | None = None
-        """C-GET or C-MOVE, once one has worked."""
-        self._listening = False
+        """C-GET or C-MOVE, whichever last worked."""
+        self._listening_at: str | None = None
+        self._listed_classes: dict[str, str] = {}
+        """Each film's SOP class by its SOPInstanceUID, where a search gave it."""
+        self._syntaxes: _Uids = _SYNTAXES
+        """Those in which the awaited film is taken."""
+        self._agreed: set[uid.UID] = set()
+        """The syntaxes that the archive accepted for C-GET, or proposed for C-MOVE."""
         self._awaited: dict[str, bytes | None] = {}
 
     def find(self, level: Level, keys: Mapping[str, str]) -> Matches:
@@ -91,29 +106,39 @@ class DimseArchive:
         if status != _SUCCESS and not found and status not in _TOO_MANY:
             cause = f"refused a search ({status_text(status)})"
             raise RefusedError(self.name, cause, ASK_ADMINISTRATOR)
+        if level is Level.IMAGE:
+            self._listed_classes |= {
+                text_of(match, level.value): text_of(match, "SOPClassUID") for match in found
+            }
         return Matches(found, status != _SUCCESS or len(found) < len(pending))
 
     def fetch(self, study: str, series: str, instance: str) -> bytes:
-        """Fetch a film with C-GET or else C-MOVE, and keep to whichever works first."""
+        """Fetch a film with C-GET or else C-MOVE, starting with the one that last worked."""
+        self._check_length(instance)
         keys = {
             level.value: key for level, key in zip(Level, (study, series, instance), strict=True)
         }
         wanted = _identifier(Level.IMAGE, keys)
         self._awaited = {instance: None}
-        if self._retrieval:
-            return self._retrieve(self._retrieval, wanted)
+        first, second = (MOVE, GET) if self._retrieval == MOVE else (GET, MOVE)
         try:
-            return self._retrieve(GET, wanted)
+            return self._retrieve(first, wanted)
         except InputError as error:  # some accept C-GET at first, then refuse it or hang up
-            lost = isinstance(error, _NotSentError)
+            if self._retrieval and not isinstance(error, RefusedError):
+                raise
+            failure = error
         try:
-            return self._retrieve(MOVE, wanted)
+            return self._retrieve(second, wanted)
         except InputError as error:
-            # C-GET may work for the next film, so a few that the archive has lost stop no pull.
-            raise RefusedError(*error.args) if lost else error from None
+            if not (self._retrieval or isinstance(failure, _NotSentError)):
+                raise
+            # The next film may come, so a few that the archive has lost stop no pull.
+            remedy = error.remedy if second == MOVE else failure.remedy
+            raise RefusedError(self.name, failure.cause, remedy) from None
 
     def store(self, dataset: Dataset) -> str | None:
         """Store an object with C-STORE, and return any warning."""
+        self._check_length(dataset.SOPInstanceUID)
         kind, syntax = dataset.SOPClassUID, dataset.file_meta.TransferSyntaxUID
         offer = _offer(kind) if syntax in _PLAIN else ((kind, syntax),)
         with self._association(offer, f"{kind.name} in {syntax.name}") as association:
@@ -126,53 +151,90 @@ class DimseArchive:
         """End the association, and stop listening."""
         self._release()
         self._ae.shutdown()
-        self._listening = False
+        self._listening_at = None
+
+    def _check_length(self, instance: str) -> None:
+        if len(instance) > _LONGEST_UID:
+            cause = (
+                f"cannot pass a SOPInstanceUID of over {_LONGEST_UID} characters by this protocol"
+            )
+            raise RefusedError(self.name, cause, "Give its DICOMweb URL, if it has one.")
 
     def _retrieve(self, service: uid.UID, wanted: Dataset) -> bytes:
-        offer = _offer(service) + (_FILMS if service == GET else ())
+        """Ask in every transfer syntax at once, and then in each that the archive agreed to.
+
+        Some archives, such as dcmqrscp, take the first syntax on offer and cannot convert a film
+        to it. They do not list the stored one, so only trying each will find it.
+        """
+        instance = wanted.SOPInstanceUID
+        groups = [FILM_CLASSES] if service == MOVE else _CLASS_GROUPS
+        listed = [kinds for kinds in groups if self._listed_classes.get(instance) in kinds]
+        statuses = []
+        for kinds in listed or groups:
+            self._agreed = set()
+            statuses.append(self._request(service, wanted, kinds, _SYNTAXES))
+            if statuses[-1] in _SENDING_FAILED and len(self._agreed) > 1:
+                for syntax in [syntax for syntax in _SYNTAXES if syntax in self._agreed]:
+                    if not self._awaited[instance]:
+                        self._request(service, wanted, kinds, (syntax,))
+            if film := self._awaited[instance]:
+                self._retrieval = service
+                return film
+        remedy = ASK_ADMINISTRATOR
+        if service == MOVE and not self._agreed and self._retrieval != MOVE:
+            remedy = (
+                f"C-GET did not work either. For C-MOVE, have {self._ae.ae_title} registered there"
+                f" as {self._listening_at} port {self._move_port}, and open that port"
+                " in this computer's firewall."
+            )
+            if statuses[0] in (_UNKNOWN_DESTINATION, _CANNOT_SEND):
+                raise InputError(self.name, "does not know or cannot reach this computer", remedy)
+        cause = f"did not send the film ({status_text(statuses[0])})"
+        raise _NotSentError(self.name, cause, remedy)
+
+    def _request(self, service: uid.UID, wanted: Dataset, kinds: _Uids, syntaxes: _Uids) -> int:
+        """Ask once for a film of one of these SOP classes and syntaxes, and return the status."""
+        self._syntaxes = syntaxes
+        offer = _offer(service) + (tuple(product(kinds, syntaxes)) if service == GET else ())
         with self._association(offer, "requests for films (C-GET or C-MOVE)") as association:
             if service == GET:
+                contexts = association.accepted_contexts
+                self._agreed |= {c.transfer_syntax[0] for c in contexts if c.abstract_syntax != GET}
                 *_, (last, _) = association.send_c_get(wanted, GET)
             else:
                 self._listen(association)
                 *_, (last, _) = association.send_c_move(wanted, self._ae.ae_title, MOVE)
-        if film := self._awaited[wanted.SOPInstanceUID]:
-            self._retrieval = service
-            return film
-        status = self._status(last)
-        remedy = ASK_ADMINISTRATOR
-        if service == MOVE and self._retrieval is None:
-            remedy = (
-                f"C-GET did not work either. For C-MOVE, have {self._ae.ae_title} registered there"
-                f" as {association.requestor.address} port {self._move_port}, and open that port"
-                " in this computer's firewall."
-            )
-            if status in (_UNKNOWN_DESTINATION, _CANNOT_SEND):
-                raise InputError(self.name, "does not know or cannot reach this computer", remedy)
-        raise _NotSentError(self.name, f"did not send the film ({status_text(status)})", remedy)
+        return _SUCCESS if self._awaited[wanted.SOPInstanceUID] else self._status(last)
 
     def _listen(self, association: Association) -> None:
         """Only on the interface that faces the archive, and only to the archive."""
-        if self._listening:
+        if self._listening_at:
             return
         if self._tls and not self._listener_tls:
             remedy = "Give this computer's certificate and key."
             raise InputError(self.name, "needs C-MOVE, which with TLS needs a certificate", remedy)
         archive = association.acceptor.address
 
-        def turn_away_others(event: evt.Event) -> None:
+        def negotiate(event: evt.Event) -> None:
             if event.assoc.requestor.address != archive:
                 event.assoc.abort()
+                return
+            for context in event.assoc.requestor.requested_contexts:
+                self._agreed.update(context.transfer_syntax)
+            event.assoc.acceptor.supported_contexts = contexts()
+
+        def contexts() -> list[PresentationContext]:
+            return [build_context(kind, list(self._syntaxes)) for kind in FILM_CLASSES]
 
         try:
             self._ae.start_server(
                 (association.requestor.address, self._move_port),
                 block=False,
                 ssl_context=self._listener_tls,
-                contexts=[build_context(kind, list(_SYNTAXES)) for kind in FILM_CLASSES],
+                contexts=contexts(),
                 evt_handlers=[
                     (evt.EVT_CONN_OPEN, self._tune),
-                    (evt.EVT_REQUESTED, turn_away_others),
+                    (evt.EVT_REQUESTED, negotiate),
                     (evt.EVT_C_STORE, self._receive),
                 ],
             )
@@ -182,7 +244,7 @@ class DimseArchive:
                 f"needs C-MOVE, and port {self._move_port} cannot be opened ({error.strerror})",
                 "Choose another port, and have it registered in the archive.",
             ) from error
-        self._listening = True
+        self._listening_at = association.requestor.address
 
     def _receive(self, event: evt.Event) -> int:
         if (instance := event.file_meta.MediaStorageSOPInstanceUID) not in self._awaited:
@@ -195,6 +257,17 @@ class DimseArchive:
         if event.assoc.dul.socket and (connection := event.assoc.dul.socket.socket):
             connection.settimeout(self._timeout_s)
             connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    def _secure(self, event: evt.Event) -> None:
+        """Start TLS on a connection that has just opened, or else close it with nothing sent.
+
+        pynetdicom's `tls_args` would wrap the socket before it connects, but on macOS and Windows
+        truststore lets the system judge a certificate only while a socket is being wrapped.
+        """
+        self._tune(event)
+        if self._tls and (transport := event.assoc.dul.socket) and (plain := transport.socket):
+            with suppress(OSError), plain:  # `_why_unconnected` finds the cause
+                transport.socket = self._tls.wrap_socket(plain, server_hostname=self._node.host)
 
     def _status(self, response: Dataset) -> int:
         if "Status" not in response:
@@ -223,6 +296,7 @@ class DimseArchive:
     def _associate(self, offer: _Offer, purpose: str) -> Association:
         title, host, port = self._node
         service = offer[0][0]
+        received = sorted({kind for kind, _ in offer} - {service})
         try:
             association = self._ae.associate(
                 host,
@@ -230,11 +304,8 @@ class DimseArchive:
                 [build_context(kind, syntax) for kind, syntax in offer],
                 title,
                 max_pdu=self._ae.maximum_pdu_size,
-                ext_neg=[
-                    build_role(kind, scp_role=True) for kind in FILM_CLASSES if service == GET
-                ],
-                tls_args=(self._tls, host) if self._tls else None,
-                evt_handlers=[(evt.EVT_CONN_OPEN, self._tune), (evt.EVT_C_STORE, self._receive)],
+                ext_neg=[build_role(kind, scp_role=True) for kind in received],
+                evt_handlers=[(evt.EVT_CONN_OPEN, self._secure), (evt.EVT_C_STORE, self._receive)],
             )
         except OSError as error:
             raise unreachable(self.name, error, self._timeout_s) from error

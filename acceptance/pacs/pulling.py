@@ -11,17 +11,23 @@ from pathlib import Path
 
 from pydicom import Dataset
 
+from acceptance.cohort.describing import describe
+from acceptance.cohort.heads import HeadFinder
+from acceptance.cohort.pairing import Stated
+from acceptance.cohort.reading import Reading
 from acceptance.cohort.units import assign_units, device_tags
-from acceptance.images.dicom.dataset import text_of
+from acceptance.images.dicom.dataset import open_dataset, text_of
+from acceptance.images.dicom.views import says_lateral_head
 from acceptance.images.header import Header
 from acceptance.images.reader import read_header, read_pixels
 from acceptance.pacs.base import ASK_ADMINISTRATOR, MOST_UNANSWERED, Archive, Level, RefusedError
 from acceptance.pacs.searching import Progress, list_films
 from acceptance.report.outputs import claimed
-from models.common.errors import InputError
+from models.common.errors import CephError, InputError
 from models.common.files import STAGING_PREFIX, flush_to_disk, staging_folder
 
 NOT_SAMPLED = "not in the sample"
+NOT_LATERAL = "not a lateral cephalogram (by the bundled model, as its tags do not say)"
 _STAGED = "film.pulling"
 
 
@@ -67,6 +73,7 @@ def pull(
         listing = list_films(archive, since, progress)
         pulled = Pulled(passed_over=listing.passed_over, gaps=listing.gaps)
         sample = _Sample(per_device)
+        finder = HeadFinder()
         unanswered = 0
         paths = {key: out / f"{_digest(key)}.dcm" for key in listing.films}
         order = sorted(paths, key=lambda key: (not paths[key].exists(), _digest(f"{seed} {key}")))
@@ -89,7 +96,7 @@ def pull(
                     raise
                 continue
             unanswered = 0
-            _keep(data, listed, path, sample, pulled)
+            _keep(data, listed, path, sample, finder, pulled)
         progress(len(order), len(order))
     return pulled
 
@@ -138,7 +145,21 @@ def _equipment(listed: Dataset) -> tuple[str, ...]:
     return tuple(text_of(listed, keyword) for keyword in device_tags(()))
 
 
-def _keep(data: bytes, listed: Dataset, path: Path, sample: _Sample, pulled: Pulled) -> None:
+def _may_be_lateral(header: Header, key: str, finder: HeadFinder) -> bool:
+    """Ask the bundled model, unless the tags are sure. A film that it cannot judge is kept."""
+    if says_lateral_head(open_dataset(header.path, pixels=False)):
+        return True
+    reading = Reading()
+    try:
+        heads = finder.find([describe(key, key, header, Stated(), reading)], reading)
+    except CephError:  # there is no runtime for the model
+        return True
+    return all(head.prediction.looks_lateral for head in heads.values())
+
+
+def _keep(
+    data: bytes, listed: Dataset, path: Path, sample: _Sample, finder: HeadFinder, pulled: Pulled
+) -> None:
     """The file's own tags decide, and it takes its name only once its pixels have been decoded."""
     key = text_of(listed, Level.IMAGE.value)
     with staging_folder(path.parent) as folder:
@@ -153,6 +174,8 @@ def _keep(data: bytes, listed: Dataset, path: Path, sample: _Sample, pulled: Pul
                 pulled.passed_over[view] += 1
             elif sample.is_full(sample.unit_of(listed, header)):
                 pulled.passed_over[NOT_SAMPLED] += 1
+            elif not _may_be_lateral(header, key, finder):
+                pulled.passed_over[NOT_LATERAL] += 1
             else:
                 read_pixels(staged)
                 flush_to_disk(staged)

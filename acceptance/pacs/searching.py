@@ -28,7 +28,7 @@ _EARLIEST, _LATEST, _DAY = date(1900, 1, 1), date(2199, 12, 31), timedelta(1)
 _OPTIONAL_KEYS = {
     Level.STUDY: ("ModalitiesInStudy",),
     Level.SERIES: ("Modality", "SeriesDescription", "ProtocolName", "BodyPartExamined"),
-    Level.IMAGE: ("SOPClassUID", "ImageType", "ViewPosition", "Rows", "Columns"),
+    Level.IMAGE: ("SOPClassUID", "ImageType", "ViewPosition", "Rows", "Columns", "NumberOfFrames"),
 }
 """None is about the patient."""
 _RAISE_LIMIT = "Have the archive's limit on answers raised."
@@ -173,6 +173,8 @@ def _day(study: Dataset) -> date | None:
 def _other_view(listed: Dataset) -> str | None:
     if (kind := text_of(listed, "SOPClassUID")) and kind not in FILM_CLASSES:
         return f"not a radiograph ({uid.UID(kind).name})"
+    if (frames := number_of(listed, "NumberOfFrames", 1)) > 1:
+        return f"a multi-frame image ({frames:.0f} frames)"
     # PX alone does not settle it: what marks a cephalogram may be in a tag that was not listed.
     declared = None if text_of(listed, "Modality") == "PX" else declared_view(listed)
     rows, columns = (number_of(listed, keyword, 0) for keyword in ("Rows", "Columns"))

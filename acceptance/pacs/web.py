@@ -45,6 +45,8 @@ class _Session(requests.Session):
         super().__init__()
         self.trust_env = False  # no proxy, and no .netrc
         self.warning = ""
+        self.conflict = False
+        """The last answer was a 409 to STOW-RS, so nothing was stored."""
         self.mount("https://", _Adapter(tls))
         user, password, token = (
             os.environ.get(f"CEPH_PACS_{name}", "") for name in ("USER", "PASSWORD", "TOKEN")
@@ -61,6 +63,13 @@ class _Session(requests.Session):
         self.warning = response.headers.get("Warning", "")
         if response.status_code in range(300, 400):
             raise requests.HTTPError(response=response)
+        if request.method == "POST":
+            # The client reads no answer that has a charset, and drops a 409's, which says why.
+            media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+            response.headers["Content-Type"] = media_type
+            self.conflict = response.status_code == HTTPStatus.CONFLICT
+            if self.conflict and media_type in ("application/dicom+json", "application/dicom+xml"):
+                response.status_code = HTTPStatus.ACCEPTED
         return response
 
 
@@ -83,7 +92,10 @@ class WebArchive:
         self._timeout_s = timeout_s
         self._session = _Session(tls)
         # Each request in one piece, as not every server takes chunks.
-        self._client = DICOMwebClient(url, self._session, chunk_size=2**31, timeout=timeout_s)
+        # Archives hold UIDs that break the rules, and want them back as they are.
+        self._client = DICOMwebClient(
+            url, self._session, chunk_size=2**31, permissive_uid=True, timeout=timeout_s
+        )
         self._client.set_http_retry_params(retry=False)
 
     def find(self, level: Level, keys: Mapping[str, str]) -> Matches:
@@ -134,9 +146,11 @@ class WebArchive:
         """Store an object with STOW-RS, and return any warning."""
         with self._asking("it"):
             answer = self._client.store_instances([dataset])
-        for failed in answer.get("FailedSOPSequence") or ():
+        for failed in answer.get("FailedSOPSequence") or answer.get("OtherFailuresSequence") or ():
             cause = f"refused it ({status_text(failed.get('FailureReason') or 0x0110)})"
             raise RefusedError(self.name, cause, ASK_ADMINISTRATOR)
+        if self._session.conflict:
+            raise self._refusal(HTTPStatus.CONFLICT, "it")
         for stored in answer.get("ReferencedSOPSequence") or ():
             return status_text(stored.WarningReason) if stored.get("WarningReason") else None
         raise RefusedError(self.name, "did not confirm that it stored it", _CHECK_URL)

@@ -2,9 +2,11 @@
 
 import json
 import shutil
+import socket
 import ssl
 import subprocess
 import threading
+import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from io import BytesIO
@@ -22,15 +24,17 @@ from acceptance.cohort.average import Radiograph
 from acceptance.demo.clinic import as_dicom
 from acceptance.pacs.base import Level
 from acceptance.pacs.dimse import FIND, GET, MOVE
+from tests.support.orthanc import free_ports
 
 DX = uid.DigitalXRayImageStorageForPresentation
 
 
 def film(number, model="Unit", size=(48, 40), **tags):
-    """Alone in a study of day `number` of January 2026, unless `tags` say otherwise."""
+    """Noise that is tagged as a lateral cephalogram, alone in a study of day `number` of January
+    2026, unless `tags` say otherwise."""
     grey = np.random.default_rng(number).integers(0, 256, size, "u1")
     dataset = as_dicom(Radiograph(grey, np.zeros((19, 2)), 0.1), model, number)
-    dataset.update({"StudyDate": f"202601{number:02}", **tags})
+    dataset.update({"StudyDate": f"202601{number:02}", "ProtocolName": "Lateral ceph", **tags})
     dataset.file_meta.MediaStorageSOPClassUID = dataset.SOPClassUID
     return dataset
 
@@ -220,3 +224,36 @@ class Certificate:
 
     def client(self):
         return ssl.create_default_context(cafile=self.file)
+
+
+@contextmanager
+def dcmqrscp(held, *flags, move_port=None):
+    """dcmtk's archive, which converts no film. `flags` say what it accepts (+x) and proposes (-x).
+
+    It knows this computer for C-MOVE only if it is given `move_port`.
+    """
+    if not shutil.which("dcmqrscp"):
+        pytest.skip("needs dcmtk")
+    (port,), folder = free_ports(1), Path(saved(held, "dcmqrscp")).resolve()
+    subprocess.run(["dcmqridx", folder, *folder.iterdir()], check=True)
+    Path("dcmqrscp.cfg").write_text(
+        f"NetworkTCPPort = {port}\nMaxPDUSize = 16384\nMaxAssociations = 16\nHostTable BEGIN\n"
+        + (f"tests = (CEPH_ACCEPT, 127.0.0.1, {move_port})\n" if move_port else "")
+        + "HostTable END\nVendorTable BEGIN\nVendorTable END\n"
+        + f"AETable BEGIN\nQR {folder} R (99, 64mb) ANY\nAETable END\n"
+    )
+    process = subprocess.Popen(["dcmqrscp", "-q", "-c", "dcmqrscp.cfg", *flags])
+    try:
+        deadline = time.monotonic() + 60
+        while not listening(port):
+            assert process.poll() is None and time.monotonic() < deadline
+            time.sleep(0.05)
+        yield f"QR@127.0.0.1:{port}"
+    finally:
+        process.kill()
+        process.wait()
+
+
+def listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0

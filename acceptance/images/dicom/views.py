@@ -1,6 +1,7 @@
 """Telling a lateral cephalogram from a clinic's other images, by the tags alone."""
 
 import re
+import unicodedata
 
 from pydicom import Dataset
 
@@ -13,6 +14,11 @@ _ORIENTATIONS = {
     "PH": (2, False), "AH": (2, True), "FP": (3, False), "FA": (3, True),
 }  # fmt: skip
 _LATERAL = re.compile(r"\b(LAT|LL\b|RL\b|FRS\b|PROFIL)")
+_CEPH = re.compile(r"CEPH|[CK]EFAL|\bFRS\b|\bFERNROE?NTG")
+_DISTANT = re.compile(r"\bTELE ?(R?RADIOGRA|RX\b|ROE?NTG)")
+"""A dentist's word for a cephalogram in many languages, but also used of the spine and chest."""
+_HEAD = re.compile(r"\b(SKULL|HEAD\b|CRAN[EI]O?\b)")
+_JAW_JOINT = re.compile(r"\b(TMJ|ATM\b|TEMPORO ?MANDIB|KIEFERGELENK)")
 _SIGNS = {
     "a panoramic image": re.compile(r"\b(PANO|PAN\b|OPG\b|OPT\b|ORTHOPAN)"),
     "a frontal image": re.compile(r"\b(FRONTAL|PA\b|AP\b|POSTERO ?ANTERIOR|ANTERO ?POSTERIOR)"),
@@ -26,7 +32,9 @@ _OTHER_PARTS = re.compile(
 
 
 def _words(dataset: Dataset, *keywords: str) -> str:
-    return re.sub(r"[\W_]+", " ", " ".join(text_of(dataset, k) for k in keywords).upper())
+    """Join these tags' words, in capitals and with no accents."""
+    text = unicodedata.normalize("NFKD", " ".join(text_of(dataset, k) for k in keywords))
+    return re.sub(r"[\W_]+", " ", "".join(c for c in text if not unicodedata.combining(c)).upper())
 
 
 def _description(dataset: Dataset) -> str:
@@ -46,8 +54,8 @@ def declared_view(dataset: Dataset) -> str | None:
     if position in ("AP", "PA"):
         return f"a frontal image (ViewPosition {position})"
     # Some combined units label their cephalograms PX too.
-    description = _description(dataset)
-    if modality == "PX" and not (_LATERAL.search(description) or "CEPH" in description):
+    hints = f"{_description(dataset)} {_words(dataset, 'StudyDescription')}"
+    if modality == "PX" and not any(sign.search(hints) for sign in (_LATERAL, _CEPH, _DISTANT)):
         return "a panoramic image (Modality PX)"
     return None
 
@@ -55,19 +63,33 @@ def declared_view(dataset: Dataset) -> str | None:
 def likely_view(dataset: Dataset, width_over_height: float) -> str | None:
     """Say what its description or shape suggests that it is, unless that is a lateral film."""
     description = _description(dataset)
-    if _OTHER_PARTS.search(_words(dataset, "BodyPartExamined")) and "CEPH" not in description:
+    says_ceph = _CEPH.search(description)
+    if _OTHER_PARTS.search(_words(dataset, "BodyPartExamined")) and not says_ceph:
         return "an image of another body part (by its description)"
+    if _JAW_JOINT.search(description) and not says_ceph:
+        return "an image of the jaw joint (by its description)"
     if _LATERAL.search(description):
         return None
     for view, sign in _SIGNS.items():
-        if sign.search(description) and not ("CEPH" in description and "panoramic" in view):
+        if sign.search(description) and not (says_ceph and "panoramic" in view):
             return f"{view} (by its description)"
     if width_over_height > _PANORAMIC_WIDTH_OVER_HEIGHT:
         return "a panoramic image (by its shape)"
     row_direction = text_of(dataset, "PatientOrientation")[:1].upper()
-    if row_direction in ("L", "R") and "CEPH" not in description:
+    if row_direction in ("L", "R") and not says_ceph:
         return "a frontal image (by its PatientOrientation)"
     return None
+
+
+def says_lateral_head(dataset: Dataset) -> bool:
+    """Tell whether the image's own tags name both the lateral view and the head.
+
+    If they do not, and they name no other view, only the picture can tell.
+    """
+    description = _description(dataset)
+    return bool(
+        _LATERAL.search(description) and (_CEPH.search(description) or _HEAD.search(description))
+    )
 
 
 def orientation(dataset: Dataset) -> tuple[int, bool | None]:

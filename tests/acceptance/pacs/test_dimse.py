@@ -17,16 +17,12 @@ from tests.support.archives import (
     dimse_archive,
     film,
     films,
+    listening,
     pulled_films,
     saved,
     uids,
 )
 from tests.support.orthanc import free_ports
-
-
-def listening(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 @pytest.mark.parametrize("status", [0, 0xA700, 0xFE00, 0xC001])
@@ -154,3 +150,14 @@ def test_a_damaged_file_is_not_sent_and_the_rest_are(capsys):
         assert send(archive.address, "films") == 1
     assert uids(archive.stored) == uids(held[1:])
     assert f"Not stored: {damaged}. It is truncated" in capsys.readouterr().out
+
+
+def test_tls_trusts_the_systems_authorities(system_certificate):
+    with dimse_archive(films(1), tls=system_certificate) as archive:
+        assert pull(archive.address, "--tls") == 0
+
+
+def test_nothing_is_sent_in_the_clear_when_tls_fails():
+    with dimse_archive([]) as archive:
+        assert send(archive.address, saved(films(1)), "--tls", "--timeout", 1) == 2
+    assert archive.stored == []

@@ -13,14 +13,14 @@ both_protocols = pytest.mark.parametrize("protocol", ["dimse", "web"])
 
 @both_protocols
 def test_cephalograms_come_back_as_they_were_sent_and_other_views_stay(orthanc, protocol, capsys):
-    wanted = [*films(3), film(4, Modality="PX", ProtocolName="Ceph"), film(5, StudyDate="")]
+    wanted = [*films(3), film(4, Modality="PX"), film(5, StudyDate="")]
     wanted[1].compress(uid.RLELossless)
     wanted[2].compress(uid.JPEGLSLossless)
     others = [
-        film(6, Modality="PX"),
+        film(6, Modality="PX", ProtocolName=""),
         film(7, ViewPosition="PA"),
-        film(8, size=(20, 50)),
-        film(9, ViewPosition="LL", BodyPartExamined="KNEE"),
+        film(8, size=(20, 50), ProtocolName=""),
+        film(9, ViewPosition="LL", BodyPartExamined="KNEE", ProtocolName=""),
         film(10, Modality="CT", SOPClassUID=uid.CTImageStorage),
     ]
     address = getattr(orthanc, protocol)
@@ -86,3 +86,26 @@ def test_the_password_comes_from_the_environment_and_is_never_shown(monkeypatch,
         assert "CEPH_PACS_PASSWORD" in error and "barley" not in error
         monkeypatch.setenv("CEPH_PACS_PASSWORD", "sésame")
         assert send(archive.web, saved(films(1))) == 0
+
+
+@pytest.mark.filterwarnings("ignore:.*VR UI")
+def test_a_uid_of_over_64_characters_passes_by_dicomweb_and_is_explained_otherwise(orthanc, capsys):
+    long = "1.2." + "3" * 64
+    held = [film(1, StudyInstanceUID=f"{long}.1", SOPInstanceUID=long), film(2)]
+    assert send(orthanc.dimse, saved(held)) == 1
+    assert "over 64 characters" in capsys.readouterr().out
+    assert (send(orthanc.web, "films"), pull(orthanc.web)) == (0, 0)
+    assert uids(pulled_films()) == uids(held)
+    assert pull(orthanc.dimse, "--out", "by dimse") == 1
+    assert "damaged" not in capsys.readouterr().out
+
+
+@both_protocols
+def test_a_multi_frame_class_is_pulled_if_it_has_one_frame(orthanc, protocol, capsys):
+    kind = uid.MultiFrameGrayscaleByteSecondaryCaptureImageStorage
+    held = [film(n, Modality="OT", SOPClassUID=kind, NumberOfFrames=n) for n in (1, 2)]
+    held[1].PixelData *= 2
+    send(orthanc.web, saved(held))
+    assert pull(getattr(orthanc, protocol)) == 0
+    assert uids(pulled_films()) == uids(held[:1])
+    assert "a multi-frame image (2 frames)" in capsys.readouterr().out

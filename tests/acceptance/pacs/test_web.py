@@ -97,6 +97,23 @@ def test_https_checks_the_certificate_and_its_host_name(capsys):
 
 
 FAILED = {"00081198": {"vr": "SQ", "Value": [{"00081197": {"vr": "US", "Value": [0xA700]}}]}}
+STORED = {"00081199": {"vr": "SQ", "Value": [{"00081155": {"vr": "UI", "Value": ["1.2"]}}]}}
+JSON = {"Content-Type": "application/dicom+json; charset=utf-8"}
+DUPLICATE = (
+    b'<NativeDicomModel><DicomAttribute tag="00081198" vr="SQ" keyword="FailedSOPSequence">'
+    b'<Item number="1"><DicomAttribute tag="00081197" vr="US" keyword="FailureReason">'
+    b'<Value number="1">273</Value></DicomAttribute></Item></DicomAttribute></NativeDicomModel>'
+)
+
+
+def test_a_confirmation_with_a_charset_counts():
+    with web_server(always(200, JSON, json.dumps(STORED).encode())) as archive:
+        assert send(archive.address, saved(films(1))) == 0
+
+
+def test_https_trusts_the_systems_authorities(system_certificate):
+    with web_server(dicomweb(films(1)), system_certificate) as archive:
+        assert pull(archive.address) == 0
 
 
 @pytest.mark.parametrize(
@@ -107,6 +124,10 @@ FAILED = {"00081198": {"vr": "SQ", "Value": [{"00081197": {"vr": "US", "Value": 
             "out of resources",
         ),
         (always(409), "HTTP 409"),
+        (always(409, JSON, json.dumps(FAILED).encode()), "out of resources"),
+        (always(409, JSON, json.dumps({"0008119A": FAILED["00081198"]}).encode()), "A700"),
+        (always(409, JSON, json.dumps(STORED).encode()), "HTTP 409"),
+        (always(409, {"Content-Type": "application/dicom+xml"}, DUPLICATE), "already has"),
         (always(200, {"Content-Type": "text/html"}, b"Sign in"), "did not confirm"),
         (always(401), "Not tried"),
     ],

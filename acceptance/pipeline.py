@@ -285,7 +285,11 @@ def assess(
     return Result(
         verdict=verdict,
         reasons=reasons,
-        qualifications=[*qualifications(overall, criteria), *(query.message for query in queries)],
+        qualifications=[
+            *qualifications(overall, criteria),
+            *(query.message for query in queries),
+            *(f"{unit} was left out, and is not tested." for unit in inputs.settings.leave_out),
+        ],
         overall=_without_millimetres_of(impossible, overall, scorer, sample),
         devices=[unit for unit, _ in judged],
         findings=sorted(findings, key=lambda f: (not f.blocks_pass, f.image is not None)),

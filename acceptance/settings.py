@@ -81,6 +81,8 @@ class Settings:
     """Remarks for the report's record."""
     analysis: Annotated[Sequence[str | Path], BeforeValidator(listed)] = ()
     """Standard analyses by name, or TOML files, whose measurements join ISBI's eight."""
+    leave_out: Annotated[Sequence[str], BeforeValidator(listed)] = ()
+    """The names of units that are not to be tested."""
     subgroup: Annotated[Sequence[str], BeforeValidator(listed)] = ()
     """Further columns of the tracings to split the patients by, beside age and sex."""
     product: Annotated[Sequence[str], BeforeValidator(listed)] = ()
@@ -108,6 +110,7 @@ class Settings:
             spacing_xy_mm=self.spacing_xy_mm,
             group_by=tuple(re.findall(r"\(?[0-9a-fA-F]{4},[0-9a-fA-F]{4}\)?|[^\s,]+", tags)),
             subgroups=tuple(name for name in self.subgroup if name.casefold() not in (AGE, SEX)),
+            leave_out=tuple(self.leave_out),
             frame=self.gt_frame,
             rulers=tuple(r if isinstance(r, Ruler) else _ruler(r) for r in self.ruler),
             read_rulers=self.scale == "ruler",

@@ -46,3 +46,4 @@ def export_copies(project: Project, further: int, form: CopyFormat, progress: Pr
                 names |= dict.fromkeys(made.names, source.key)
     project.set("copies", project.get("copies", {}) | names)
     project.set("held_back", held_back)
+    project.set("copies_are_stale", False)

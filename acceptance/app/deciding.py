@@ -1,14 +1,13 @@
 """Seeing the results: judging, adapting and signing."""
 
+from collections.abc import Iterable
 from dataclasses import replace
-from datetime import date
 from functools import lru_cache
 from itertools import zip_longest
 from pathlib import Path
 
 from acceptance.app.inputs import command_for, inputs_of, tracings_of
 from acceptance.app.plan import Plan, plan_of, samples
-from acceptance.app.remedies import reworded
 from acceptance.app.storage.decisions import Decision
 from acceptance.app.storage.project import Project
 from acceptance.cohort.decoding import Progress
@@ -16,18 +15,17 @@ from acceptance.inputs import Inputs
 from acceptance.pipeline import adapt, judge_products
 from acceptance.products.exported import ExportedPoints
 from acceptance.products.model import ModelProduct
-from acceptance.report.content import most_pressing, short_document
-from acceptance.report.document import SignOff
+from acceptance.report.content import most_pressing
 from acceptance.report.films import films_document
 from acceptance.report.html import render_html
-from acceptance.report.pdf import render_pdf
-from acceptance.report.sharing import shareable
 from acceptance.result import Comparison, Result, UnitResult, read_result
 from models.common.errors import CephError
 from models.common.files import write_text
 
 ADAPTED_FROM, ADAPTATION = 10, "adaptation.json"
 OUTDATED = "The scale, the tracings or the product have changed since this result. Judge again."
+BASELINE = "baseline.json"
+"""In a repeated test, the result of the earlier one."""
 _RESULT = "comparison.json"
 
 
@@ -39,6 +37,12 @@ def decide(project: Project, progress: Progress, adapting: str | None = None) ->
     number, digest = 1 + len(project.decisions.all()), project.digest_of_inputs()
     folder = project.folder / f"look-{number}"
     inputs, seen = inputs_of(project, plan, products, folder)
+    if (earlier := project.folder / BASELINE).exists():
+        inputs = replace(
+            inputs,
+            baseline=read_result(earlier),
+            settings=replace(inputs.settings, baseline=earlier),
+        )
     if adapting:
         inputs = _with_adaptation(project, plan, inputs, folder, progress)
     comparison = judge_products(inputs, progress)
@@ -49,9 +53,15 @@ def decide(project: Project, progress: Progress, adapting: str | None = None) ->
     for sample in samples(project, plan):
         more = max((still_to_trace(u, plan) for u in units if u.name == sample.unit), default=0)
         goals[sample.unit] = sample.n_done + more
-    disputed = {d.image for u in units if u.second_opinion for d in u.second_opinion.open}
+    disputed = disputed_in(comparison.results.values())
     decision = Decision(number, folder.name, command_for(project, inputs, products), digest, {})
     project.decisions.add(decision, goals, [film.id for film in seen], disputed)
+
+
+def disputed_in(results: Iterable[Result]) -> set[str]:
+    """The films with a dispute that no tracing has settled."""
+    opinions = (unit.second_opinion for result in results for unit in result.devices)
+    return {dispute.image for opinion in opinions if opinion for dispute in opinion.open}
 
 
 def _with_adaptation(
@@ -105,37 +115,18 @@ def result_of(project: Project, product: str, number: int | None = None) -> tupl
     return found[0], found[1].results[product]
 
 
-def sign(project: Project, look: int, product: str, choice: str, role: str, name: str) -> None:
-    """Sign the decision numbered `look`, which must be the latest and up to date."""
-    decision, _ = result_of(project, product)
-    if decision.id != look or choice not in SignOff.choices or role not in SignOff.roles:
-        raise CephError("There is a newer result. Reload the page, and read it before you sign.")
-    if is_outdated(project, decision):
-        raise CephError(OUTDATED)
-    cells = [name, "Signed in the app by typing the name", str(date.today())]
-    project.decisions.sign(look, product, choice, role, cells)
-
-
-def result_to_print(project: Project, product: str, number: int | None) -> tuple[Result, SignOff]:
-    """A result with its signatures. A signed one is a record, and stands whatever has changed."""
+def result_to_print(project: Project, product: str, number: int | None) -> tuple[Decision, Result]:
+    """A result that may be printed. A signed one is a record, and stands whatever has changed."""
     decision, result = result_of(project, product, number)
     signed = decision.signatures.get(product, {})
     if not signed and is_outdated(project, decision):
         raise CephError(OUTDATED)
-    return result, SignOff(**signed)
+    return decision, result
 
 
 def films_page(project: Project, product: str, number: int | None) -> str:
     """The page that stays in the clinic, with the key to the report's numbers."""
-    result, _ = result_to_print(project, product, number)
+    _, result = result_to_print(project, product, number)
     films = [f.model_copy(update={"path": project.images / f.image}) for f in result.images]
     result = result.model_copy(update={"images": films})
     return render_html(films_document(result, most_pressing(result)))
-
-
-def report_pdf(project: Project, product: str, number: int | None) -> bytes:
-    """The report, with its signatures."""
-    result, sign_off = result_to_print(project, product, number)
-    document = short_document(shareable(result))
-    blocks = [sign_off if isinstance(block, SignOff) else block for block in document.blocks]
-    return render_pdf(reworded(replace(document, blocks=blocks)))

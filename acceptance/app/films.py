@@ -3,7 +3,7 @@
 import hashlib
 import json
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from acceptance.app.storage.films import StoredFilm
@@ -21,6 +21,7 @@ from models.common.files import sha256_of
 from models.common.text import printable
 
 _BATCH_S = 0.4
+_NO_IMAGE = "holds no DICOM, PNG, JPEG, BMP or TIFF image"
 
 
 def _stamp(path: Path) -> str:
@@ -28,17 +29,37 @@ def _stamp(path: Path) -> str:
 
 
 def choose_folder(project: Project, folder: Path) -> None:
-    """Take `folder` for the films. If some were worked on, most must be in it."""
+    """Take `folder` for the films. If it is not the one that work was done on, nothing changes."""
     folder = folder.expanduser().resolve()
     if not folder.is_dir():
         raise InputError(folder, "is not a folder", "Choose the one that holds the films.")
     if project.folder.is_relative_to(folder):
         raise InputError(folder, "holds the project itself", "Choose a folder of films alone.")
-    worked_on = project.films.worked_on()
-    if worked_on and sum(is_unchanged(folder, film) for film in worked_on) <= len(worked_on) / 2:
-        cause = f"does not hold the films that were worked on, such as {worked_on[0].path}"
-        raise InputError(folder, cause, "Choose where they are now, or start another project.")
+    if not any(headers_in(folder, others := Folder(), ())) and not others.unreadable:
+        raise InputError(folder, _NO_IMAGE, "Choose another folder.")
+    known = project.films.usable()
+    named = [film for film in known if film.unit_named or film.spacing_given or film.set_aside]
+    kept = project.films.worked_on() or named
+    if not _holds_most(folder, kept or known):
+        if kept:
+            cause = f"does not hold the films that were worked on, such as {kept[0].path}"
+            raise InputError(folder, cause, "Choose where they are now, or start a new test.")
+        project.films.clear()
     project.set("images", str(folder))
+
+
+def _holds_most(folder: Path, films: Sequence[StoredFilm]) -> bool:
+    """Another folder's films may have the same names, but hardly the same sizes too."""
+
+    def is_there(film: StoredFilm) -> bool:
+        if not is_unchanged(folder, film):
+            return False
+        return (
+            bool(film.sha256)
+            or _stamp(folder / film.path).split("-")[0] == film.stamp.split("-")[0]
+        )
+
+    return sum(map(is_there, films)) > len(films) / 2
 
 
 def is_unchanged(folder: Path, film: StoredFilm) -> bool:
@@ -65,6 +86,7 @@ def scan(project: Project, progress: Progress) -> None:
     root, seed, others = project.images, project.get("seed"), Folder()
     batch, found, saved = list[dict[str, object]](), set[str](), 0.0
     bands: dict[str, str | None] = {}
+    project.set("partly_read", True)
     for done, (name, header) in enumerate(headers_in(root, others, device_tags(())), 1):
         batch.append(_described(name, header, seed))
         found.add(printable(name))
@@ -74,12 +96,12 @@ def scan(project: Project, progress: Progress) -> None:
             progress(done, 0)
             batch, saved = [], time.monotonic()
     project.films.add(batch, project.get("splits", []))
+    if not (found or others.unreadable):
+        raise InputError(root, _NO_IMAGE, "Choose another folder.")
     project.set("strays", len(others.strays))
     _note_age_bands(project, bands)
-    if not project.films.finish_reading(found, others.unreadable):
-        raise InputError(
-            root, "holds no DICOM, PNG, JPEG, BMP or TIFF image", "Choose another folder."
-        )
+    project.films.finish_reading(found, others.unreadable)
+    project.set("partly_read", False)
 
 
 def _note_age_bands(project: Project, bands: Mapping[str, str | None]) -> None:

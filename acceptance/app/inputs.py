@@ -28,6 +28,7 @@ from acceptance.settings import Settings, changed
 from acceptance.tracings.frames import Frame, Side
 from acceptance.tracings.measured import MeasuredFile
 from acceptance.tracings.records import Point, TracingFile
+from acceptance.verdict.criteria import Criteria
 from models.common.errors import CephError
 from models.common.files import write_text
 from models.common.text import count, some
@@ -99,13 +100,16 @@ def inputs_of(
     in_sample = set(sample)
     others = [film for film in films if film not in in_sample]
     disputed = [film for film in others if film.disputed and film.id in finished]
-    copies = copies_in(project)
+    copies, limits = copies_in(project), plan.limits()
+    if all(film.imported for film in sample):  # They were all at hand, so this is the one look.
+        limits["looks"] = []
     write_text(folder / "copies.csv", csv_text([("name", "image"), *copies.items()]))
-    write_text(folder / "criteria.toml", tomli_w.dumps(plan.limits()))
+    write_text(folder / "criteria.toml", tomli_w.dumps(limits))
 
     settings = Settings(
         product=[product.name for product in products],
         site=plan.site or None,
+        leave_out=[unit for unit in plan.left_out if any(film.unit == unit for film in films)],
         analysis=plan.analyses,
         criteria=folder / "criteria.toml",
         ruler=[ruler for film, ruler in project.rulers.all().items() if film.spacing_x],
@@ -123,7 +127,7 @@ def inputs_of(
             for product, own in zip(products, settings.per_product, strict=True)
         ],
         settings=settings,
-        criteria=plan.criteria(),
+        criteria=Criteria.model_validate(limits),
         analyses=choose_analyses(plan.analyses),
         disputed=[tracings_of(project, Path(path), disputed) for path in settings.gt_disputed],
         copies=copies,
@@ -137,6 +141,7 @@ def own_settings(project: Project, product: StoredProduct, folder: Path) -> dict
     reading, names = reading_of(project, product), folder / f"names-{product.id}.csv"
     own: dict[str, Any] = {"magnification": reading.magnification, "value_column": reading.column}
     pairs = meanings_in(project, product).items()
+    write_text(folder / f"reading-{product.id}.json", reading.model_dump_json())
     if product.kind == "points":
         rows = [(*pair, "predictions") for pair in pairs]
         write_text(names, csv_text([("name", "landmark", "file"), *rows]))
@@ -195,6 +200,8 @@ def command_for(project: Project, inputs: Inputs, products: Sequence[StoredProdu
         *(("gt-disputed", path) for path in settings.gt_disputed),
         ("criteria", settings.criteria),
         ("image-names", settings.image_names),
+        *(("leave-out", unit) for unit in settings.leave_out),
+        ("baseline", settings.baseline),
         ("adaptation", settings.adaptation),
     ]
     return " ".join([command_line("ceph-accept", flags), *_flags_of_each(settings.per_product)])

@@ -4,10 +4,9 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from acceptance.app.remedies import in_app_words
+from acceptance.app.wording import in_words
 from acceptance.cohort.decoding import Progress
 from models.common.errors import CephError
-from models.common.text import printable
 
 
 class _CancelledError(Exception):
@@ -26,20 +25,12 @@ class Job:
     error: str | None = None
 
 
-def in_words(error: Exception) -> str:
-    """An error as a page shows it."""
-    if isinstance(error, CephError | OSError):
-        return printable(in_app_words(str(error)))
-    return printable(
-        f"Something unexpected went wrong ({error!r}). Nothing that was saved is lost."
-    )
-
-
 class Jobs:
     """Runs one piece of work at a time."""
 
     def __init__(self) -> None:
         self.current, self._turn, self._stop = Job(), threading.Lock(), threading.Event()
+        self._thread: threading.Thread | None = None
 
     def start(self, title: str, work: Callable[[Progress], object]) -> None:
         """Begin `work`, unless other work is running."""
@@ -47,7 +38,14 @@ class Jobs:
             self.require_idle()
             self._stop.clear()
             self.current = Job(title, running=True)
-        threading.Thread(target=self._run, args=[work], daemon=True).start()
+        self._thread = threading.Thread(target=self._run, args=[work], daemon=True)
+        self._thread.start()
+
+    def stop(self) -> None:
+        """Cancel the running work, and wait until it has ended."""
+        self.cancel()
+        if self._thread:
+            self._thread.join()
 
     def require_idle(self) -> None:
         """Raise an error that names the running work, if there is any."""

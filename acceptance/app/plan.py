@@ -9,9 +9,12 @@ from pydantic import BaseModel, BeforeValidator, Field, StringConstraints, field
 
 from acceptance.analyses.definitions import Measure, choose_analyses, measures_of, standard_analyses
 from acceptance.analyses.measurements import SKELETAL_ANGLES
+from acceptance.app.films import keyed
 from acceptance.app.storage.films import StoredFilm
 from acceptance.app.storage.project import Project
+from acceptance.app.storage.table import ConflictError
 from acceptance.cohort.subgroups import more_to_cover, places_in_proportion
+from acceptance.settings import listed
 from acceptance.verdict.criteria import Criteria
 from models.common.errors import CephError
 from models.common.fields import Positive, Text
@@ -28,6 +31,10 @@ def _items(text: Any) -> Any:
     )
 
 
+def _filled_in(names: Any) -> Any:
+    return [name for name in listed(names) if str(name).strip()]
+
+
 Name = Annotated[Text, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
 
 
@@ -35,8 +42,11 @@ class Plan(BaseModel):
     """What the Plan page holds. `looks` are the numbers of patients at the interim analyses."""
 
     site: Text = ""
-    product: Name
-    tracers: Annotated[list[Name], BeforeValidator(_items), Field(min_length=1, max_length=5)]
+    product: Text = ""
+    """An earlier release asked for it here. It is kept, and not used."""
+    left_out: list[Text] = []
+    """The units that are not tested."""
+    tracers: Annotated[list[Name], BeforeValidator(_filled_in), Field(min_length=1, max_length=5)]
     analyses: list[str] = []
     all_19: bool = False
     """Trace them all, even those that no chosen measurement needs."""
@@ -93,11 +103,21 @@ def plan_of(project: Project) -> Plan:
     return Plan.model_validate(stored)
 
 
-def save_plan(project: Project, plan: Plan) -> None:
-    """Store the plan, unless results have been seen or it drops a tracer who has begun."""
+def version_of_plan(project: Project) -> str:
+    """Changes whenever the plan does."""
+    return keyed(0, ascii(project.get("plan")))
+
+
+def save_plan(project: Project, plan: Plan, was: str | None = None) -> None:
+    """Store the plan, unless results have been seen or it drops a tracer who has begun.
+
+    `was` is the `version_of_plan` that the page showed.
+    """
+    if was not in (None, version_of_plan(project)):
+        raise ConflictError
     if project.decisions.all():
         raise CephError(
-            "The plan is fixed once results have been seen. For another, start a new project."
+            "The plan is fixed once results have been seen. For another, repeat this test."
         )
     criteria = plan.criteria()
     if plan.looks[0] < criteria.min_patients:
@@ -106,7 +126,12 @@ def save_plan(project: Project, plan: Plan) -> None:
         )
     if gone := project.tracings.tracers() - set(plan.tracers):
         raise CephError(f"{min(gone)} has begun tracing, and must stay among the tracers.")
+    units = {film.unit for film in project.films.usable()}
+    if units and units <= set(plan.left_out):
+        raise CephError("Leave at least one unit in the test.")
     project.set("plan", plan.model_dump())
+    project.tracings.ask_again_for(plan.landmarks())
+    project.set("copies_are_stale", True)
 
 
 @dataclass(frozen=True)
@@ -127,7 +152,8 @@ def _in_random_order(project: Project, bands: Mapping[str, str | None]) -> list[
     """Unit by unit and batch by batch, with the age bands in proportion."""
     ordered = []
     for _, group in groupby(
-        project.films.in_random_order(), lambda f: (f.unit, f.imported, f.batch)
+        project.films.in_random_order(),
+        lambda f: (f.unit, f.imported, 0 if f.imported else f.batch),
     ):
         films = list(group)
         places = dict(
@@ -141,7 +167,9 @@ def samples(project: Project, plan: Plan) -> Iterator[UnitSample]:
     """Each unit's sample, and how far its tracing has come."""
     by_unit: dict[str, dict[str, StoredFilm]] = {}
     bands = project.get("age_bands", {})
-    for film in _in_random_order(project, bands):
+    for film in (
+        film for film in _in_random_order(project, bands) if film.unit not in plan.left_out
+    ):
         by_unit.setdefault(film.unit, {}).setdefault(film.patient, film)
     goals, finished = project.get("goals", {}), project.tracings.finished(len(plan.tracers))
     for unit, by_patient in by_unit.items():

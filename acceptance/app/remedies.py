@@ -46,7 +46,7 @@ SETTINGS = {
     "--measurement-names": Setting("the matching of names to measurements", "product"),
     "--value-column": Setting("the choice of a column", "product"),
     "--image-names": Setting("its file's name"),
-    "--subgroup": Setting("the subgroups"),
+    "--leave-out": Setting("the units that are left out", "plan"),
     "--adaptation": Setting("the adaptation", "decide"),
     "--in-domain-mre": Setting("the maker's own error figure"),
     "--ignore-window": Setting("the setting to ignore the window"),
@@ -65,6 +65,7 @@ SETTINGS = {
 }
 _VALUE = r"[\d.]*\d|[A-Z]|px|mm|normalised|percent|up|down|left|right|xy|yx|own|corner|StationName"
 _FLAG = re.compile(rf"(?<![\w-])(--[a-z-]+)((?: (?:{_VALUE})(?![\w'-]))*)")
+_ENVIRONMENT = re.compile(r"(Check|A password goes in) CEPH_PACS_[^.]*\.")
 _ONLY_IN_A_TERMINAL = re.compile(r" with ceph-adapt|, or a spacing_mm column")
 
 
@@ -81,6 +82,7 @@ def in_app_words(message: str) -> str:
             return match[0]
         return f"{SETTINGS[flag].words} ({value})" if value else SETTINGS[flag].words
 
+    message = _ENVIRONMENT.sub("Give the user and the password in their own fields.", message)
     return _FLAG.sub(words_for, _ONLY_IN_A_TERMINAL.sub("", message))
 
 

@@ -10,11 +10,22 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse, PlainTextResponse
 from pydantic import ValidationError
 
-from acceptance.app.jobs import Jobs, in_words
-from acceptance.app.routes import analyse, decide, films, monitor, plan, product, scale, trace
+from acceptance.app.clinic import Clinic
+from acceptance.app.jobs import Jobs
+from acceptance.app.routes import (
+    analyse,
+    decide,
+    films,
+    monitor,
+    plan,
+    product,
+    scale,
+    tests,
+    trace,
+)
 from acceptance.app.routes.context import Context, page
-from acceptance.app.storage.project import Project
-from acceptance.app.storage.table import ConflictError
+from acceptance.app.storage.table import ConfirmError, ConflictError
+from acceptance.app.wording import about_a_field, in_words
 from acceptance.images.pool import DecoderPool
 from models.common.errors import CephError
 
@@ -33,14 +44,16 @@ _HEADERS = {
 }
 
 
-def create_app(project: Project, jobs: Jobs, key: str, port: int) -> FastAPI:
-    """The app for one project. It answers only a browser on this computer that has `key`."""
+def create_app(clinic: Clinic, jobs: Jobs, key: str, port: int) -> FastAPI:
+    """The app for one clinic. It answers only a browser on this computer that has `key`."""
 
     @asynccontextmanager
     async def with_decoders(app: FastAPI) -> AsyncIterator[None]:
         with DecoderPool() as pool:
-            app.state.context = Context(project, jobs, pool)
+            app.state.context = context = Context(clinic, jobs, pool)
+            context.check_films()
             yield
+            context.checks.stop()
 
     app = FastAPI(lifespan=with_decoders, docs_url=None, redoc_url=None, openapi_url=None)
     cookie, hosts = f"ceph-key-{port}", {f"127.0.0.1:{port}", f"localhost:{port}"}
@@ -68,6 +81,8 @@ def create_app(project: Project, jobs: Jobs, key: str, port: int) -> FastAPI:
         # hold neither its result nor a sign that it is running, and would never be refreshed.
         request.state.job = jobs.current
         try:
+            if headers.get("x-test", str(clinic.number)) != str(clinic.number):
+                raise CephError("Another test has been opened since. Open this one again first.")
             response = await answer(request)
         except Exception as error:  # whatever it is, the page must say so
             response = _failure(request, error)
@@ -84,7 +99,7 @@ def create_app(project: Project, jobs: Jobs, key: str, port: int) -> FastAPI:
         return FileResponse(_STATIC[name], media_type=_TYPES.get(_STATIC[name].suffix))
 
     app.add_exception_handler(RequestValidationError, _failure)
-    for routes in (films, plan, scale, trace, product, decide, analyse, monitor):
+    for routes in (tests, films, plan, scale, trace, product, decide, analyse, monitor):
         app.include_router(routes.router)
     return app
 
@@ -94,10 +109,9 @@ def _failure(request: Request, error: Exception) -> Response:
     if isinstance(error, CephError):
         status = 409 if isinstance(error, ConflictError) else 400
     if isinstance(error, RequestValidationError | ValidationError):
-        problem, status = error.errors()[0], 400
-        field = next((part for part in reversed(problem["loc"]) if isinstance(part, str)), "entry")
-        cause = problem["msg"].removeprefix("Value error, ")
-        text = f"{field.replace('_', ' ').capitalize()}: {cause}."
+        text, status = about_a_field(error.errors()[0]), 400
+    if isinstance(error, ConfirmError):
+        return JSONResponse({"error": text, "ask": True}, 409)
     if "text/html" in request.headers.get("accept", ""):
         begun = request.app.state.context.project.steps_begun()
         missing = "plan" if "films" in begun and "plan" not in begun else "films"

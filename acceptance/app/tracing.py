@@ -1,14 +1,12 @@
 """Blind tracing: whose turn a film is, saving each click, and locking."""
 
-import numpy as np
-
 from acceptance.app.plan import Plan, samples
+from acceptance.app.slips import looks_odd
 from acceptance.app.storage.films import StoredFilm
 from acceptance.app.storage.project import Project
 from acceptance.app.storage.tracings import Points
-from acceptance.cohort.shape import examine
 from models.common.errors import CephError
-from models.landmarks import ALL_LANDMARKS, LANDMARKS
+from models.landmarks import ALL_LANDMARKS
 
 
 def check_points(film: StoredFilm, points: Points) -> None:
@@ -18,13 +16,6 @@ def check_points(film: StoredFilm, points: Points) -> None:
             raise CephError(f"'{name[:40]}' is no landmark.")
         if point and not (-0.5 <= point[0] <= film.width and -0.5 <= point[1] <= film.height):
             raise CephError(f"{name} is outside the film.")
-
-
-def looks_odd(film: StoredFilm, points: Points) -> bool:
-    """Whether the points make no plausible head, or seem to have two names exchanged."""
-    placed = np.array([points.get(name) or (np.nan, np.nan) for name in LANDMARKS])
-    shape = examine(placed * (film.spacing_x or 1, film.spacing_y or 1))
-    return bool(shape.exchanged or shape.unusual)
 
 
 def to_trace(project: Project, plan: Plan, tracer: str) -> list[StoredFilm]:

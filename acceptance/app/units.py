@@ -1,6 +1,8 @@
 """Naming, merging and splitting the project's units, and their pixel sizes and rulers."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +16,8 @@ from acceptance.scale.by_hand import Ruler
 from acceptance.scoring.paper import Pair
 from models.common.errors import CephError
 
+_MOST_UNDOS = 10
+
 
 @dataclass(frozen=True)
 class ListedUnit:
@@ -25,7 +29,7 @@ class ListedUnit:
     @property
     def n_patients(self) -> int:
         """The number of different patients among the films."""
-        return len({film.patient for film in self.films})
+        return len({film.patient for film in self.films if not film.set_aside})
 
     @property
     def dates(self) -> list[str]:
@@ -56,17 +60,39 @@ def _refuse_once_decided(project: Project) -> None:
         )
 
 
+@contextmanager
+def _undoable(project: Project, what: str) -> Iterator[None]:
+    before = project.films.choices(), project.get("splits", [])
+    yield
+    project.set("undo", [*project.get("undo", [])[-_MOST_UNDOS + 1 :], [what, *before]])
+
+
+def undo(project: Project) -> None:
+    """Take back the last change to the units or their pixel sizes."""
+    _refuse_once_decided(project)
+    *earlier, last = project.get("undo") or [None]
+    if not last:
+        raise CephError("There is nothing to undo.")
+    project.films.restore(last[1])
+    project.set("splits", last[2])
+    project.set("undo", earlier)
+    (project.folder / ZIP_NAME).unlink(missing_ok=True)
+
+
 def rename_unit(project: Project, unit: str, name: str) -> None:
     """Name a unit. Giving it another unit's name, in any letter case, merges the two."""
     _refuse_once_decided(project)
     others = {other.name.casefold(): other.name for other in units(project) if other.name != unit}
-    project.films.rename_unit(unit, others.get(name.casefold(), name))
+    merged = others.get(name.casefold())
+    with _undoable(project, f"merging {unit} with {merged}" if merged else f"renaming {unit}"):
+        project.films.rename_unit(unit, merged or name)
 
 
 def split_unit(project: Project, unit: str, by: Split) -> None:
     """Split a unit. Films that are found later go with the part that they are like."""
     _refuse_once_decided(project)
-    project.films.split_unit(unit, by)
+    with _undoable(project, f"splitting {unit}"):
+        project.films.split_unit(unit, by)
     project.set("splits", sorted({by, *project.get("splits", [])}))
 
 
@@ -77,7 +103,8 @@ def set_pixel_size(
 
     A size that was `measured` on `like` holds only for those of its width and height.
     """
-    project.films.state_size(like, xy_mm, same_kind=measured)
+    with _undoable(project, f"the pixel size given to {like.unit}"):
+        project.films.state_size(like, xy_mm, same_kind=measured)
     (project.folder / ZIP_NAME).unlink(missing_ok=True)  # The copies state the old size.
 
 

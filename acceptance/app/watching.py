@@ -1,15 +1,19 @@
 """Running the monitor against the project's results."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any
 
 from acceptance.app.copies import copies_in
 from acceptance.app.deciding import ADAPTATION, latest, result_of
-from acceptance.app.inputs import command_line, own_settings
+from acceptance.app.films import scan
+from acceptance.app.inputs import command_line
+from acceptance.app.products import FileReading, reading_of
+from acceptance.app.storage.products import StoredProduct
 from acceptance.app.storage.project import Project
 from acceptance.cohort.decoding import Progress
-from acceptance.monitoring.monitor import gives_points, monitor
-from acceptance.monitoring.views import write_views
+from acceptance.monitoring.monitor import Status, gives_points, monitor
+from acceptance.monitoring.views import DATA, write_views
 from acceptance.settings import Settings
 from models.common.errors import CephError, InputError
 from models.common.files import write_text
@@ -27,7 +31,7 @@ def results_to_watch(project: Project) -> dict[str, int]:
 
 
 def prepare(
-    project: Project, name: str, images: Path, points: Path | None, *, acknowledge: bool
+    project: Project, name: str, images: Path, points: Path | None, *, acknowledge: Sequence[str]
 ) -> Callable[[Progress], None]:
     """The work of one run. It also notes the command that does the same, for a scheduler."""
     decision, accepted = result_of(project, name, results_to_watch(project).get(name))
@@ -36,7 +40,7 @@ def prepare(
         raise CephError("This product has been removed. Add it, and judge it again.")
     if not images.is_dir():
         raise InputError(images, "is not a folder", "Choose the one that holds the new films.")
-    look, out = project.folder / decision.folder, project.folder / FOLDER
+    look, out = project.folder / decision.folder, project.folder / FOLDER / str(product.id)
     exports = product.kind == "points" and gives_points(accepted)
     if exports and not points:
         raise CephError("Choose the file of the product's points on the new films.")
@@ -44,12 +48,15 @@ def prepare(
         project.folder / path if path and product.kind == "model" else None
         for path in (product.file, product.card)
     )
-    own = own_settings(project, product, out) if exports else {}
+    own = _as_judged(project, product, look) if exports else {}
     settings = Settings(
         **own,
         adaptation=look / ADAPTATION if accepted.record.adaptation else None,
     )
-    result, history = look / f"result-{product.id}.json", out / f"history-{product.id}.sqlite"
+    result, history = (
+        look / f"result-{product.id}.json",
+        out.with_name(f"history-{product.id}.sqlite"),
+    )
     flags = {
         "accepted": result, "images": images, "predictions": exports and "POINTS", "model": model,
         "model-card": card, "adaptation": settings.adaptation, "history": history, "out": out,
@@ -72,5 +79,46 @@ def prepare(
         )
         write_views(monitored, out)
         project.set("monitored", {"path": str(images), "product": name, "command": command})
+        project.set(f"monitored {product.id}", str(images))
 
     return work
+
+
+def _as_judged(project: Project, product: StoredProduct, look: Path) -> dict[str, Any]:
+    """New files are read as those of the result were, whatever has been set since."""
+    stored = look / f"reading-{product.id}.json"
+    reading = (
+        FileReading.model_validate_json(stored.read_bytes())
+        if stored.exists()
+        else reading_of(project, product)
+    )
+    names = [
+        file for file in (look / f"names-{product.id}.csv", look / "names.csv") if file.exists()
+    ]
+    return {"predictions_frame": reading.frame(), "landmark_names": next(iter(names), None)}
+
+
+def folder_of(project: Project, name: str) -> Path | None:
+    """Where the last run for that product left its page; None if there has been none."""
+    folders = [
+        project.folder / FOLDER / str(p.id) for p in project.products.all() if p.name == name
+    ]
+    if project.get("monitored", {}).get("product") == name:  # an earlier release had one folder
+        folders.append(project.folder / FOLDER)
+    return next((folder for folder in folders if (folder / DATA).exists()), None)
+
+
+def status_of(project: Project, name: str) -> Status | None:
+    """That product's state after its last run."""
+    folder = folder_of(project, name)
+    return Status.model_validate_json((folder / DATA).read_bytes()) if folder else None
+
+
+def ask_to_trace(project: Project, name: str, progress: Progress) -> None:
+    """Put the films that the alarms point to before the tracers."""
+    status = status_of(project, name)
+    scan(project, progress)
+    if not (
+        status and project.films.ask_to_trace([f for unit in status.units for f in unit.to_trace])
+    ):
+        raise CephError("Those films are not in this test's folder. Start a new test on theirs.")

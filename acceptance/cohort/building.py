@@ -1,6 +1,6 @@
 """From a folder and tracings to the cohort. Each step returns new values."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -36,6 +36,7 @@ from acceptance.scale.by_hand import Ruler
 from acceptance.scale.settling import UnitRuler
 from acceptance.tracings.records import Tracing, TracingFile
 from models.common.errors import CephError, InputError
+from models.common.text import some
 from models.landmarks import LandmarkSet
 
 Films = dict[str, Film]
@@ -78,6 +79,14 @@ def build_cohort(
     untraced = _with_likely_unit([f for k, f in films.items() if k not in pairing.traced], traced)
     rulers = [_on_its_film(ruler, pairing.index, films) for ruler in reading.rulers]
 
+    traced, untraced = (
+        _without_units(group, reading.leave_out, units.values()) for group in (traced, untraced)
+    )
+    rulers = [
+        (ruler, film)
+        for ruler, film in rulers
+        if _without_units([film], reading.leave_out, units.values())
+    ]
     finder = finder or HeadFinder(progress)
     traced = with_poses_confirmed(traced, reading, finder)
     traced = with_digests(traced, reading, viewers, progress)
@@ -119,6 +128,17 @@ def _traced(
     unscored = why_unscored(film, folder, reading)
     film = replace(film, size_wh=size_wh, unscored=unscored, in_sample=True)
     return with_tracings(film, tracings, reading.frame, landmarks)
+
+
+def _without_units(
+    films: Sequence[Film], names: Sequence[str], units: Iterable[Unit]
+) -> list[Film]:
+    left_out = {name.casefold() for name in names}
+    known = {unit.name.casefold(): unit.name for unit in units} if names else {}
+    if names and not left_out < known.keys():
+        remedy = f"Name some, but not all, of these units: {some(list(known.values()), 10)}."
+        raise InputError("--leave-out", "does not fit the units", remedy)
+    return [film for film in films if (film.unit_name or "").casefold() not in left_out]
 
 
 def _with_likely_unit(untraced: Sequence[Film], traced: Sequence[Film]) -> list[Film]:

@@ -15,6 +15,8 @@ class Reading:
 
     spacing_xy_mm: Pair | None = None
     group_by: tuple[str, ...] = ()
+    leave_out: tuple[str, ...] = ()
+    """The names of units whose films are ignored."""
     subgroups: tuple[str, ...] = ()
     """Further columns of the tracings to split the patients by."""
     frame: Frame = field(default_factory=Frame)

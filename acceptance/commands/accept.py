@@ -85,6 +85,13 @@ def build_parser() -> argparse.ArgumentParser:
     help_text = "further columns of the tracings to split the patients by, beside age and sex"
     add("--subgroup", action="extend", nargs="+", default=[], metavar="COLUMN", help=help_text)
     add("--image-names", metavar="FILE", help="CSV `name,image`: which film each renamed copy is")
+    add(
+        "--leave-out",
+        action="append",
+        default=[],
+        metavar="UNIT",
+        help="a unit that is not to be tested",
+    )
     add("--note", action="append", default=[], metavar="TEXT", help="a remark for the report")
     add("--verbose", action="store_true", help="print every reason and finding")
     add("--criteria", type=Path, metavar="FILE", help="TOML file of limits")

@@ -34,7 +34,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             " folder)"
         ),
     )
-    add("--port", type=int, default=0, metavar="N", help="default: any free one")
+    add("--port", type=int, default=0, metavar="N", help="default: the last one, if it is free")
     add("--no-browser", action="store_true", help="only print the address")
     add("--demo", action="store_true", help="open a made-up clinic")
     arguments = parser.parse_args(argv)
@@ -43,11 +43,18 @@ def main(argv: Sequence[str] | None = None) -> int:
     return run_command(lambda: _run(arguments))
 
 
+def _listen(asked: int, last: int) -> socket.socket:
+    with suppress(OSError):
+        return socket.create_server(("127.0.0.1", asked or last))
+    return socket.create_server(("127.0.0.1", asked))
+
+
 def _run(arguments: argparse.Namespace) -> int:
     import uvicorn
     from filelock import FileLock, Timeout
 
     from acceptance.app import films
+    from acceptance.app.clinic import Clinic
     from acceptance.app.jobs import Jobs
     from acceptance.app.plan import Plan, save_plan
     from acceptance.app.server import create_app
@@ -75,29 +82,32 @@ def _run(arguments: argparse.Namespace) -> int:
             project,
             Plan(
                 site="A made-up clinic",
-                product="The bundled model",
                 tracers=["Tracer 1"],
                 all_19=True,
                 looks=[PATIENTS_PER_UNIT],
             ),
         )
         project.set("demo", True)
+    clinic = Clinic(project)
     if images:
-        films.choose_folder(project, images)
-        jobs.start("Reading the folder", partial(films.scan, project))
+        films.choose_folder(clinic.project, images)
+        jobs.start("Reading the folder", partial(films.scan, clinic.project))
+    # At the same address and key, a page that was left open can still save its points.
+    port, key = project.get("address", (0, secrets.token_urlsafe(24)))
     try:
-        listener = socket.create_server(("127.0.0.1", arguments.port))
+        listener = _listen(arguments.port, port)
     except (OSError, OverflowError) as error:
         raise InputError(
             f"--port {arguments.port}", f"cannot be used ({error})", "Leave it out."
         ) from error
-    key, port = secrets.token_urlsafe(24), listener.getsockname()[1]
+    port = listener.getsockname()[1]
+    project.set("address", (port, key))
     url = f"http://127.0.0.1:{port}/?key={key}"
     say(f"{url}\nThe work is kept in {project.folder}. Press Ctrl-C here to close the app.")
     if not arguments.no_browser:
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
     config = uvicorn.Config(
-        create_app(project, jobs, key, port),
+        create_app(clinic, jobs, key, port),
         log_level="error",
         access_log=False,
         timeout_graceful_shutdown=3,

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -31,6 +31,14 @@ CREATE TABLE changed_answers (
     watch INTEGER NOT NULL REFERENCES watches, digest TEXT NOT NULL, unit TEXT NOT NULL,
     points TEXT NOT NULL, moved_mm REAL, noticed TEXT NOT NULL, standing INTEGER NOT NULL,
     PRIMARY KEY (watch, digest)
+)
+"""
+
+
+_UNITS_ACKNOWLEDGED = """
+CREATE TABLE IF NOT EXISTS units_acknowledged (  -- as `acknowledged`, for one unit alone
+    watch INTEGER NOT NULL REFERENCES watches, unit TEXT NOT NULL, film INTEGER NOT NULL,
+    PRIMARY KEY (watch, unit)
 )
 """
 
@@ -73,6 +81,7 @@ class History(Database):
 
     def __init__(self, file: Path, accepted: Result) -> None:
         super().__init__(file, "history", HISTORY_VERSION, _SCHEMA)
+        self.run(_UNITS_ACKNOWLEDGED)
         record = accepted.record
         key = " ".join(
             [record.date.isoformat(), *(f.sha256 for f in (record.subject, *record.tracings))]
@@ -96,7 +105,8 @@ class History(Database):
                 bool(row["old"]),
             )
             for row in self.rows(
-                "SELECT films.*, films.id <= acknowledged AS old FROM films JOIN watches"
+                "SELECT films.*, films.id <= max(acknowledged, coalesce(film, 0)) AS old FROM films"
+                " LEFT JOIN units_acknowledged USING (watch, unit) JOIN watches"
                 " ON watches.id = watch WHERE watch = ? ORDER BY films.id",
                 self._id,
             )
@@ -150,8 +160,17 @@ class History(Database):
         """End this run, and note the SHA-256 of the model that answered in it."""
         self.run("UPDATE watches SET batch = batch + 1, model = ? WHERE id = ?", model, self._id)
 
-    def acknowledge(self) -> None:
-        """Clear the standing alarms, so that the charts begin again with the next film."""
+    def acknowledge(self, units: Sequence[str] | None = None) -> None:
+        """Clear the alarms of these units or of all, whose charts then begin again."""
+        if units is not None:
+            last = "SELECT coalesce(max(id), 0) FROM films"
+            with self.changing() as db:
+                rows = [(self._id, unit) for unit in units]
+                db.executemany(f"REPLACE INTO units_acknowledged VALUES (?, ?, ({last}))", rows)
+                db.executemany(
+                    "UPDATE changed_answers SET standing = 0 WHERE watch = ? AND unit = ?", rows
+                )
+            return
         self.acknowledged_on = str(date.today())
         with self.changing() as db:
             db.execute("UPDATE changed_answers SET standing = 0 WHERE watch = ?", [self._id])

@@ -66,11 +66,14 @@ def monitor(
     model: str | Path | None = None,
     model_card: Path | None = None,
     settings: Settings,
-    acknowledge: bool = False,
+    acknowledge: bool | Sequence[str] = False,
     copies: Mapping[str, str] | None = None,
     progress: Progress | None = None,
 ) -> Monitored:
-    """Take in new films, and give each unit's state. `acknowledge` clears the earlier alarms."""
+    """Take in new films, and give each unit's state.
+
+    `acknowledge` clears the earlier alarms: of all units, or of those that it names.
+    """
     product = _product(accepted, predictions, model, model_card, settings)
     exported = [product.file] if isinstance(product, ExportedPoints) else []
     product = _adapted(product, accepted, settings.adaptation)
@@ -81,7 +84,7 @@ def monitor(
     )
     history = History(history_file, accepted)
     if acknowledge:
-        history.acknowledge()
+        history.acknowledge(None if acknowledge is True else acknowledge)
     intake = take_in(cohort, product, accepted, history, progress)
 
     record, devices = accepted.record, {device.name: device for device in accepted.devices}

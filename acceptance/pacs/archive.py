@@ -56,11 +56,13 @@ def open_archive(
     move_port: int = MOVE_PORT,
     timeout_s: float = TIMEOUT_S,
     tls: Tls | None = None,
+    sign_in: tuple[str, str] = ("", ""),
 ) -> Iterator[Archive]:
     """The archive at AET@HOST:PORT or a DICOMweb URL. Nothing is contacted until it is used.
 
     `ae_title` is what the archive knows this computer as, and `move_port` is where it sends films
     if it has no C-GET. A URL uses TLS if it starts with https; the other form if given `tls`.
+    `sign_in` is a user and a password for a URL, instead of those in the environment.
     """
     require_extra("pacs", "pynetdicom", "dicomweb_client", "truststore")
     address = address.strip()
@@ -72,7 +74,7 @@ def open_archive(
 
         if tls and not address.startswith("https"):
             raise InputError(address, "would not use TLS", "Start the address with https://.")
-        archive = WebArchive(address.rstrip("/"), timeout_s, (tls or Tls()).context())
+        archive = WebArchive(address.rstrip("/"), timeout_s, (tls or Tls()).context(), sign_in)
     elif (parts := _DIMSE.fullmatch(address)) and int(parts[3]) < 2**16:
         from acceptance.pacs.dimse import DimseArchive, Node
 

@@ -41,7 +41,7 @@ logging.getLogger("dicomweb_client").addHandler(logging.NullHandler())
 class _Session(requests.Session):
     """Goes to the named host and nowhere else."""
 
-    def __init__(self, tls: ssl.SSLContext) -> None:
+    def __init__(self, tls: ssl.SSLContext, sign_in: tuple[str, str]) -> None:
         super().__init__()
         self.trust_env = False  # no proxy, and no .netrc
         self.warning = ""
@@ -51,6 +51,8 @@ class _Session(requests.Session):
         user, password, token = (
             os.environ.get(f"CEPH_PACS_{name}", "") for name in ("USER", "PASSWORD", "TOKEN")
         )
+        if any(sign_in):
+            (user, password), token = sign_in, ""
         if token:
             self.headers["Authorization"] = f"Bearer {token.strip()}"
         elif user or password:
@@ -87,10 +89,12 @@ class _Adapter(HTTPAdapter):
 class WebArchive:
     """Builds every URL from its own root, and ignores the Retrieve URL in an answer."""
 
-    def __init__(self, url: str, timeout_s: float, tls: ssl.SSLContext) -> None:
+    def __init__(
+        self, url: str, timeout_s: float, tls: ssl.SSLContext, sign_in: tuple[str, str] = ("", "")
+    ) -> None:
         self.name = url
         self._timeout_s = timeout_s
-        self._session = _Session(tls)
+        self._session = _Session(tls, sign_in)
         # Each request in one piece, as not every server takes chunks.
         # Archives hold UIDs that break the rules, and want them back as they are.
         self._client = DICOMwebClient(

@@ -16,6 +16,7 @@ import pytest
 import uvicorn
 
 from acceptance.app import films
+from acceptance.app.clinic import Clinic
 from acceptance.app.jobs import Jobs
 from acceptance.app.server import create_app
 from acceptance.app.storage.project import Project
@@ -49,7 +50,7 @@ class App:
             self._jobs.start("Reading the folder", partial(films.scan, project))
         listener = socket.create_server(("127.0.0.1", 0))
         port = listener.getsockname()[1]
-        served = create_app(project, self._jobs, "secret", port)
+        served = create_app(Clinic(project), self._jobs, "secret", port)
         self._server = uvicorn.Server(uvicorn.Config(served, log_config=None))
         self._thread = threading.Thread(target=self._server.run, args=[[listener]], daemon=True)
         self._thread.start()

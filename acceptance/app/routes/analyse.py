@@ -1,5 +1,7 @@
 """Analysing one film."""
 
+from pathlib import PurePath
+
 import numpy as np
 from fastapi import APIRouter, Request, Response
 
@@ -109,5 +111,6 @@ def correct(here: Here, number: int, analysis: str, change: Change) -> dict[str,
 @router.get("/analyse/{number}/analysis.pdf")
 def report(here: Here, number: int, analysis: str) -> Response:
     """The film's analysis as a PDF."""
-    pdf = analysing.film_pdf(here.project, here.project.films.get(number), _analysis(analysis))
-    return download(pdf, "application/pdf")
+    film = here.project.films.get(number)
+    pdf = analysing.film_pdf(here.project, film, _analysis(analysis))
+    return download(pdf, "application/pdf", f"{PurePath(film.path).stem} {analysis}.pdf")

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 from fastapi import APIRouter, Body, Request, Response
 from pydantic import BaseModel
 
-from acceptance.app import deciding
+from acceptance.app import deciding, signing
 from acceptance.app.pictures import view_of
 from acceptance.app.plan import Name, Plan, UnitSample, plan_of, samples
 from acceptance.app.remedies import SETTINGS
@@ -33,6 +33,7 @@ class Signature(BaseModel):
     choice: str
     role: str
     name: Name
+    confirmed: bool = False
 
 
 class NextAction(NamedTuple):
@@ -98,7 +99,18 @@ def decide_page(request: Request, here: Here) -> Response:
         decision=decision,
         comparison=comparison,
         outdated=decision and deciding.is_outdated(project, decision) and deciding.OUTDATED,
-        signed=[d for d in reversed(project.decisions.all()) if d.signatures],
+        signed=[
+            (
+                d.id,
+                name,
+                deciding.result_of(project, name, d.id)[1].record.title,
+                signing.signatures_of(d, name),
+            )
+            for d in reversed(project.decisions.all())
+            for name in d.signatures
+        ],
+        standing=signing.standing,
+        first_disputed=next(iter(project.films.disputed()), None),
         sign_off=SignOff(),
         next_action=lambda result, unit: _next_action(result, unit, by_unit.get(unit.name), plan),
         remarks=_remarks,
@@ -118,26 +130,30 @@ def look(here: Here, adapting: Annotated[str | None, Body(embed=True)] = None) -
 @router.post("/decide/sign")
 def sign(here: Here, signature: Signature) -> None:
     """Store a signature."""
-    deciding.sign(here.project, **signature.model_dump())
+    signing.sign(here.project, **signature.model_dump())
 
 
 @router.get("/decide/report.pdf")
-def report(here: Here, product: str, look: int | None = None) -> Response:
+def report(here: Here, product: str, look: int | None = None, signature: int = -1) -> Response:
     """A product's report, from the latest decision or the one numbered `look`."""
-    return download(deciding.report_pdf(here.project, product, look), "application/pdf")
+    pdf = signing.report_pdf(here.project, product, look, signature)
+    day = deciding.result_of(here.project, product, look)[1].record.date.date()
+    return download(pdf, "application/pdf", f"Acceptance test of {product}, {day}.pdf")
 
 
 @router.get("/decide/chairside-card.pdf")
 def card(here: Here, product: str, look: int | None = None) -> Response:
     """Half a page on what to check by hand."""
-    result, _ = deciding.result_to_print(here.project, product, look)
-    return download(render_pdf(card_document(result)), "application/pdf")
+    _, result = deciding.result_to_print(here.project, product, look)
+    pdf = render_pdf(card_document(result))
+    return download(pdf, "application/pdf", f"Chairside card for {product}.pdf")
 
 
 @router.get("/decide/films.html")
 def films_page(here: Here, product: str, look: int | None = None) -> Response:
     """The key to the films' numbers in a report."""
-    return download(deciding.films_page(here.project, product, look), "text/html")
+    html = deciding.films_page(here.project, product, look)
+    return download(html, "text/html", f"Films of {product}, for the clinic only.html")
 
 
 @router.get("/decide/head.jpg")

@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Annotated, get_args
 
 from fastapi import APIRouter, Body, Request, Response
-from pydantic import BaseModel, Field, PositiveInt
+from pydantic import BaseModel, Field, PositiveInt, StringConstraints
 
 from acceptance.app import films, units
+from acceptance.app.checking import unchecked
 from acceptance.app.jobs import Job
 from acceptance.app.pictures import picture_of
 from acceptance.app.plan import Name
@@ -23,15 +24,18 @@ from acceptance.cohort.decoding import Progress
 from acceptance.pacs.archive import open_archive
 from acceptance.pacs.pulling import pull
 from models.common.errors import CephError
+from models.common.fields import Text
 from models.common.files import atomic_path, check_size
 from models.common.text import count, printable
 
 router = APIRouter()
-_MOST_LISTED, PULLED = 200, "pulled-films"
+PULLED = "pulled-films"
+Reason = Annotated[
+    Text, StringConstraints(strip_whitespace=True, min_length=3, max_length=300, pattern=r"\w")
+]
 PixelSize = Annotated[float, Field(ge=0.005, le=2)]
 
 
-@router.get("/")
 @router.get("/films")
 def films_page(request: Request, here: Here) -> Response:
     """The folder, its units and pixel sizes, and what was passed over."""
@@ -48,7 +52,10 @@ def films_page(request: Request, here: Here) -> Response:
         found=found,
         units=units.units(project),
         splits=get_args(Split),
-        passed_over=list(passed_over.items())[:_MOST_LISTED],
+        passed_over=passed_over.items(),
+        set_aside=project.films.set_aside(),
+        n_unchecked=len(unchecked(project)),
+        last_change=next((change[0] for change in reversed(project.get("undo", []))), None),
         changed=[film.path for film in worked_on if not films.is_unchanged(project.images, film)],
     )
 
@@ -70,7 +77,7 @@ def folders(path: str = "") -> dict[str, object]:
         ]
     entries = [
         *((f"↑ {p.name or p}", p) for p in above),
-        *((p.name, p) for p in inside[:_MOST_LISTED]),
+        *((p.name, p) for p in inside),
     ]
     return {
         "path": printable(str(folder)),
@@ -84,6 +91,29 @@ def read_folder(here: Here, path: Annotated[str, Body(embed=True)]) -> None:
     here.jobs.require_idle()
     films.choose_folder(here.project, Path(path.strip().strip('"')))
     here.jobs.start("Reading the folder", partial(films.scan, here.project))
+    here.check_films()
+
+
+@router.post("/films/undo")
+def undo(here: Here) -> None:
+    """Take back the last change to the units or their pixel sizes."""
+    units.undo(here.project)
+
+
+@router.post("/films/leave-out")
+def leave_out(
+    here: Here, path: Annotated[str, Body(embed=True)], reason: Annotated[Reason, Body(embed=True)]
+) -> None:
+    """Take one film out of the sample. The report gives the reason."""
+    if not (film := next((f for f in here.project.films.usable() if f.path == path.strip()), None)):
+        raise CephError("No film has that name. Choose one from the list.")
+    here.project.tracings.set_aside(film, reason)
+
+
+@router.post("/films/{number}/put-back")
+def put_back(here: Here, number: int) -> None:
+    """Put a film back in its place in the sample, with any tracings of it."""
+    here.project.tracings.put_back(here.project.films.get(number))
 
 
 class Source(BaseModel):
@@ -92,6 +122,9 @@ class Source(BaseModel):
     address: str
     since: date | None = None
     films_a_unit: PositiveInt | None = None
+    user: str = ""
+    password: str = Field(default="", exclude=True, repr=False)
+    """It is never stored."""
 
 
 @router.post("/films/pull")
@@ -99,12 +132,10 @@ def pull_films(here: Here, source: Source) -> None:
     """Start fetching films from an archive into the project's folder."""
     project, folder = here.project, here.project.folder / PULLED
     if project.get("images") != str(folder) and project.films.worked_on():
-        raise CephError(
-            "Work has begun on another folder's films. Start another project for these."
-        )
+        raise CephError("Work has begun on another folder's films. Start a new test for these.")
 
     def work(progress: Progress) -> None:
-        with open_archive(source.address) as archive:
+        with open_archive(source.address, sign_in=(source.user, source.password)) as archive:
             project.set("archive", source.model_dump(mode="json"))
             pulled = pull(
                 archive,
@@ -124,6 +155,7 @@ def pull_films(here: Here, source: Source) -> None:
         films.scan(project, progress)
 
     here.jobs.start("Fetching from the archive", work)
+    here.check_films()
 
 
 @router.get("/films/{number}/{size}")

@@ -1,8 +1,10 @@
 """After the decision: watching new films for change."""
 
+from functools import partial
 from pathlib import Path
+from typing import Annotated
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Body, Request, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel
 
@@ -20,7 +22,8 @@ class NewFilms(BaseModel):
     product: str
     path: str
     file: str | None = None
-    acknowledge: bool = False
+    acknowledge: list[str] = []
+    """The units whose alarms have been looked into."""
 
 
 @router.get("/monitor")
@@ -32,10 +35,9 @@ def monitor_page(request: Request, here: Here) -> Response:
     return page(
         request,
         "monitor",
-        products=list(watched),
+        products={name: watching.status_of(project, name) for name in watched},
         needs_points=any(result.record.subject_kind == "predictions" for result in results),
         last=project.get("monitored", {}),
-        has_charts=(project.folder / watching.FOLDER / PAGE).exists(),
     )
 
 
@@ -50,11 +52,20 @@ def check(here: Here, asked: NewFilms) -> None:
     here.jobs.start("Checking new films", work)
 
 
+@router.post("/monitor/trace")
+def ask_to_trace(here: Here, product: Annotated[str, Body(embed=True)]) -> None:
+    """Put the films that a product's alarms point to before the tracers."""
+    here.jobs.start("Finding the films", partial(watching.ask_to_trace, here.project, product))
+
+
 @router.get("/monitor/charts")
-def charts(here: Here) -> Response:
-    """The page that the monitor's last run wrote."""
-    if not (path := here.project.folder / watching.FOLDER / PAGE).exists():
+def charts(here: Here, product: str = "") -> Response:
+    """The page that the monitor last wrote for that product, or for any."""
+    name = product or here.project.get("monitored", {}).get("product", "")
+    if not (folder := watching.folder_of(here.project, name)):
         raise CephError("No films have been checked yet.")
     # The page stands alone, with its style and pictures inside it. It may run no script.
     policy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; frame-ancestors 'self'"
-    return FileResponse(path, media_type="text/html", headers={"Content-Security-Policy": policy})
+    return FileResponse(
+        folder / PAGE, media_type="text/html", headers={"Content-Security-Policy": policy}
+    )

@@ -10,21 +10,25 @@ from pydantic import BaseModel, Field
 
 from acceptance.analyses.definitions import measures_of, standard_analyses
 from acceptance.app import copies, products
+from acceptance.app.deciding import disputed_in, latest
 from acceptance.app.plan import Name, completed, plan_of
 from acceptance.app.routes.context import Here, page
 from acceptance.app.storage.products import ProductKind
+from acceptance.app.storage.table import ConfirmError
 from acceptance.images.copies import CopyFormat
 from acceptance.tracings.numbers import parse_decimal
 from models.common.errors import CephError
 from models.landmarks import ALL_LANDMARKS, full_name
 
 router = APIRouter()
+_FAR_IN_LIMITS = 15
 
 
 class NewProduct(BaseModel):
     """A product to add. `file` and `card` are tokens of uploads."""
 
-    name: Name
+    name: Name | None = None
+    """The bundled model has its own."""
     kind: ProductKind
     file: str | None = None
     card: str | None = None
@@ -38,6 +42,7 @@ class Typed(BaseModel):
     value: str | None = None
     was: float | None = None
     """What the page showed, so that another tab's entry is not overwritten."""
+    confirmed: bool = False
 
 
 @router.get("/product")
@@ -59,7 +64,8 @@ def product_page(request: Request, here: Here) -> Response:
         },
         readings={p.id: products.reading_of(project, p) for p in found},
         held_back=project.get("held_back", []),
-        exported=(project.folder / copies.ZIP_NAME).exists(),
+        exported=(project.folder / copies.ZIP_NAME).exists()
+        and not project.get("copies_are_stale"),
         films=completed(project, plan),
         copy_names={
             path: name
@@ -92,13 +98,18 @@ def download_copies(here: Here) -> Response:
 def add(here: Here, new: NewProduct) -> None:
     """Add a product."""
     file, card = (here.uploaded(token) if token else None for token in (new.file, new.card))
-    products.add_product(here.project, new.name, new.kind, file, card)
+    if not (name := "The bundled model" if new.kind == "bundled" else new.name):
+        raise CephError("Give the product's name and version.")
+    products.add_product(here.project, name, new.kind, file, card)
 
 
 @router.post("/product/{number}/remove")
 def remove(here: Here, number: int) -> None:
-    """Remove a product."""
+    """Remove a product, and with it the disputes that only it had."""
     here.project.products.remove(number)
+    if found := latest(here.project):
+        left = [found[1].results.get(product.name) for product in here.project.products.all()]
+        here.project.decisions.keep_disputes(disputed_in(filter(None, left)))
 
 
 @router.post("/product/{number}/reading")
@@ -132,8 +143,18 @@ def type_value(here: Here, number: int, typed: Typed) -> dict[str, float | None]
     except ValueError as error:
         raise CephError(f"{error}.") from error
     plan = plan_of(here.project)
-    if math.isinf(value) or typed.measurement not in {m.name for m in plan.measures()}:
+    measure = next((m for m in plan.measures() if m.name == typed.measurement), None)
+    if math.isinf(value) or not measure:
         raise CephError("That cannot be a value of this plan's measurements.")
+    norms = [m for m in measures_of(standard_analyses()[::-1]).values() if m.name == measure.name]
+    usual = [mean for m in (measure, *norms) for mean, _ in m.norms.values()] or [0]
+    if (
+        min(abs(value - mean) for mean in usual) > _FAR_IN_LIMITS * measure.limit
+        and not typed.confirmed
+    ):
+        raise ConfirmError(
+            f"{value:g} is far from any usual {measure.name}. Does the product show that?"
+        )
     if typed.film not in {film.id for film in completed(here.project, plan)}:
         raise CephError("This film is not locked by every tracer. Reload the page.")
     stored = None if math.isnan(value) else value

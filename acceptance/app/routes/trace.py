@@ -1,11 +1,12 @@
 """Step 4: blind tracing. These routes send a tracer no points but their own."""
 
+from datetime import date
 from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Request, Response
 from fastapi.responses import FileResponse
-from pydantic import BaseModel, StringConstraints
+from pydantic import BaseModel
 
 from acceptance.app import importing, tracing
 from acceptance.app.definitions import definitions
@@ -15,15 +16,14 @@ from acceptance.app.pictures import view_of
 from acceptance.app.plan import Plan, plan_of, samples
 from acceptance.app.products import FileReading
 from acceptance.app.routes.context import Here, download, page
+from acceptance.app.routes.films import Reason
 from acceptance.app.storage.films import StoredFilm
 from acceptance.app.storage.project import Project
 from acceptance.app.storage.tracings import Points
 from acceptance.cohort.average import AVERAGE_IMAGE
 from models.common.errors import CephError
-from models.common.fields import Text
 
 router = APIRouter()
-Reason = Annotated[Text, StringConstraints(strip_whitespace=True, min_length=3, max_length=300)]
 
 
 class Change(BaseModel):
@@ -56,9 +56,16 @@ def _tracer(plan: Plan, number: int) -> str:
 
 
 def _task(
-    project: Project, plan: Plan, tracer: str, film: StoredFilm | None = None
+    project: Project,
+    plan: Plan,
+    tracer: str,
+    film: StoredFilm | None = None,
+    like: StoredFilm | None = None,
 ) -> dict[str, object] | None:
+    """The work on `film`, or else on the next one due. Those `like` the last one go first."""
     due = tracing.to_trace(project, plan, tracer)
+    if last := film or like:
+        due.sort(key=lambda f: (not (f.disputed and last.disputed), f.unit != last.unit))
     if not (film := film or next(iter(due), None)):
         return None
     own = project.tracings.get(film, tracer)
@@ -82,12 +89,15 @@ def overview(request: Request, here: Here) -> Response:
     """Each tracer's and each unit's progress."""
     project, plan = here.project, plan_of(here.project)
     films = {film.id: film for film in project.films.usable()}
+    due = {name: tracing.to_trace(project, plan, name) for name in plan.tracers}
     return page(
         request,
         "tracers",
+        choices={name: list(dict.fromkeys(f.unit for f in due[name])) for name in due},
+        disputed={name: [film for film in due[name] if film.disputed] for name in due},
         plan=plan,
         samples=list(samples(project, plan)),
-        left={name: len(tracing.to_trace(project, plan, name)) for name in plan.tracers},
+        left={name: len(due[name]) for name in due},
         locked={
             name: [films[n] for n in project.tracings.locked_by(name)] for name in plan.tracers
         },
@@ -96,11 +106,19 @@ def overview(request: Request, here: Here) -> Response:
 
 
 @router.get("/trace/{who}")
-def trace_page(request: Request, here: Here, who: int, film: int | None = None) -> Response:
-    """The tracing page of tracer number `who`, on `film` or else on the next one due."""
+def trace_page(
+    request: Request, here: Here, who: int, film: int | None = None, unit: str = ""
+) -> Response:
+    """The tracing page of tracer number `who`: on `film`, or on the next one due, of any `unit`."""
     project, plan = here.project, plan_of(here.project)
     tracer = _tracer(plan, who)
-    if not (task := _task(project, plan, tracer, project.films.get(film) if film else None)):
+    like = (
+        next((other for other in project.films.usable() if other.unit == unit), None)
+        if unit
+        else None
+    )
+    chosen = project.films.get(film) if film else None
+    if not (task := _task(project, plan, tracer, chosen, like and like._replace(disputed=False))):
         return overview(request, here)
     landmarks = [definitions()[name] for name in plan.landmarks()]
     return page(
@@ -146,7 +164,7 @@ def lock(here: Here, who: int, number: int, asked: Lock) -> dict[str, object]:
         project, plan, film, tracer, asked.revision, despite_shape=asked.despite_shape
     ):
         return {"odd": True}
-    return {"task": _task(project, plan, tracer)}
+    return {"task": _task(project, plan, tracer, like=film)}
 
 
 @router.post("/trace/{who}/{number}/skip")
@@ -156,8 +174,8 @@ def skip(
     """Take a film out of the sample, and answer with the next one."""
     project, plan = here.project, plan_of(here.project)
     tracer = _tracer(plan, who)
-    project.tracings.set_aside(project.films.get(number), f"{reason} ({tracer})")
-    return {"task": _task(project, plan, tracer)}
+    project.tracings.set_aside(film := project.films.get(number), f"{reason} ({tracer})")
+    return {"task": _task(project, plan, tracer, like=film)}
 
 
 @router.post("/tracings")
@@ -185,4 +203,4 @@ def export_tracings(here: Here) -> Response:
     project, plan = here.project, plan_of(here.project)
     finished = project.tracings.finished(len(plan.tracers))
     films = [f for sample in samples(project, plan) for f in sample.films if f.id in finished]
-    return download(tracings_csv(project, films), "text/csv")
+    return download(tracings_csv(project, films), "text/csv", f"tracings {date.today()}.csv")

@@ -17,28 +17,35 @@ export const pageData = () => JSON.parse(find("main").dataset.page ?? "{}");
 export const inWords = (error) => (error instanceof Error ? error.message : String(error));
 
 /**
- * Posts `body` as JSON, or a file as it is; with no body, it gets. Throws the server's words.
+ * Posts `body` as JSON, or a file as it is; with no body, it gets. Throws the server's words,
+ * unless they are a question that the user says yes to.
  * @param {string} url
  * @param {unknown} [body]
  * @returns {Promise<any>}
  */
 export async function ask(url, body) {
+  // Another tab may have opened another test, which this page's work must not go into.
+  const headers = { "X-Test": document.body.dataset.test ?? "" };
   /** @type {RequestInit} */
   const json = {
     method: "POST",
-    headers: { "Content-Type": "application/json" },
+    headers: { ...headers, "Content-Type": "application/json" },
     body: JSON.stringify(body),
   };
-  const options = body === undefined ? {} : body instanceof File ? { method: "POST", body } : json;
+  const file = body instanceof File && { method: "POST", headers, body };
+  const options = body === undefined ? { headers } : file || json;
   const response = await fetch(url, options).catch(() => {
     throw new Error("The app does not answer. Start it again if it was closed.");
   });
   const answer = await response
     .json()
     .catch(() => ({ error: "Open the address that ceph-app printed." }));
+  if (answer.ask && confirm(answer.error)) return ask(url, { ...Object(body), confirmed: true });
   if (!response.ok) throw new Error(answer.error ?? "That could not be done.");
   return answer;
 }
+
+const RETRY_MS = 3000;
 
 /** Sends changes one after another. A failure stays on the screen until a retry succeeds. */
 export class Saver {
@@ -49,6 +56,7 @@ export class Saver {
 
   constructor() {
     find("button", this.#bar).addEventListener("click", () => this.flush());
+    setInterval(() => this.#bar.hidden || this.flush(), RETRY_MS);
     addEventListener("beforeunload", (event) => this.#waiting.length && event.preventDefault());
   }
 

@@ -14,6 +14,8 @@ export class Editor {
   /** @type {Points} */
   points = {};
   revision = 0;
+  /** Nothing can be changed. */
+  frozen = false;
   /** The point that the arrows move. */
   selected = "";
   /** @type {(name: string) => void} Called with the landmark that changed. */
@@ -30,6 +32,12 @@ export class Editor {
   constructor() {
     this.viewer.onDrag = (name, at, ended) =>
       ended ? this.set(name, at) : this.draw({ ...this.points, [name]: at });
+    // A download is made from what the server has, so that must be everything.
+    for (const link of document.querySelectorAll("a[href*='.pdf']"))
+      link.addEventListener("click", async (event) => {
+        event.preventDefault();
+        if (await this.saver.flush()) location.assign(link.getAttribute("href") ?? "");
+      });
     find("#undo").addEventListener("click", () => this.#step(this.#done, this.#undone));
     find("#redo").addEventListener("click", () => this.#step(this.#undone, this.#done));
     addEventListener("keydown", (event) => isShortcut(event) && this.#key(event));
@@ -44,6 +52,7 @@ export class Editor {
 
   /** @param {string} name @param {Point | null} at */
   set(name, at) {
+    if (this.frozen) return this.draw();
     this.#done.push([name, this.points]);
     this.#undone = [];
     this.#become(name, { ...this.points, [name]: at });

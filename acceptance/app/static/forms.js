@@ -33,10 +33,51 @@ function showProblem(place, text) {
   Object.assign(line, { className: "problem", role: "alert", textContent: text });
 }
 
+/** @typedef {HTMLInputElement | HTMLSelectElement} Field */
+/** @type {Set<Field>} Those that were edited since their form was last sent. */
+const edited = new Set();
+
+/** The same for a field before and after the page is rendered afresh. @param {Field} field */
+function placeOf(field) {
+  const form = /** @type {HTMLFormElement} */ (field.form);
+  const hidden = [...form.querySelectorAll("[type=hidden]")].map((one) =>
+    one.getAttribute("value"),
+  );
+  const action = form.getAttribute("action")?.split("?")[0];
+  return JSON.stringify([action, hidden, [...form.elements].indexOf(field), field.name]);
+}
+
+/** @param {Document} fresh */
+function carryEditsTo(fresh) {
+  const byPlace = new Map([...edited].map((field) => [placeOf(field), field]));
+  edited.clear();
+  for (const field of /** @type {NodeListOf<Field>} */ (fresh.querySelectorAll("form [name]"))) {
+    const old = byPlace.get(placeOf(field));
+    if (!old) continue;
+    field.replaceWith(old);
+    old.closest("details")?.setAttribute("open", "");
+    edited.add(old);
+  }
+}
+
+document.addEventListener("input", ({ target }) => {
+  const field = /** @type {Field} */ (target);
+  if (field.name && field.form?.hasAttribute("action") && field.form.method !== "dialog")
+    edited.add(field);
+});
+
+document.addEventListener("click", (event) => {
+  const link = /** @type {Element} */ (event.target).closest("a[href]");
+  const leaves = link && !/\.(pdf|csv|zip|html)\b/.test(link.getAttribute("href") ?? "");
+  if (leaves && edited.size && !confirm("What you have typed here is not saved. Leave it?"))
+    event.preventDefault();
+});
+
 async function refresh() {
   const response = await fetch(location.href, { headers: { Accept: "text/html" } });
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   const part = document.querySelector("[data-refreshed]") ? "[data-refreshed]" : "main";
+  carryEditsTo(fresh);
   for (const selector of ["nav", "#job", part]) find(selector).replaceWith(find(selector, fresh));
   watchJob();
 }
@@ -68,7 +109,9 @@ document.addEventListener("submit", async (event) => {
   button.disabled = true;
   try {
     await ask(form.getAttribute("action") ?? "", await valuesOf(form));
-    if ("reload" in form.dataset) location.reload();
+    for (const field of edited) if (field.form === form) edited.delete(field);
+    if (form.dataset.then) location.assign(form.dataset.then);
+    else if ("reload" in form.dataset) location.reload();
     else await refresh();
   } catch (error) {
     showProblem(form, inWords(error));

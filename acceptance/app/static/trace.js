@@ -57,7 +57,9 @@ async function begin(task) {
   if (!task) return location.assign("/trace");
   url = `/trace/${who}/${task.film.id}`;
   editor.open(url, task.points, task.revision);
-  find("#where").textContent = `${task.unit}, ${task.left} to go`;
+  find("#where").textContent = `${task.film.name} · ${task.unit}, ${task.left} to go`;
+  editor.frozen = task.locked && !task.amending;
+  find("#unlocked").hidden = true;
   find("#amending").hidden = !task.amending;
   find("#reopened").hidden = !task.locked || task.amending;
   choose(unplaced());
@@ -123,11 +125,15 @@ function dialogFor(selector, opener, send) {
   });
 }
 
-dialogFor("#locking", "#lock", (choice) =>
+find("#unlock").addEventListener("click", () => {
+  editor.frozen = false;
+  [find("#reopened").hidden, find("#unlocked").hidden] = [true, false];
+});
+dialogFor("#locking", "#lock", (choice, form) =>
   ask(`${url}/lock`, {
     revision: editor.revision,
     seen_elsewhere: choice === "seen",
-    despite_shape: !find("#odd").hidden,
+    despite_shape: new FormData(form).has("despite"),
   }),
 );
 dialogFor("#skipping", "#skip", (_, form) =>
@@ -151,10 +157,10 @@ const KEYS = {
 addEventListener("keydown", (event) => {
   const onAControl =
     event.key === "Enter" && document.activeElement?.matches("a, summary, button:focus-visible");
-  if (!isShortcut(event) || event.ctrlKey || event.metaKey || onAControl || !(event.key in KEYS))
-    return;
+  const action = KEYS[event.key] ?? KEYS[event.key.toLowerCase()];
+  if (!isShortcut(event) || event.ctrlKey || event.metaKey || onAControl || !action) return;
   event.preventDefault();
-  KEYS[event.key]();
+  action();
 });
 // After a click on a button, Enter should lock the tracing and not press that button again.
 addEventListener(

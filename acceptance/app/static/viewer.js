@@ -37,6 +37,13 @@ export function prefetch({ url }) {
 export const isShortcut = (event) =>
   !(/** @type {Element} */ (event.target).closest("input, select, dialog"));
 
+const DOUBLE_CLICK_MS = 500;
+/** @type {{time: number, at: Point}} Anywhere on the page, since a dialog may close over the film. */
+let lastRelease = { time: -Infinity, at: [0, 0] };
+addEventListener("pointerup", ({ timeStamp, clientX, clientY }) => {
+  lastRelease = { time: timeStamp, at: [clientX, clientY] };
+});
+
 export class Viewer {
   /** @type {Mark[]} Those with a name can be dragged. */
   marks = [];
@@ -58,7 +65,7 @@ export class Viewer {
   #switches = { loupe: false, invert: false, sharpen: false };
   /** @type {Map<number, Point>} */
   #pointers = new Map();
-  /** @type {{start: Point, moved: boolean, name?: string, grip: Point} | null} */
+  /** @type {{start: Point, moved: boolean, again: boolean, name?: string, grip: Point} | null} */
   #gesture = null;
   #drawing = false;
   #untouched = true;
@@ -87,7 +94,8 @@ export class Viewer {
     );
     addEventListener(
       "keydown",
-      (event) => isShortcut(event) && !event.ctrlKey && !event.metaKey && this.#key(event.key),
+      (event) =>
+        isShortcut(event) && !event.ctrlKey && !event.metaKey && this.#key(event.key.toLowerCase()),
     );
   }
 
@@ -239,6 +247,9 @@ export class Viewer {
     this.#gesture = {
       start,
       moved,
+      again:
+        event.timeStamp - lastRelease.time < DOUBLE_CLICK_MS &&
+        distance([event.clientX, event.clientY], lastRelease.at) < 2,
       name: moved ? undefined : held?.name,
       grip: [x - start[0], y - start[1]],
     };
@@ -278,8 +289,11 @@ export class Viewer {
     this.#pointers.delete(event.pointerId);
     if (!gesture || !last || !this.#film) return;
     const at = this.toFilm(gesture.start);
+    // A very short drag of a point is a slip, and so is the second half of a double click.
+    const slip =
+      gesture.again || (gesture.name && distance(this.#within(event), gesture.start) > 1);
     if (gesture.moved) this.#dragTo(last, true);
-    else if (event.type === "pointerup" && distance(at, this.inside(at)) < 0.01)
+    else if (event.type === "pointerup" && !slip && distance(at, this.inside(at)) < 0.01)
       this.onClick(this.inside(at));
     if (!this.#pointers.size) this.#gesture = null;
   }

@@ -1,11 +1,11 @@
 """Each time that the results were seen, and who signed them."""
 
 import json
+import sqlite3
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from acceptance.app.storage.table import StoredTable
-from models.common.errors import CephError
+from acceptance.app.storage.table import ConflictError, StoredTable
 
 
 class Decision(NamedTuple):
@@ -18,7 +18,10 @@ class Decision(NamedTuple):
     inputs: str
     """The project's `digest_of_inputs` at the time."""
     signatures: dict[str, Any]
-    """By product: the choice as `chosen`, and by role the cells of each signature as `signed`."""
+    """By product: the choice as `chosen`, and by role the cells of each signature as `signed`.
+
+    `history` holds every signature, replaced ones too.
+    """
 
 
 class DecisionTable(StoredTable):
@@ -40,16 +43,25 @@ class DecisionTable(StoredTable):
             db.execute("INSERT INTO decisions VALUES (?, ?, ?, ?, '{}')", new[:4])
             db.execute("REPLACE INTO settings VALUES ('goals', ?)", [json.dumps(goals)])
             db.executemany("UPDATE films SET unblinded = 1 WHERE id = ?", zip(seen))
-            db.executemany("UPDATE films SET disputed = 1 WHERE path = ?", zip(disputed))
+            _mark_disputed(db, disputed)
 
-    def sign(self, number: int, product: str, choice: str, role: str, cells: list[str]) -> None:
-        """Add a signature, unless someone in another role has signed another choice."""
+    def keep_disputes(self, paths: Iterable[str]) -> None:
+        """Make these the disputed films, beside those whose tracing has begun."""
         with self._db.changing() as db:
-            row = db.execute("SELECT signatures FROM decisions WHERE id = ?", [number]).fetchone()
-            signatures = json.loads(row[0])
-            signed = signatures.setdefault(product, {"chosen": choice, "signed": {}})
-            if signed["chosen"] != choice and signed["signed"].keys() - {role}:
-                raise CephError("Someone has signed another decision on this result.")
-            signed["chosen"], signed["signed"][role] = choice, cells
+            _mark_disputed(db, paths)
+
+    def sign(self, decision: Decision, product: str, signed: Mapping[str, Any]) -> None:
+        """Store a product's signatures, unless someone has signed since `decision` was read."""
+        with self._db.changing() as db:
+            row = db.execute(
+                "SELECT signatures FROM decisions WHERE id = ?", [decision.id]
+            ).fetchone()
+            if json.loads(row[0]) != decision.signatures:
+                raise ConflictError
             change = "UPDATE decisions SET signatures = ? WHERE id = ?"
-            db.execute(change, (json.dumps(signatures), number))
+            db.execute(change, (json.dumps(decision.signatures | {product: signed}), decision.id))
+
+
+def _mark_disputed(db: sqlite3.Connection, paths: Iterable[str]) -> None:
+    db.execute("UPDATE films SET disputed = 0 WHERE id NOT IN (SELECT film FROM tracings)")
+    db.executemany("UPDATE films SET disputed = 1 WHERE path = ?", zip(paths))

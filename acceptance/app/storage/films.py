@@ -13,14 +13,17 @@ from acceptance.scoring.paper import Pair
 from models.common.errors import CephError
 from models.common.text import printable
 
-Split = Literal["folder", "station", "image size", "pixel size", "year"]
+Split = Literal["equipment", "folder", "station", "image size", "pixel size", "year"]
 _SPLITS: dict[Split, str] = {
+    "equipment": "trim(json_extract(tags, '$.ManufacturerModelName') || ' '"
+    " || json_extract(tags, '$.DeviceSerialNumber'))",
     "folder": "substr(path, 1, instr(path, '/') - 1)",
     "station": "json_extract(tags, '$.StationName')",
     "image size": "width || ' x ' || height",
     "pixel size": "round(tagged_x, 4)",
     "year": "substr(date, 1, 4)",
 }
+_CHOSEN = "unit", "unit_named", "spacing_x", "spacing_y", "spacing_given"
 SAME_SIZE = "unit = ? AND spacing_x IS ? AND spacing_y IS ?"
 """The condition for the films that share a `StoredFilm.size_group`."""
 SAME_KIND = f"{SAME_SIZE} AND width = ? AND height = ? AND tagged_x IS ?"
@@ -95,7 +98,7 @@ class FilmTable(StoredTable):
 
     def in_random_order(self) -> list[StoredFilm]:
         """The cephalograms, unit by unit. Imported ones come first."""
-        order = "lower(unit), imported DESC, batch, draw"
+        order = "lower(unit), imported DESC, iif(imported, 0, batch), iif(imported, path, draw)"
         return self._where(f"passed_over ISNULL ORDER BY {order}")
 
     def passed_over(self) -> list[StoredFilm]:
@@ -113,6 +116,30 @@ class FilmTable(StoredTable):
     def disputed(self) -> list[StoredFilm]:
         """The disputed films that can still be traced blind, even if they are out of the sample."""
         return self._where("disputed AND NOT unblinded ORDER BY draw")
+
+    def choices(self) -> list[list[object]]:
+        """Each film's unit and pixel size, as `restore` takes them."""
+        return [list(row) for row in self._db.rows(f"SELECT {', '.join(_CHOSEN)}, id FROM films")]
+
+    def restore(self, choices: Sequence[Sequence[object]]) -> None:
+        """Give the films the units and pixel sizes that they had."""
+        with self._db.changing() as db:
+            db.executemany(f"UPDATE films SET {' = ?, '.join(_CHOSEN)} = ? WHERE id = ?", choices)
+
+    def clear(self) -> None:
+        """Forget the films on which no work has begun."""
+        self._db.run("DELETE FROM films WHERE sha256 ISNULL")
+
+    def note_fault(self, film: StoredFilm, reason: str | None, mark: str) -> None:
+        """Set aside an untouched film. This replaces only a reason that starts with `mark`."""
+        where = "id = ? AND sha256 ISNULL AND (set_aside ISNULL OR instr(set_aside, ?) = 1)"
+        self._db.run(f"UPDATE films SET set_aside = ? WHERE {where}", reason, film.id, mark)
+
+    def ask_to_trace(self, paths: Collection[str]) -> int:
+        """Put those films among the disputed ones, and count them."""
+        with self._db.changing() as db:
+            change = "UPDATE films SET disputed = 1 WHERE path = ? AND NOT unblinded"
+            return db.executemany(change, zip(paths)).rowcount
 
     def note_digest(self, film: StoredFilm, sha256: str) -> None:
         """Record the file's content, as work on it begins."""
@@ -172,8 +199,8 @@ class FilmTable(StoredTable):
             sized = ["unit", "tagged_x", "width", "height"]
             _copy_from_alike(db, last, ["spacing_x", "spacing_y"], "spacing_given", sized)
 
-    def finish_reading(self, found: Collection[str], unreadable: Mapping[str, str]) -> int:
-        """Forget the untouched films that were not `found`, and list the unreadable. Count all."""
+    def finish_reading(self, found: Collection[str], unreadable: Mapping[str, str]) -> None:
+        """Forget the untouched films that were not `found`, and list the unreadable."""
         with self._db.changing() as db:
             untouched = db.execute("SELECT path FROM films WHERE sha256 ISNULL").fetchall()
             gone = [tuple(row) for row in untouched if row[0] not in found]
@@ -183,7 +210,6 @@ class FilmTable(StoredTable):
                 " VALUES (?, '', '', ?)",
                 [(printable(name), why) for name, why in unreadable.items()],
             )
-            return int(db.execute("SELECT count(*) FROM films").fetchone()[0])
 
 
 def _name_units(db: sqlite3.Connection) -> None:

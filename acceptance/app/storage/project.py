@@ -95,6 +95,27 @@ class Project(Database):
             raise CephError("Choose the folder of films first.")
         return Path(folder)
 
+    def copy_without_products(self, folder: Path) -> "Project":
+        """A project in `folder` with the same films, plan, scale and tracings."""
+        folder.mkdir(parents=True)
+        self.rows("VACUUM INTO ?", str(folder / FILE_NAME))
+        copy = Project(folder)
+        with copy.changing() as db:
+            for table in ("products", "decisions"):
+                db.execute(f"DELETE FROM {table}")
+            db.execute("UPDATE films SET disputed = 0 WHERE id NOT IN (SELECT film FROM tracings)")
+            for name in (
+                "reading*",
+                "names*",
+                "monitored*",
+                "undo",
+                "address",
+                "open_test",
+                "last_*",
+            ):
+                db.execute("DELETE FROM settings WHERE name GLOB ?", [name])
+        return copy
+
     def steps_begun(self) -> list[str]:
         """The pages on which the user has done something."""
         sources = {

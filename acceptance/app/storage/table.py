@@ -11,6 +11,10 @@ class ConflictError(CephError):
         super().__init__("It was changed in another tab or window. Reload this page to see that.")
 
 
+class ConfirmError(CephError):
+    """The page must ask the user this question, and send the request again as `confirmed`."""
+
+
 class StoredTable:
     """One table of a project's database."""
 

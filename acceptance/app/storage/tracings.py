@@ -1,7 +1,7 @@
 """The tracers' points on each film."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from typing import Annotated, NamedTuple
 
@@ -108,7 +108,26 @@ class TracingTable(StoredTable):
             values = reason, seen, film.id
             if not db.execute(f"{change} WHERE id = ? AND NOT unblinded", values).rowcount:
                 raise CephError("This film's result has been seen, so it stays in the test.")
-            db.execute("UPDATE tracings SET locked = NULL WHERE film = ?", [film.id])
+
+    def put_back(self, film: StoredFilm) -> None:
+        """Undo `set_aside`, for a film that the app has not shown with points on it."""
+        change = (
+            "UPDATE films SET set_aside = NULL, unblinded = 0 WHERE id = ? AND set_aside NOTNULL"
+        )
+        if not self._db.run(f"{change} AND id NOT IN (SELECT film FROM analyses)", film.id):
+            raise CephError("This film was opened under Analyse, so it cannot be traced blind.")
+
+    def ask_again_for(self, landmarks: Collection[str]) -> None:
+        """Unlock the blind tracings that lack one of these, so that they are completed."""
+        lacking = [
+            (t.film, t.tracer) for t in self.locked() if not t.points.keys() >= set(landmarks)
+        ]
+        with self._db.changing() as db:
+            db.executemany(
+                "UPDATE tracings SET locked = NULL WHERE film = ? AND tracer = ?"
+                " AND film IN (SELECT id FROM films WHERE NOT unblinded)",
+                lacking,
+            )
 
     def add_imported(
         self, film: StoredFilm, tracer: str, points: Points, columns: Mapping[str, object]

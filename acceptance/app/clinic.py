@@ -1,0 +1,96 @@
+"""A clinic's tests. Each is a project: the first in the clinic's folder, the others below it."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from acceptance.app.deciding import BASELINE, latest
+from acceptance.app.storage.project import FILE_NAME, Project
+from acceptance.app.watching import results_to_watch
+from models.common.errors import CephError
+from models.common.files import write_text
+
+_LATER = "tests"
+
+
+@dataclass(frozen=True)
+class ListedTest:
+    """One test, as the first page lists it."""
+
+    number: int
+    name: str
+    state: str
+    can_repeat: bool
+
+
+class Clinic:
+    """The tests, numbered from 1, and which of them is open."""
+
+    def __init__(self, first: Project) -> None:
+        self._first = first
+        self.number: int = first.get("open_test", 1)
+        if self.number not in self._numbers():
+            self.number = 1
+        self.project = self._test(self.number)
+
+    def _folder(self, number: int) -> Path:
+        return self._first.folder / _LATER / str(number)
+
+    def _numbers(self) -> list[int]:
+        found = (self._first.folder / _LATER).glob(f"*/{FILE_NAME}")
+        return [1, *sorted(int(file.parent.name) for file in found if file.parent.name.isdecimal())]
+
+    def _test(self, number: int) -> Project:
+        if number not in self._numbers():
+            raise CephError("There is no such test. Reload the page.")
+        return self._first if number == 1 else Project(self._folder(number))
+
+    def tests(self) -> list[ListedTest]:
+        """The latest first."""
+        projects = {number: self._test(number) for number in reversed(self._numbers())}
+        return [
+            ListedTest(number, name_of(one, number), _state(one), bool(one.tracings.locked()))
+            for number, one in projects.items()
+        ]
+
+    def open(self, number: int) -> None:
+        """Make that test the one that every page shows."""
+        self.project, self.number = self._test(number), number
+        self._first.set("open_test", number)
+
+    def rename(self, number: int, name: str) -> None:
+        """Give a test a name."""
+        self._test(number).set("name", name)
+
+    def start(self, name: str) -> None:
+        """Begin and open an empty test."""
+        Project(self._folder(number := max(self._numbers()) + 1)).set("name", name)
+        self.open(number)
+
+    def repeat(self, earlier: int, name: str) -> None:
+        """Begin a test with another's films, scale, plan and tracings, to be compared with it."""
+        source, number = self._test(earlier), max(self._numbers()) + 1
+        staged = self._folder(number).with_name("being copied")
+        shutil.rmtree(staged, ignore_errors=True)
+        project = source.copy_without_products(staged)
+        project.set("name", name)
+        for product, look in list(results_to_watch(source).items())[:1]:
+            if found := latest(source, look):
+                write_text(staged / BASELINE, found[1].results[product].model_dump_json())
+        staged.rename(self._folder(number))
+        self.open(number)
+
+
+def name_of(project: Project, number: int) -> str:
+    """What the test is called."""
+    return str(project.get("name") or f"Test {number}")
+
+
+def _state(project: Project) -> str:
+    decisions = project.decisions.all()
+    if signed := {name: s["chosen"] for d in decisions for name, s in d.signatures.items()}:
+        return "Signed. " + " ".join(f"{product}: {choice}." for product, choice in signed.items())
+    if decisions:
+        return "Judged, and not signed."
+    begun = project.steps_begun()
+    return f"Under way, as far as {begun[-1].capitalize()}." if begun else "Not begun."

@@ -47,4 +47,5 @@ def test_the_app_has_words_for_every_flag_that_a_result_can_name():
     assert len(flags) > 15 and [flag for flag in flags if "--" in in_app_words(flag)] == []
     traced = write_unit(1, PixelSpacing=None)
     (skipped,) = judge(traced, traced, images="images").skipped
-    assert in_app_words(skipped.reason) == "has no pixel size. Give the pixel size."
+    said = "has no pixel size, and no ruler could be read. Give the pixel size."
+    assert in_app_words(skipped.reason) == said

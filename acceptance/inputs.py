@@ -6,17 +6,22 @@ from itertools import chain, cycle, repeat
 from pathlib import Path
 
 from acceptance.adaptation.offsets import Adaptation, read_adaptation
-from acceptance.analyses.definitions import Analysis, choose_analyses
+from acceptance.analyses.definitions import (
+    Analysis,
+    choose_analyses,
+    measures_of,
+    standard_analyses,
+)
 from acceptance.cohort.matching import read_gt, read_points
 from acceptance.images.pool import WORKERS
 from acceptance.products.base import Kind, Product
 from acceptance.products.exported import ExportedPoints
-from acceptance.products.measured import ExportedMeasurements, OwnFramePoints
+from acceptance.products.measured import ExportedMeasurements, OwnFramePoints, by_its_measurements
 from acceptance.products.model import ModelProduct, require_images
 from acceptance.result import Comparison, Result, read_result
 from acceptance.settings import Settings, changed
 from acceptance.tracings.frames import Frame, Side
-from acceptance.tracings.measured import read_measurement_names, read_measurements
+from acceptance.tracings.measured import read_measurement_names, read_measurements, read_reference
 from acceptance.tracings.naming import Meanings, read_rows
 from acceptance.tracings.records import TracingFile
 from acceptance.verdict.criteria import Criteria, measures_for, read_criteria
@@ -110,11 +115,26 @@ def read_inputs(
     adaptation = read_adaptation(Path(settings.adaptation)) if settings.adaptation else None
     if any(file.kind == "model" for file in files):
         require_images(images)
-    if not gt and not images:
+    tracings = read_gt(gt, reading)
+    if settings.gt_measurements:
+        if gt or adaptation:
+            raise CephError(
+                "--gt-measurements has no points, so give it without --gt and --adaptation."
+            )
+        tracings = [
+            read_reference(Path(path), analyses, reading.encoding)
+            for path in settings.gt_measurements
+        ]
+        measures = list(measures_of([*analyses, *standard_analyses()]).values())
+        given = {name for file in tracings for row in file.tracings for name in row.values}
+        products = [
+            by_its_measurements(p, [m for m in measures if m.name in given]) for p in products
+        ]
+    if not tracings and not images:
         raise CephError("There is nothing to score against. Give --gt, or --images for a survey.")
     return Inputs(
         images=images,
-        tracings=read_gt(gt, reading),
+        tracings=tracings,
         products=products,
         settings=settings,
         criteria=criteria,

@@ -33,12 +33,13 @@ from acceptance.cohort.heads import HeadFinder
 from acceptance.cohort.inventory import inventory_of
 from acceptance.cohort.units import Unit
 from acceptance.comparison.baseline import result_named, since_baseline
+from acceptance.comparison.methods import agreements, of_product, of_sessions, of_tracers
 from acceptance.comparison.products import between_products, by_product_name
 from acceptance.inputs import Inputs, product_files, read_inputs
 from acceptance.monitoring.observing import signals_of
 from acceptance.products.base import Answers, Kind, Product
 from acceptance.products.exported import ExportedPoints
-from acceptance.products.measured import ExportedMeasurements, OwnFramePoints
+from acceptance.products.measured import ExportedMeasurements, MeasuredPoints, OwnFramePoints
 from acceptance.products.model import ModelProduct
 from acceptance.record import (
     finetune_command,
@@ -212,7 +213,10 @@ def _cohorts(inputs: Inputs, finder: HeadFinder, progress: Progress | None) -> l
     """One for each product: the same one, unless a product's file had to fill in details."""
 
     def cohort_for(products: Sequence[Product]) -> Cohort:
-        no_points = all(isinstance(p, ExportedMeasurements | OwnFramePoints) for p in products)
+        no_points = all(
+            isinstance(p, ExportedMeasurements | OwnFramePoints | MeasuredPoints) for p in products
+        )
+        products = [p.product if isinstance(p, MeasuredPoints) else p for p in products]
         exports = ExportedPoints | ExportedMeasurements | OwnFramePoints
         screened = inputs.settings.second_opinion and not (no_points and inputs.tracings)
         return build_cohort(
@@ -282,6 +286,7 @@ def assess(
     findings = [*general, *(f for _, found in judged for f in found if f not in known)]
     verdict, reasons = judge_run({unit.name: unit.verdict for unit, _ in judged}, general)
     impossible = {unit.name for unit, _ in judged if unit.calibration.suspect}
+    films, units = scored_films(cohort, sample.scored, scores), [unit for unit, _ in judged]
     return Result(
         verdict=verdict,
         reasons=reasons,
@@ -291,14 +296,17 @@ def assess(
             *(f"{unit} was left out, and is not tested." for unit in inputs.settings.leave_out),
         ],
         overall=_without_millimetres_of(impossible, overall, scorer, sample),
-        devices=[unit for unit, _ in judged],
+        devices=units,
+        agreement=list(agreements(films, units, of_product)),
+        between_tracers=list(agreements(films, units, of_tracers)),
+        within_tracers=list(agreements(films, units, of_sessions)),
         findings=sorted(findings, key=lambda f: (not f.blocks_pass, f.image is not None)),
         skipped=skipped_films(cohort, sample),
         in_domain=in_domain,
         paper=paper_figures(identity.card),
         human_reference_mm=paper.HUMAN_MEAN_MM,
         record=record_of(inputs, cohort, identity),
-        images=scored_films(cohort, sample.scored, scores),
+        images=films,
     )
 
 

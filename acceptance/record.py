@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from acceptance.analyses.measurements import facing_right_mm
 from acceptance.audits.sample import Sample
 from acceptance.cohort.films import Cohort, Film
 from acceptance.inputs import Inputs
@@ -102,9 +103,12 @@ def scored_films(cohort: Cohort, films: Sequence[Film], scores: Scores) -> list[
         return [None if np.isnan(x) else (x, y) for x, y in points.round(4).tolist()]
 
     n, named = len(LANDMARKS), not cohort.reading.anonymize
+    tracers = list(dict.fromkeys(tracer for film in films for tracer in film.traced.tracers))
+    by_tracer = {m.name: scores.by_tracer(m).round(4) for m in scores.measures if tracers[1:]}
     images = []
     for row, film in enumerate(films):
         assert film.scale and film.unit
+        own = film.traced.tracers
         traced, predicted = pairs(scores.traced_px[row]), pairs(scores.predicted_px[row])
         errors, radii = scores.errors_mm[row].round(6).tolist(), scores.radius_px[row].round(4)
         further = {
@@ -137,11 +141,30 @@ def scored_films(cohort: Cohort, films: Sequence[Film], scores: Scores) -> list[
                     name: (a[row].round(4), b[row].round(4))
                     for name, (a, b) in scores.measurements.items()
                 },
+                tracers_measurements={
+                    name: [values[own.index(t), row] if t in own else None for t in tracers]
+                    for name, values in by_tracer.items()
+                },
+                repeated_measurements=_repeated(film, cohort, scores),
+                factors=dict(film.factors),
                 patient=film.patient,
                 path=film.header.path if film.header else None,
             )
         )
     return images
+
+
+def _repeated(
+    film: Film, cohort: Cohort, scores: Scores
+) -> dict[str, tuple[float | None, float | None]]:
+    if film.traced.repeat_px is None:
+        return {}
+    both = facing_right_mm(
+        film.traced.repeat_px, film.spacing_xy_mm, film.faces_left, film.pose.quarter_turns
+    )
+    return {
+        m.name: tuple(m.formula(both, cohort.landmarks).round(4).tolist()) for m in scores.measures
+    }
 
 
 def skipped_films(cohort: Cohort, sample: Sample) -> list[Skipped]:

@@ -15,6 +15,7 @@ from acceptance.audits.calibration import Calibration
 from acceptance.audits.findings import Finding
 from acceptance.cohort.inventory import Inventory
 from acceptance.products.base import Kind
+from acceptance.scoring.agreement import MethodAgreement
 from acceptance.scoring.metrics import SDR_THRESHOLDS_MM
 from acceptance.scoring.references import InDomainReference, PaperFigure, PaperUnit
 from acceptance.scoring.summary import Summary
@@ -123,6 +124,12 @@ class ScoredFilm(BaseModel):
     """Any other landmark that both the tracings and the product give."""
     measurements: dict[Text, tuple[Number, Number]]
     """Traced, then predicted."""
+    tracers_measurements: dict[Text, list[Number]] = {}
+    """Each tracer's own value, where there are several."""
+    repeated_measurements: dict[Text, tuple[Number, Number]] = {}
+    """One tracer's value, and then that of their repeated tracing."""
+    factors: dict[Text, Text] = {}
+    """Its subgroups, such as its age band."""
     patient: int
     """Numbers the patients of this run; it is no ID."""
     path: Path | None = Field(default=None, exclude=True)
@@ -199,6 +206,26 @@ class Movement(BaseModel):
     """It stands out even among all that were compared."""
 
 
+class ItemDifference(BaseModel):
+    """The second error less the first, in `unit`, as a mean over patients."""
+
+    name: Text
+    kind: Literal["mre", "landmark", "measurement"]
+    unit: str
+    n_patients: int
+    difference: float
+    interval: Pair | None
+    p: float
+    """Of a paired t test, before allowing for the number of comparisons."""
+    matters: float
+    """The least difference that matters."""
+    outcome: Literal[
+        "better", "slightly better", "no difference that matters", "too few patients to say"
+    ]
+    better: Text | None = None
+    """Named only after allowing for the number of comparisons."""
+
+
 class UnitChange(BaseModel):
     """One unit, now less before. The paired figures are on the films that both runs scored."""
 
@@ -214,6 +241,10 @@ class UnitChange(BaseModel):
     change_ci_mm: Pair | None = None
     """Of `change_mm`, where the runs have no film in common."""
     movements: list[Movement] = []
+    items: list[ItemDifference] = []
+    """The change in each error on the same films. `better` is "before" or "now"."""
+    worse: list[Text] = []
+    """What has really worsened."""
 
 
 class Baseline(BaseModel):
@@ -257,6 +288,12 @@ class Result(BaseModel):
     """How far apart the paper's two tracers are."""
     baseline: Baseline | None = None
     """What changed since an earlier result."""
+    agreement: list[MethodAgreement] = []
+    """The product's measurements against the reference's, as agreement.csv has them."""
+    between_tracers: list[MethodAgreement] = []
+    """The same for the second tracer against the first."""
+    within_tracers: list[MethodAgreement] = []
+    """The same for a repeated tracing against that tracer's first."""
     record: Record
     """What was tested, and how."""
     images: list[ScoredFilm]
@@ -321,6 +358,14 @@ def unit_row(device: UnitResult) -> dict[str, object]:
     }
 
 
+class SubgroupDifference(BaseModel):
+    """Two products' differences among the patients at one level of one factor."""
+
+    factor: Text
+    level: Text
+    items: list[ItemDifference]
+
+
 class Difference(BaseModel):
     """`second` less `first`, on the points that both were scored on."""
 
@@ -331,7 +376,13 @@ class Difference(BaseModel):
     difference_mm: Number
     ci_mm: Pair | None
     better: Text | None
-    """Named only where the whole interval is on its side."""
+    """Named only where the whole interval is on its side, and nothing is `withheld`."""
+    mre: ItemDifference | None = None
+    items: list[ItemDifference] = []
+    """Every landmark and measurement that both give."""
+    subgroups: list[SubgroupDifference] = []
+    withheld: Text | None = None
+    """The finding that keeps either from being named as better."""
 
 
 class Comparison(BaseModel):

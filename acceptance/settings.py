@@ -75,6 +75,8 @@ class Settings:
     """For each product in order, the fields that differ for it, such as `predictions_frame`."""
     image_names: str | Path | None = None
     """A CSV file `name,image`: the film that each renamed copy was made from."""
+    gt_measurements: Annotated[Sequence[str | Path], BeforeValidator(listed)] = ()
+    """A reference of measured values instead of tracings: a file or folder for each tracer."""
     gt_disputed: Annotated[Sequence[str | Path], BeforeValidator(listed)] = ()
     """Tracings of disputed films. They settle the disputes, and stay out of the sample."""
     note: Annotated[Sequence[str], BeforeValidator(listed)] = ()

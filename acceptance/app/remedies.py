@@ -46,6 +46,8 @@ SETTINGS = {
     "--measurement-names": Setting("the matching of names to measurements", "product"),
     "--value-column": Setting("the choice of a column", "product"),
     "--image-names": Setting("its file's name"),
+    "--gt-measurements": Setting("a reference of measured values"),
+    "--manuscript": Setting("the manuscript"),
     "--leave-out": Setting("the units that are left out", "plan"),
     "--adaptation": Setting("the adaptation", "decide"),
     "--in-domain-mre": Setting("the maker's own error figure"),

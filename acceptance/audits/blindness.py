@@ -124,17 +124,17 @@ def _points_rounded(scores: Scores) -> str | None:
 
 
 def _values_copied(scores: Scores) -> str | None:
-    for tracing in [scores.in_mm(scores.traced_px), *scores.tracers_mm]:
+    values = {
+        m.name: [scores.measurements[m.name][0], *scores.by_tracer(m)] for m in scores.measures
+    }
+    for tracing in range(1 + len(scores.tracers_mm)):  # their mean, and then each tracer's
         close = []
         for measure in scores.measures:
-            traced, found = (
-                measure.formula(tracing, scores.landmarks),
-                scores.measurements[measure.name][1],
-            )
+            traced, found = values[measure.name][tracing], scores.measurements[measure.name][1]
             both = np.isfinite(found - traced)
             if measure.unit == "°" and both.sum() >= _LEAST_FILMS:
                 systematic = (found - traced)[both].std() < _CLOSEST_DEGREES
-                if systematic or _is_rounding(found, traced):
+                if systematic or (not scores.reference and _is_rounding(found, traced)):
                     close.append(measure.name)
         if len(close) > 1:
             return (

@@ -114,6 +114,8 @@ def _overridden(film: Film) -> str | None:
 
 def _from_product(film: Film) -> str | None:
     words = {"device": "the unit", "patient": "the patient", "spacing_xy_mm": "the pixel size"}
+    if film.scale and film.scale.basis == "ruler":
+        del words["spacing_xy_mm"]
     given = " and ".join(text for key, text in words.items() if key in film.from_product)
     return given and f"nothing but the product's file gives {given}."
 

@@ -92,6 +92,9 @@ def unfair_measurements(
 
 
 def _why_no_lengths(films: Sequence[Film], answers: Answers, *, scale_known: bool) -> str | None:
+    if any(film.traced.values for film in films):
+        remedy = "Give --magnification: that of the product's lengths over the reference's."
+        return None if answers.magnification else f"the two may differ in magnification. {remedy}"
     if not scale_known:
         return "the tracings' pixel size is unknown or in doubt. Give --spacing and --ruler."
     remedy = "Give --magnification: 1 for life size, or 1.08 for 8 % more."

@@ -27,7 +27,7 @@ def audit_tracings(cohort: Cohort) -> Iterator[Finding]:
         name
         for film in cohort.films
         for name, given in zip(LANDMARKS, film.traced.given, strict=False)
-        if not given
+        if not given and not film.traced.values
     )
     if untraced:
         listed = ", ".join(f"{name} ({number})" for name, number in untraced.most_common())

@@ -27,7 +27,7 @@ from acceptance.cohort.pairing import (
     pair_files,
 )
 from acceptance.cohort.patients import share_anonymous_id, with_patients
-from acceptance.cohort.placing import with_tracings
+from acceptance.cohort.placing import with_sessions, with_tracings
 from acceptance.cohort.reading import Reading
 from acceptance.cohort.scaling import checked_by_hand, with_heads, with_scales
 from acceptance.cohort.units import Unit, assign_units, device_tags
@@ -127,7 +127,7 @@ def _traced(
         film = replace(film, scale=ANGLES_ONLY)  # until its ruler has been read
     unscored = why_unscored(film, folder, reading)
     film = replace(film, size_wh=size_wh, unscored=unscored, in_sample=True)
-    return with_tracings(film, tracings, reading.frame, landmarks)
+    return with_sessions(film, tracings, reading.frame, landmarks)
 
 
 def _without_units(

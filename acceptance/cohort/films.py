@@ -50,6 +50,10 @@ class Traced:
     """(tracer, landmark, 2) in stored pixels, NaN where untraced; empty if it is unscored."""
     tracers: tuple[str, ...] = ()
     """Tells the rows of `by_tracer_px` apart, in the same way on every film."""
+    values: tuple[Mapping[str, float], ...] = ()
+    """For a reference with no points, each tracer's measured values."""
+    repeat_px: Floats | None = None
+    """(2, landmark, 2): one tracer's first tracing, and their repeat, which is never scored."""
     axes: frozenset[tuple[str, str]] = frozenset()
     """The ways in which x and y ran in the tracings' files."""
     prompted: bool = False

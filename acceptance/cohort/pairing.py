@@ -46,7 +46,7 @@ class Stated:
 
 def pair(file: TracingFile, index: NameIndex, strays: NameIndex | None = None) -> Paired:
     """Find the film of each row of `file`. A name that fits several films is an error."""
-    found: dict[str, dict[str, Tracing]] = {}
+    found: dict[str, dict[tuple[str, str], Tracing]] = {}
     loose = set()
     doubts: dict[str, Tracing] = {}
     for tracing in with_names_that_fit(file, index):
@@ -68,7 +68,7 @@ def pair(file: TracingFile, index: NameIndex, strays: NameIndex | None = None) -
         if match.loose and match.names:
             loose.add(key)
         tracers = found.setdefault(key, {})
-        if (earlier := tracers.get(tracing.rater)) and tracing.whose:
+        if (earlier := tracers.get((tracing.rater, tracing.session))) and tracing.whose:
             tracing = _of_two_files(earlier, tracing, index.day_of(key))
         elif earlier:
             merged = replace(
@@ -79,7 +79,7 @@ def pair(file: TracingFile, index: NameIndex, strays: NameIndex | None = None) -
             )
             merged.absorb(tracing)
             tracing = merged
-        tracers[tracing.rater] = tracing
+        tracers[tracing.rater, tracing.session] = tracing
     return Paired(
         {key: [row] for key, row in doubts.items()}
         | {key: list(tracers.values()) for key, tracers in found.items()},
@@ -226,7 +226,9 @@ def pair_files(
         paired = pair(file, index, strays)
         files.append(paired.file)
         for key, tracings in paired.by_image.items():
-            (traced if has_points(tracings) else listed).setdefault(key, []).extend(tracings)
+            (
+                traced if has_points(tracings) or any(t.values for t in tracings) else listed
+            ).setdefault(key, []).extend(tracings)
         if not folder:
             index = NameIndex(traced, copies=copies)
     patients = [(name, h.patient_id) for name, h in found.headers.items() if h.patient_id]

@@ -1,5 +1,6 @@
 """Putting points in stored pixels, and telling when they cannot belong to their film."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -81,6 +82,31 @@ def refused(film: Film, fault: TracingFault) -> Film:
     return replace(film, traced=traced, unscored=f"has a tracing that {fault}")
 
 
+def with_sessions(
+    film: Film, tracings: Sequence[Tracing], frame: Frame, landmarks: LandmarkSet
+) -> Film:
+    """As `with_tracings`, but only each tracer's first session counts as their tracing."""
+
+    def order(tracing: Tracing) -> list[str]:
+        return [part.zfill(9) for part in re.split(r"(\d+)", tracing.session)]
+
+    earliest = {t.rater: t.session for t in sorted(tracings, key=order, reverse=True)}
+    first = [tracing for tracing in tracings if tracing.session == earliest[tracing.rater]]
+    traced = with_tracings(film, first, frame, landmarks)
+    repeats = sorted((t for t in tracings if t.session != earliest[t.rater]), key=order)
+    if not (repeats and traced.usable):
+        return traced
+    own = max(
+        (t for t in first if t.rater == repeats[0].rater),
+        key=lambda t: t.source == repeats[0].source,
+    )
+    both = with_tracings(film, [own, repeats[0]], frame, landmarks)
+    return replace(
+        traced,
+        traced=replace(traced.traced, repeat_px=both.traced.by_tracer_px if both.usable else None),
+    )
+
+
 def with_tracings(
     film: Film, tracings: Sequence[Tracing], frame: Frame, landmarks: LandmarkSet
 ) -> Film:
@@ -124,7 +150,8 @@ def with_tracings(
         _given(points),
         points,
         tuple(f"{tracing.source}|{tracing.rater}" for tracing in tracings),
-        frozenset((tracing.frame or frame).axes for tracing in tracings),
+        values=tuple(t.values for t in tracings) if any(t.values for t in tracings) else (),
+        axes=frozenset((tracing.frame or frame).axes for tracing in tracings),
         prompted=any(tracing.prompted for tracing in tracings),
         repeated=tuple(sorted({name for tracing in tracings for name in tracing.repeated})),
         sella_nasion_mm=shapes[posed].sella_nasion_mm if np.isnan(length_mm) else length_mm,

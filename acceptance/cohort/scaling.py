@@ -20,7 +20,12 @@ from models.landmarks import LANDMARKS
 def with_heads(films: Sequence[Film], heads: Mapping[Film, FoundHead]) -> list[Film]:
     """The films, each with the head and the ticks that the bundled model led to."""
     return [
-        replace(film, head_px=head.prediction.points_px[: len(LANDMARKS)], ticks=head.ticks)
+        replace(
+            film,
+            head_px=head.prediction.points_px[: len(LANDMARKS)],
+            ticks=head.ticks,
+            pose=head.pose if film.traced.values else film.pose,
+        )
         if (head := heads.get(film)) and head.prediction.looks_lateral
         else film
         for film in films

@@ -103,6 +103,13 @@ def build_parser() -> argparse.ArgumentParser:
         help="two points on the ruler and their true distance, where it is not read by itself",
     )
     add("--baseline", type=Path, metavar="FILE", help="an earlier result.json to compare with")
+    add(
+        "--fail-on-worsening",
+        action="store_true",
+        help="exit 1 if the product is really worse than in --baseline",
+    )
+    add("--manuscript", action="store_true", help="also write tables and figures for a journal")
+    add("--gt-measurements", help="a reference of measured values, instead of --gt", **several)  # type: ignore[arg-type]
     add("--site", metavar="NAME", help="the clinic's name, for the report")
     add(
         "--anonymize",
@@ -128,7 +135,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments.images or arguments.gt or arguments.predictions or arguments.measurements
     ):
         parser.error("--demo makes its own films and tracings")
-    if not (arguments.demo or arguments.gt or arguments.images):
+    if arguments.fail_on_worsening and not arguments.baseline:
+        parser.error("--fail-on-worsening needs --baseline")
+    if not (arguments.demo or arguments.gt or arguments.gt_measurements or arguments.images):
         parser.error(
             "give your tracings with --gt FILE, or --images DIR for a survey, or try --demo"
         )
@@ -146,7 +155,10 @@ def _run(arguments: argparse.Namespace, of_each: Sequence[argparse.Namespace], o
     inputs += [arguments.images, arguments.criteria, arguments.baseline, arguments.landmark_names]
     inputs += [*arguments.measurements, *arguments.analysis, arguments.adaptation]
     inputs += [*arguments.gt_disputed, arguments.image_names, arguments.measurement_names]
-    check_targets(report_paths(out), inputs, overwrite=arguments.overwrite)
+    inputs += arguments.gt_measurements
+    check_targets(
+        report_paths(out, manuscript=arguments.manuscript), inputs, overwrite=arguments.overwrite
+    )
 
     from acceptance.inputs import PER_PRODUCT
     from acceptance.pipeline import compare
@@ -177,7 +189,12 @@ def _run(arguments: argparse.Namespace, of_each: Sequence[argparse.Namespace], o
     from acceptance.report.files import write_report
 
     first, *others = comparison.results.values()
-    write_report(comparison if others else first, out, overwrite=arguments.overwrite)
+    write_report(
+        comparison if others else first,
+        out,
+        overwrite=arguments.overwrite,
+        manuscript=arguments.manuscript,
+    )
     console = terminal.new_console()
     with console.capture() as printed:
         if others:
@@ -186,7 +203,11 @@ def _run(arguments: argparse.Namespace, of_each: Sequence[argparse.Namespace], o
             terminal.print_result(first, console, verbose=arguments.verbose)
     emit(printed.get())
     say(f"Report: {out / 'report.html'}")
-    return EXIT_CODES[comparison.verdict]
+    changes = [
+        c for one in comparison.results.values() if one.baseline for c in one.baseline.devices
+    ]
+    worsened = arguments.fail_on_worsening and any(change.worse for change in changes)
+    return EXIT_CODES["fail" if worsened else comparison.verdict]
 
 
 if __name__ == "__main__":

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from acceptance.comparison.items import changes_between, name_the_better
 from acceptance.comparison.movements import movements
 from acceptance.comparison.pairs import Pairs, change_in_mre, same_films
+from acceptance.comparison.products import blocking
 from acceptance.result import (
     Baseline,
     Comparison,
@@ -56,13 +58,29 @@ def since_baseline(earlier: Result, result: Result) -> Baseline:
                 paired_change_mm=mean,
                 paired_change_ci_mm=interval,
                 change_ci_mm=None if pairs else _unpaired_interval(old, new),
+                items=list(
+                    changes_between(earlier, result, pairs).differences(np.ones(len(pairs), bool))
+                ),
                 movements=list(movements(new, pairs, before, now)) if old and new else [],
             )
         )
+    _note_worsening(changes, result)
     notes = [*scale_notes, *_changed_record(earlier.record, result.record)]
     if len({change.name for change in changes}) < len(changes):
         notes.append("A unit that is listed twice is other equipment under the same name.")
     return Baseline(date=earlier.record.date, notes=notes, devices=changes)
+
+
+def _note_worsening(changes: Sequence[UnitChange], result: Result) -> None:
+    """A worsening is real if it stands out among all the comparisons, and is not minute."""
+    sound = [change for change in changes if not blocking(result, {change.name})]
+    name_the_better([(item, "before", "now") for change in sound for item in change.items], 0.05)
+    for change in sound:
+        change.worse = [
+            i.name for i in change.items if i.better == "before" and i.difference > i.matters / 5
+        ]
+        if change.change_ci_mm and change.change_ci_mm[0] > 0:
+            change.worse.append("MRE")
 
 
 def _by_unit(films: Sequence[ScoredFilm]) -> Mapping[str | None, list[ScoredFilm]]:

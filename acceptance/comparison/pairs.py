@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from acceptance.analyses.measurements import SKELETAL_ANGLES
 from acceptance.result import ScoredFilm
 from acceptance.scoring.intervals import paired_difference
 from acceptance.scoring.paper import Pair
@@ -20,8 +21,14 @@ def same_films(first: Sequence[ScoredFilm], second: Sequence[ScoredFilm]) -> Pai
     return [
         (a, b)
         for a, b in pairs
-        if a and any(p and p == q for p, q in zip(a.traced_px, b.traced_px, strict=True))
+        if a and any(p and p == q for p, q in zip(_reference(a), _reference(b), strict=True))
     ]
+
+
+def _reference(film: ScoredFilm) -> Sequence[object]:
+    """Its traced points or, for a reference that has none, its three angles."""
+    angles = [film.measurements[name][0] for name in SKELETAL_ANGLES]
+    return [*film.traced_px, None if any(film.traced_px) else tuple(angles)]
 
 
 def change_in_mre(pairs: Pairs, seed: int) -> tuple[float, Pair | None]:

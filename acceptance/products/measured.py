@@ -10,7 +10,7 @@ from acceptance.analyses.measurements import facing_right_mm
 from acceptance.cohort.films import Cohort, Film
 from acceptance.cohort.pairing import pair
 from acceptance.cohort.shape import UPRIGHT, examine
-from acceptance.products.base import Answers, Identity
+from acceptance.products.base import Answers, Identity, Product
 from acceptance.products.exported import given_untraced, rows_for
 from acceptance.tracings.measured import MeasuredFile
 from acceptance.tracings.records import TracingFile
@@ -64,6 +64,46 @@ class ExportedMeasurements:
             ambiguous=table.ambiguous,
             column=table.column,
             magnification=self._magnification,
+        )
+
+
+def by_its_measurements(product: Product, measures: Sequence[Measure]) -> Product:
+    """The product as a reference with no points can judge it."""
+    return (
+        product
+        if isinstance(product, ExportedMeasurements | OwnFramePoints)
+        else MeasuredPoints(product, measures)
+    )
+
+
+class MeasuredPoints:
+    """A product that gives points on the films, of which only the measurements are judged."""
+
+    def __init__(self, product: Product, measures: Sequence[Measure]) -> None:
+        self.identity, self.product, self._measures = product.identity, product, measures
+
+    def answer(self, cohort: Cohort, films: Sequence[Film]) -> Answers:
+        """The measurements of its points. Lengths are given only at life size."""
+        answers, measurements = self.product.answer(cohort, films), {}
+        for film, found in answers.points.items():
+            pose = examine(found.points_px[: len(LANDMARKS)] * film.spacing_xy_mm).pose or film.pose
+            upright = facing_right_mm(
+                found.points_px, film.spacing_xy_mm, pose.faces_left, pose.quarter_turns
+            )
+            wanted = (
+                m for m in self._measures if m.unit != "mm" or (film.scale and film.scale.life_size)
+            )
+            values = {m.name: float(m.formula(upright, found.landmarks)) for m in wanted}
+            measurements[film] = {
+                name: value for name, value in values.items() if np.isfinite(value)
+            }
+        return Answers(
+            measurements=measurements,
+            unanswered=answers.unanswered,
+            file=answers.file,
+            has_points=False,
+            measures=self._measures,
+            magnification=1.0,
         )
 
 

@@ -17,7 +17,7 @@ def card_document(result: Result) -> Document:
         [
             unit.name,
             verdict_cell(unit.unadapted_verdict or unit.verdict),
-            _to_check(unit),
+            to_check(unit),
             _for_whom(unit),
         ]
         for unit in units
@@ -39,7 +39,8 @@ def card_document(result: Result) -> Document:
     )
 
 
-def _to_check(unit: UnitResult) -> str:
+def to_check(unit: UnitResult) -> str:
+    """Say what must be checked by hand in the points that the product shows."""
     scope = unit.unadapted_scope or unit.scope
     if not any(item.status == "rely" for item in scope):
         return "Everything."

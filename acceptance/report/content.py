@@ -16,8 +16,6 @@ from acceptance.report.document import (
     Heading,
     Paragraph,
     Table,
-    VerdictBox,
-    verdict_cell,
 )
 from acceptance.report.glossary import glossary
 from acceptance.report.record import DISCLAIMER, finding_blocks, record_blocks, record_table
@@ -29,7 +27,7 @@ from acceptance.report.scope import (
 )
 from acceptance.report.sharing import shareable
 from acceptance.report.wording import interval, number, with_deviation
-from acceptance.result import Comparison, Result, UnitResult
+from acceptance.result import Result, UnitResult
 from acceptance.scoring import paper
 from acceptance.scoring.summary import Summary
 from models.landmarks import KEY_LANDMARKS
@@ -222,54 +220,3 @@ def _diagnosis(result: Result, devices: Sequence[UnitResult]) -> list[Block]:
             Table(_DIAGNOSIS_HEADINGS, rows),
         ]
     return blocks
-
-
-def comparison_document(comparison: Comparison, folders: Sequence[str]) -> Document:
-    """Lay out several products side by side. `folders` hold their own reports, in order."""
-    shared = {label: shareable(result) for label, result in comparison.results.items()}
-    comparison, first = (
-        comparison.model_copy(update={"results": shared}),
-        next(iter(shared.values())),
-    )
-    rows = [(label, d) for label, result in comparison.results.items() for d in result.devices]
-    rows.sort(key=lambda row: row[1].name.casefold())
-    verdicts = [
-        VerdictBox(
-            result.verdict,
-            label,
-            f"Its full report is in the folder {folder}.",
-            [
-                *result.qualifications,
-                *result.reasons,
-                *(f"{d.name}: {d.headline}" for d in result.devices[:DETAILED_UNITS] if d.headline),
-            ],
-        )
-        for (label, result), folder in zip(comparison.results.items(), folders, strict=True)
-    ]
-    headings = ["Unit", "Product", "Verdict", "Films", "MRE ± SD, mm", "95 % interval"]
-    table: list[list[str | Cell]] = [
-        [d.name, label, verdict_cell(d.verdict), *wording.accuracy_cells(d)[:4]]
-        for label, d in rows
-    ]
-    note = (
-        "Each difference uses only the landmarks and films that both products were scored on, and"
-        " resamples patients."
-    )
-    blocks: list[Block] = [
-        Heading("Verdicts"),
-        *verdicts,
-        Heading("Side by side"),
-        Table([*headings, "SDR 2 mm, %"], table),
-        figures.mre_by_unit(
-            first, [(f"{d.name}: {label}", d) for label, d in rows[: 2 * DETAILED_UNITS]]
-        ),
-        Bullets([paper.CAVEAT, *wording.caveats(first)]),
-        Heading("Paired differences"),
-        Table(*wording.differences_table(comparison), note),
-        Heading("The record"),
-    ]
-    for label, result in comparison.results.items():
-        blocks += [Heading(label, 3), record_table(result.record)]
-    blocks.append(Paragraph(DISCLAIMER, small=True))
-    subtitle = wording.subtitle(first.record, ", ".join(comparison.results))
-    return Document("Cephalometric landmark products compared", blocks, subtitle)

@@ -94,6 +94,8 @@ def _tested(result: Result) -> str:
     record, overall = result.record, result.overall
     version = "" if record.product else " (no name or version was given)"
     tracers = "the mean of the tracers" if overall.tracer_agreement else "the tracing"
+    if result.images and not any(any(film.traced_px) for film in result.images):
+        tracers = "values that were measured by hand"
     return (
         f"Product: {record.title}{version}. Tested on {count(overall.n_images, 'film')} of"
         f" {count(overall.n_patients, 'patient')}, against {tracers}."

@@ -5,11 +5,15 @@ from pathlib import Path
 from pydantic import InstanceOf
 
 from acceptance.report.card import card_document
-from acceptance.report.content import comparison_document, most_pressing, report_documents
-from acceptance.report.document import Document
+from acceptance.report.comparing import METHOD, comparison_document, items_table, of_units
+from acceptance.report.content import most_pressing, report_documents
+from acceptance.report.document import Block, Document, Heading, Paragraph
 from acceptance.report.films import films_document
 from acceptance.report.html import render_html
+from acceptance.report.manuscript.figures import figures_of
+from acceptance.report.manuscript.text import manuscript_document
 from acceptance.report.outputs import (
+    MANUSCRIPT,
     PRODUCT_FOLDER,
     check_targets,
     claimed,
@@ -18,27 +22,36 @@ from acceptance.report.outputs import (
     swap_in,
 )
 from acceptance.report.pdf import render_pdf
+from acceptance.report.sharing import shareable
 from acceptance.report.spreadsheets import Row, csv_text, differences_table, result_tables
 from acceptance.result import Comparison, Result
+from models.common.errors import InputError
 from models.common.fields import checked
 from models.common.files import staging_folder
 
 
-def write_report(result: Result | Comparison, out: str | Path, *, overwrite: bool = False) -> None:
+def write_report(
+    result: Result | Comparison,
+    out: str | Path,
+    *,
+    overwrite: bool = False,
+    manuscript: bool = False,
+) -> None:
     """Write the HTML, PDF, JSON and CSV views of `result` into the folder `out`: all, or none.
 
-    An earlier report there is replaced only with `overwrite`.
+    An earlier report there is replaced only with `overwrite`. With `manuscript`, tables and
+    figures for a journal go in a folder of that name.
     """
     checked("result", result, InstanceOf[Result] | InstanceOf[Comparison])
     out = Path(checked("out", out, str | Path))
     overwrite = checked("overwrite", overwrite, bool)
     with claimed(out):
-        check_targets(report_paths(out), (), overwrite=overwrite)
+        check_targets(report_paths(out, manuscript=manuscript), (), overwrite=overwrite)
         remove_leftovers(out)
-        _write(result, out)
+        _write(result, out, manuscript=checked("manuscript", manuscript, bool))
 
 
-def _write(result: Result | Comparison, out: Path) -> None:
+def _write(result: Result | Comparison, out: Path, *, manuscript: bool) -> None:
     with staging_folder(out) as staged:
         if isinstance(result, Result):
             _write_result(result, staged)
@@ -53,7 +66,34 @@ def _write(result: Result | Comparison, out: Path) -> None:
                 "report.html": render_html(document),
             }
             _write_files(staged, texts, tables, {"report.pdf": document})
-        swap_in(staged, out, report_paths(out))
+        if manuscript:
+            _write_manuscript(result, staged / MANUSCRIPT)
+        swap_in(staged, out, report_paths(out, manuscript=manuscript))
+
+
+def _write_manuscript(result: Result | Comparison, folder: Path) -> None:
+    """Of several products, each gets a folder of its own, with the differences among its tables."""
+    results, further = {folder: result}, list[Block]()
+    if isinstance(result, Comparison):
+        results = {
+            folder / PRODUCT_FOLDER.format(n): one
+            for n, one in enumerate(result.results.values(), 1)
+        }
+        further = [Heading("Paired differences between the products"), Paragraph(METHOD)]
+        further += [
+            b for d in of_units(result) for b in (Heading(str(d.device), 3), items_table(d))
+        ]
+    for place, one in results.items():
+        assert isinstance(one, Result)
+        if one.is_survey:
+            raise InputError("--manuscript", "needs a reference", "Give --gt or --gt-measurements.")
+        place.mkdir(parents=True)
+        shared = shareable(one)
+        (place / "tables.html").write_bytes(
+            render_html(manuscript_document(shared, further)).encode()
+        )
+        for name, svg in figures_of(shared):
+            (place / name).write_bytes(svg)
 
 
 def _write_result(result: Result, folder: Path) -> None:

@@ -42,7 +42,7 @@ def head_picture(unit: UnitResult) -> Picture | None:
             status_cell(statuses[mark.name], mark.name),
             points[LANDMARKS.index(mark.name)],
         )
-        outline = (_ellipse_mm(mark) * px_per_mm + (x, y)).clip(-1e4, 1e4)
+        outline = (ellipse_mm(mark) * px_per_mm + (x, y)).clip(-1e4, 1e4)
         pen.line(outline.ravel().tolist(), label.colour, 5, "curve")
         pen.ellipse((x - 6, y - 6, x + 6, y + 6), label.colour)
         taken.append((*outline.min(0), *outline.max(0)))
@@ -63,7 +63,7 @@ def head_picture(unit: UnitResult) -> Picture | None:
     return Picture(file.getvalue(), LEGEND, "head", "image/jpeg", width_share=0.5)
 
 
-def _ellipse_mm(mark: LandmarkSummary) -> Floats:
+def ellipse_mm(mark: LandmarkSummary) -> Floats:
     """Its outline (point, xy) about the traced point."""
     (x, y), (x_sd, y_sd) = (
         np.nan_to_num(np.array(v, float)) for v in (mark.offset_mm, mark.offset_sd_mm)

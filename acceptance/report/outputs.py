@@ -15,9 +15,11 @@ from models.common.files import STAGING_PREFIX, flush_to_disk, staging_folder, u
 
 REPORT_FILES = (
     "report.html", "report.pdf", "devices.csv", "errors.csv", "predictions.csv", "differences.csv",
-    "films.html", "chairside-card.pdf", "comparison.json", "result.json",
+    "measurements.csv", "agreement.csv", "agreement-between-tracers.csv",
+    "agreement-within-tracers.csv", "films.html", "chairside-card.pdf", "comparison.json",
+    "result.json",
 )  # fmt: skip
-PRODUCT_FOLDER = "product-{}"
+PRODUCT_FOLDER, MANUSCRIPT = "product-{}", "manuscript"
 
 
 def check_targets(
@@ -80,12 +82,25 @@ def remove_leftovers(out: Path) -> None:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def report_paths(out: Path) -> list[Path]:
+def report_paths(out: Path, *, manuscript: bool = False) -> list[Path]:
     """List every file and product folder that a report in `out` may consist of."""
     products = [
         p for p in out.glob(PRODUCT_FOLDER.format("[0-9]*")) if (p / "result.json").exists()
     ]
-    return [*(out / name for name in REPORT_FILES), *products]
+    ours = [
+        path for pattern in ("*.svg", "tables.html") for path in (out / MANUSCRIPT).rglob(pattern)
+    ]
+    if manuscript and {path for path in (out / MANUSCRIPT).rglob("*") if path.is_file()} - set(
+        ours
+    ):
+        raise InputError(
+            out / MANUSCRIPT, "holds files of your own", "Move them, or choose another --out."
+        )
+    return [
+        *(out / name for name in REPORT_FILES),
+        *products,
+        *([out / MANUSCRIPT] if manuscript else []),
+    ]
 
 
 def swap_in(staged: Path, out: Path, earlier: Iterable[Path]) -> None:

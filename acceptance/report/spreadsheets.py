@@ -11,6 +11,7 @@ from io import StringIO
 from typing import Final
 
 from acceptance.result import POINT_COLUMNS, Comparison, Result, point_rows, unit_row
+from acceptance.scoring.agreement import MethodAgreement
 from acceptance.tracings.sheets import FORMULA_STARTS
 from models.common.text import printable
 
@@ -57,7 +58,75 @@ def result_tables(result: Result) -> dict[str, list[Row]]:
         "devices.csv": [list(units[0]), *(list(row.values()) for row in units)],
         "errors.csv": [POINT_COLUMNS, *point_rows(result)],
         "predictions.csv": predictions,
+        "measurements.csv": _measurements(result),
+        "agreement.csv": _agreement(result.agreement),
+        **(
+            {"agreement-between-tracers.csv": _agreement(result.between_tracers)}
+            if result.between_tracers
+            else {}
+        ),
+        **(
+            {"agreement-within-tracers.csv": _agreement(result.within_tracers)}
+            if result.within_tracers
+            else {}
+        ),
     }
+
+
+def _measurements(result: Result) -> list[Row]:
+    units = {m.name: m.unit for m in result.overall.measurements}
+    n_tracers = max(
+        (len(v) for film in result.images for v in film.tracers_measurements.values()), default=0
+    )
+    tracers = [f"tracer_{number + 1}" for number in range(n_tracers)]
+    rows: list[Row] = [
+        (
+            "image",
+            "device",
+            "patient",
+            "measurement",
+            "unit",
+            "reference",
+            "product",
+            *tracers,
+            "repeat",
+        )
+    ]
+    for film in result.images:
+        for name, values in film.measurements.items():
+            own, (_, repeat) = (
+                film.tracers_measurements.get(name, [None] * n_tracers),
+                film.repeated_measurements.get(name, _NO_PAIR),
+            )
+            if values != _NO_PAIR:
+                rows.append(
+                    (
+                        film.image,
+                        film.device,
+                        film.patient,
+                        name,
+                        units[name],
+                        *values,
+                        *own,
+                        repeat,
+                    )
+                )
+    return rows
+
+
+def _agreement(figures: Sequence[MethodAgreement]) -> list[Row]:
+    """An interval takes two columns."""
+    names = list(MethodAgreement.model_fields)
+    rows: list[Row] = [
+        [h for n in names for h in ([f"{n}_low", f"{n}_high"] if n.endswith("_ci") else [n])]
+    ]
+    for row in figures:
+        cells = [
+            c for n, value in row for c in ((value or _NO_PAIR) if n.endswith("_ci") else [value])
+        ]
+        cells[rows[0].index("p")] = None if row.p is None else f"{row.p:.6g}"  # it may be minute
+        rows.append(cells)
+    return rows
 
 
 def differences_table(comparison: Comparison) -> list[Row]:

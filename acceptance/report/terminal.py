@@ -11,6 +11,7 @@ from rich.text import Text
 from acceptance.analyses.measurements import SKELETAL_ANGLES
 from acceptance.audits.findings import Code
 from acceptance.report import wording
+from acceptance.report.comparing import recommendations_table
 from acceptance.result import Baseline, Comparison, Result, UnitResult
 from acceptance.scale.wording import what_was_read
 from acceptance.scoring import paper
@@ -221,4 +222,8 @@ def print_comparison(comparison: Comparison, console: Console, *, verbose: bool 
     rows.sort(key=lambda row: row[0])
     console.print(table(["Unit", "Product", "MRE mm", "95 % interval", "Verdict"], rows))
     console.print()
-    console.print(table(*wording.differences_table(comparison)))
+    if any(difference.mre for difference in comparison.differences):
+        console.print(table(*wording.differences_table(comparison)))
+    for unit, sentences in recommendations_table(comparison)[1]:
+        console.print(Text(unit, "bold"))
+        _say(console, [sentences])

@@ -285,7 +285,9 @@ def _how_far(moved: Movement) -> str:
 
 def clear_movements(baseline: Baseline) -> list[str]:
     """Say for each unit which items have clearly moved since the baseline, and how far."""
-    lines = []
+    lines = [
+        f"{c.name}: worse than before in {some(c.worse, 8)}." for c in baseline.devices if c.worse
+    ]
     for change in baseline.devices:
         clear = sorted(
             (m for m in change.movements if m.clear),
@@ -341,5 +343,12 @@ def differences_table(comparison: Comparison) -> TableText:
     rows = []
     for d in comparison.differences:
         figures = str(d.n_images), number(d.difference_mm, signed=True), interval(d.ci_mm)
-        rows.append([d.device or "Overall", d.first, d.second, *figures, d.better or "not shown"])
+        outcome = (
+            "withheld"
+            if d.withheld
+            else d.mre.outcome
+            if d.mre and not d.mre.better
+            else "not shown"
+        )
+        rows.append([d.device or "Overall", d.first, d.second, *figures, d.better or outcome])
     return [*headings, "More accurate"], rows

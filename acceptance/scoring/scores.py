@@ -11,7 +11,7 @@ from acceptance.analyses.measurements import facing_right_mm
 from acceptance.cohort.films import Cohort, Film
 from acceptance.products.base import Answers
 from acceptance.scoring.metrics import radial_errors_mm
-from models.common.arrays import Array, Floats
+from models.common.arrays import Array, Floats, finite_mean
 from models.landmarks import LANDMARKS, LandmarkSet
 from models.model import Prediction
 
@@ -38,6 +38,16 @@ class Scores:
     measures: Sequence[Measure]
     has_points: bool = True
     """False for a product that is judged by its measurements alone."""
+
+    reference: Sequence[Sequence[Mapping[str, float]]] = ()
+    """For a reference with no points: on each film, each tracer's measured values."""
+
+    def by_tracer(self, measure: Measure) -> Floats:
+        """(tracer, film): each tracer's value of a measurement."""
+        values = np.array(measure.formula(self.tracers_mm, self.landmarks), float)
+        for film, tracers in enumerate(self.reference):
+            values[: len(tracers), film] = [given.get(measure.name, np.nan) for given in tracers]
+        return values
 
     def rescaled(self, factors: Floats) -> "Scores":
         """The same points, with each film's scale multiplied by its factor."""
@@ -81,6 +91,8 @@ class Scores:
         both, values = self.in_mm(np.stack([self.traced_px, self.predicted_px])), {}
         for measure in self.measures:
             traced, found = measure.formula(both, self.landmarks)
+            if self.reference:
+                traced = np.array(list(map(finite_mean, self.by_tracer(measure).T)))
             stated = self.stated.get(measure.name, found)
             values[measure.name] = traced, np.where(np.isnan(stated), found, stated)
         return values
@@ -125,6 +137,7 @@ def scores_of(
         np.array([answers.has_points and name not in answers.never_offered for name in landmarks]),
         measures,
         answers.has_points,
+        [film.traced.values for film in films] if any(film.traced.values for film in films) else (),
     )
 
 

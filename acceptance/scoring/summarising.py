@@ -172,7 +172,7 @@ def _measurement(
         ]
         n_changing = _patients_with(both & np.array(changed, bool), patients)
     if name in MEASUREMENTS and tracers:
-        by_film = measure.formula(scores.tracers_mm, scores.landmarks).T
+        by_film = scores.by_tracer(measure).T
         differ = [len({classify(name, v) for v in row[np.isfinite(row)]}) > 1 for row in by_film]
         n_between = _patients_with(both & np.array(differ, bool), patients)
     bias, deviation = finite_mean(differences), _deviation(differences)

@@ -23,7 +23,7 @@ def _items(scores: Scores) -> tuple[Array, Array]:
 
     tracers = scores.tracers_mm
     return (
-        joined(tracers, [m.formula(tracers, scores.landmarks) for m in scores.measures]),
+        joined(tracers, list(map(scores.by_tracer, scores.measures))),
         joined(scores.in_mm(scores.predicted_px), [v for _, v in scores.measurements.values()]),
     )
 

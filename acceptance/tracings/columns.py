@@ -15,6 +15,7 @@ _HEADINGS = {
     "x": ("x", "xpx", "xpixel", "xpixels", "xmm"),
     "y": ("y", "ypx", "ypixel", "ypixels", "ymm"),
     "rater": ("rater", "tracer", "annotator", "observer"),
+    "session": ("session",),
     "patient": ("patient", "patientid"),
     "age": ("age", "ageyears", "agey", "patientage"),
     "sex": ("sex", "gender", "patientsex"),

@@ -15,12 +15,14 @@ from acceptance.tracings.charts import (
 )
 from acceptance.tracings.naming import read_rows
 from acceptance.tracings.records import Tracing, TracingFile
+from acceptance.tracings.tables import describe_film
 from acceptance.tracings.value_files import (
     MOST_HEADINGS,
     TABLE_FORMS,
     UnknownMeasurementsError,
     all_cells,
 )
+from acceptance.tracings.value_tables import ABOUT_THE_FILM
 from models.common.errors import InputError
 from models.common.text import count
 
@@ -54,12 +56,24 @@ def read_measurement_names(path: Path, encoding: str | None) -> dict[str, str]:
     }
 
 
+def read_reference(path: Path, chosen: Sequence[Analysis], encoding: str | None) -> TracingFile:
+    """Read one tracer's measured values. Its columns for the unit and the patient hold too."""
+    rows = read_measurements(path, chosen, encoding, as_reference=True).rows
+    if faulty := next((row for row in rows.tracings if row.fault), None):
+        raise InputError(
+            path, f"{faulty.where} {faulty.fault}", "Correct that file, or take it out."
+        )
+    return rows
+
+
 def read_measurements(
     path: Path,
     chosen: Sequence[Analysis],
     encoding: str | None,
     names: Mapping[str, str] | None = None,
     column: str | None = None,
+    *,
+    as_reference: bool = False,
 ) -> MeasuredFile:
     """Read a product's measurements. The `chosen` analyses settle names with several meanings.
 
@@ -82,7 +96,10 @@ def read_measurements(
         path, encoding, rows, lambda text: bool(meanings_for(Label(text))), column
     )
     for where, image, heading, text in found:
-        cells[heading].append((where, image, text))
+        if heading.analysis != ABOUT_THE_FILM:
+            cells[heading].append((where, image, text))
+        elif as_reference:
+            describe_film(rows, rows.tracing(image, "", where), {heading.name: text}, where)
         if len(cells) > MOST_HEADINGS:
             raise InputError(path, f"names over {MOST_HEADINGS} measurements", TABLE_FORMS)
     meanings = {}

@@ -80,6 +80,8 @@ class Tracing:
     """The file says that the tracer started from a model's points."""
     whose: Whose | None = None
     """Set where a whole file is one film's. `image` is then that file's path, with no suffix."""
+    session: str = ""
+    """Tells a tracer's repeated tracing of a film from their first."""
     conflict: bool = False
     """Its fault is that two files give different answers for its film."""
     own_name: str | None = None
@@ -174,7 +176,7 @@ class TracingFile:
         self.notes: list[str] = []
         self.stated_mm = False
         """A column heading says that the coordinates are millimetres."""
-        self._tracings: dict[tuple[str, str], Tracing] = {}
+        self._tracings: dict[tuple[str, str, str], Tracing] = {}
         self._in_order: list[tuple[Tracing, list[Point]]] = []
         self._names: dict[str, str] = {}
         self.resolved: Mapping[str, str] = {}
@@ -195,11 +197,15 @@ class TracingFile:
         """One tracing for each film and tracer, in the order read."""
         return list(self._tracings.values())
 
-    def tracing(self, image: str, rater: str, where: str, **fixed: Any) -> Tracing:
+    def tracing(
+        self, image: str, rater: str, where: str, session: str = "", **fixed: Any
+    ) -> Tracing:
         """Find or start a tracer's tracing of a film. A new one takes `fixed` as further fields."""
-        key = image, rater.casefold()
+        key = image, rater.casefold(), session
         if key not in self._tracings:
-            self._tracings[key] = Tracing(self.path, image, rater.casefold(), where, **fixed)
+            self._tracings[key] = Tracing(
+                self.path, image, rater.casefold(), where, session=session, **fixed
+            )
         return self._tracings[key]
 
     def add(self, tracing: Tracing, name: str, point: Point) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from acceptance.tracings.columns import Columns, heading_key, read_columns
 from acceptance.tracings.numbers import NumberStyle, is_blank, parse_decimal
-from acceptance.tracings.records import COLUMN, Point, TracingFile
+from acceptance.tracings.records import COLUMN, Point, Tracing, TracingFile
 from acceptance.tracings.sheets import HEADER_WITHIN_ROWS, Row, check_width, read_sheets
 from acceptance.tracings.source import Source
 from acceptance.tracings.whose import whose
@@ -148,21 +148,32 @@ def _read_row(
     fields = {role: cells[index] for role, index in columns.roles.items()}
     if not fields["image"] or (columns.is_long and not fields["landmark"]):
         raise ValueError("a point has no image or no landmark")
-    tracing = into.tracing(fields["image"], fields.get("rater", ""), where, from_table=True)
-    for key in ("patient", "device", *(COLUMN + name for name in into.subgroups)):
-        if not is_blank(text := " ".join(fields.get(key, "").split())):
-            tracing.describe(key, text, where)
-    tracing.describe("spacing_xy_mm", _spacing(fields), where)
-    if not into.predictions:
-        tracing.describe("sex", None if is_blank(sex := fields.get("sex", "")) else sex, where)
-        if age := _AGE.fullmatch(text := fields.get("age", "")):
-            tracing.describe("age", parse_decimal(age[1]), where)
-        elif not is_blank(text):
-            into.notes.append("ages that are not a number of years")
+    session = "" if into.predictions else fields.get("session", "")
+    tracing = into.tracing(
+        fields["image"], fields.get("rater", ""), where, session, from_table=True
+    )
+    about = (
+        fields
+        if not into.predictions
+        else {k: v for k, v in fields.items() if k not in ("age", "sex")}
+    )
+    describe_film(into, tracing, about, where)
     radius = parse_decimal(fields.get("radius", ""))
     for name, x, y in pairs:
         point = Point(parse(cells[x]), parse(cells[y]), where, radius)
         into.add(tracing, name or fields["landmark"], point)
+
+
+def describe_film(into: TracingFile, tracing: Tracing, fields: dict[str, str], where: str) -> None:
+    """Note what a row's optional columns, by their roles, say of its film."""
+    for key in ("patient", "device", "sex", *(COLUMN + name for name in into.subgroups)):
+        if not is_blank(text := " ".join(fields.get(key, "").split())):
+            tracing.describe(key, text, where)
+    tracing.describe("spacing_xy_mm", _spacing(fields), where)
+    if age := _AGE.fullmatch(text := fields.get("age", "")):
+        tracing.describe("age", parse_decimal(age[1]), where)
+    elif not is_blank(text):
+        into.notes.append("ages that are not a number of years")
 
 
 def _spacing(fields: dict[str, str]) -> tuple[float, float] | None:

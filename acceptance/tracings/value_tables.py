@@ -36,6 +36,8 @@ LIKE_A_NUMBER = re.compile(r"[^a-z\d]*\d+([.,]\d+)?(e[+-]?\d+)?[^a-z\d]*")
 Cell = tuple[str, str, Label, str]
 """Where a value stands, its film, its label and its text."""
 _MOST_LOOKED_AT = 40
+ABOUT_THE_FILM = "about the film"
+"""Stands for the analysis in the label of a cell that gives the film's unit, patient and so on."""
 
 
 def roles_in(headings: Sequence[str], is_known: Callable[[str], bool]) -> dict[str, int]:
@@ -84,6 +86,8 @@ def table_cells(
                 notes.append(f"{where}, which is a summary row")
                 continue
             check_width(source.path, where, row[width:])
+            for role in roles.keys() & {"device", "patient", "age", "sex", "spacing"}:
+                yield where, image, Label(role, ABOUT_THE_FILM), row[roles[role]]
             if "value" in roles:
                 name, unit, analysis = (
                     row[roles[role]] if role in roles else ""

@@ -46,7 +46,7 @@ def next_steps(
     if judgement.needs_ruler and not (blocked or faults):
         steps.append(
             "Settle the scale: give films that show the ruler and no pixel size of your own, or"
-            " measure the ruler by hand with --ruler."
+            " give --ruler."
         )
     if judgement.more_images and not (blocked or faults):
         steps.append(_trace_more(judgement.more_images, criteria))

@@ -9,11 +9,12 @@ from pydantic import BaseModel
 from acceptance.app import deciding, signing
 from acceptance.app.pictures import view_of
 from acceptance.app.plan import Name, Plan, UnitSample, plan_of, samples
-from acceptance.app.remedies import SETTINGS
+from acceptance.app.remedies import SETTINGS, reworded
 from acceptance.app.routes.context import Here, download, page
 from acceptance.audits.findings import Code
 from acceptance.report import wording
 from acceptance.report.card import card_document
+from acceptance.report.comparing import comparison_document, recommendations_table
 from acceptance.report.document import SignOff
 from acceptance.report.head import LEGEND, head_picture
 from acceptance.report.pdf import render_pdf
@@ -115,6 +116,7 @@ def decide_page(request: Request, here: Here) -> Response:
         next_action=lambda result, unit: _next_action(result, unit, by_unit.get(unit.name), plan),
         remarks=_remarks,
         details=_details,
+        recommendations=recommendations_table,
         legend=LEGEND,
         may_gain=lambda result: any(wording.adaptation_gain(unit) for unit in result.devices),
         units_to_settle={film.unit for film in project.films.disputed()},
@@ -147,6 +149,15 @@ def card(here: Here, product: str, look: int | None = None) -> Response:
     _, result = deciding.result_to_print(here.project, product, look)
     pdf = render_pdf(card_document(result))
     return download(pdf, "application/pdf", f"Chairside card for {product}.pdf")
+
+
+@router.get("/decide/comparison.pdf")
+def comparison_pdf(here: Here) -> Response:
+    """The latest comparison of the products, with a page for a board to sign."""
+    if not (found := deciding.latest(here.project)) or deciding.is_outdated(here.project, found[0]):
+        raise CephError(deciding.OUTDATED)
+    pdf = render_pdf(reworded(comparison_document(found[1])))
+    return download(pdf, "application/pdf", "Products compared.pdf")
 
 
 @router.get("/decide/films.html")

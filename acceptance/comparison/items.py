@@ -1,0 +1,101 @@
+"""Paired differences between two results, item by item, allowing for their number."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from acceptance.comparison.pairs import Pairs
+from acceptance.result import ItemDifference, Result, ScoredFilm
+from acceptance.scoring.intervals import LEAST_FOR_AN_INTERVAL, patient_means
+from models.common.arrays import Array, Floats
+from models.landmarks import LANDMARKS
+
+MATTERS_IN_LIMITS = 0.25
+"""A difference matters if it is over this share of the item's limit: 0.5 mm, or 0.5° for SNA."""
+
+
+@dataclass(frozen=True)
+class Changes:
+    """The second result's errors less the first's, on the films that both scored."""
+
+    films: Sequence[ScoredFilm]
+    by_item: dict[tuple[str, str], tuple[Floats, str, float]]
+    """By kind and name: the values (film, value), their unit, and the difference that matters."""
+
+    def differences(
+        self, rows: Array, *, lengths_in: Array | None = None
+    ) -> Iterator[ItemDifference]:
+        """Over the films that `rows` marks, with no product yet named as better."""
+        patients = np.array([film.patient for film in self.films], int)
+        for (kind, name), (values, unit, matters) in self.by_item.items():
+            chosen = rows & lengths_in if unit == "mm" and lengths_in is not None else rows
+            if (
+                means := patient_means(values[chosen], patients[chosen])
+                if chosen.any()
+                else np.empty(0)
+            ).size:
+                yield _difference(kind, name, unit, means, matters)
+
+
+def changes_between(first: Result, second: Result, pairs: Pairs) -> Changes:
+    """For the MRE, and for every landmark and measurement that both give."""
+    criteria, by_item = second.record.criteria, {}
+
+    def change(rows: list[list[float | None]]) -> Floats:
+        both = np.array(rows, float).reshape(len(pairs), 2, -1) if pairs else np.empty((0, 2, 1))
+        return np.asarray(both[:, 1] - both[:, 0])
+
+    core = change([film.error_mm for pair in pairs for film in pair])
+    by_item["mre", "MRE"] = core, "mm", MATTERS_IN_LIMITS * criteria.mre_mm
+    known = {m.name for m in first.overall.measurements}
+    for m in (m for m in second.overall.measurements if m.name in known):
+        errors = [[_distance(*film.measurements[m.name])] for pair in pairs for film in pair]
+        limit = criteria.measurements.get(m.name, m.default_limit)
+        by_item["measurement", m.name] = change(errors), m.unit, MATTERS_IN_LIMITS * limit
+    for number, mark in enumerate(second.overall.landmarks):
+        values = core[:, number : number + 1]
+        if mark.name not in LANDMARKS:
+            points = (film.further_points.get(mark.name) for pair in pairs for film in pair)
+            values = change([[point.error_mm if point else None] for point in points])
+        by_item["landmark", mark.name] = values, "mm", MATTERS_IN_LIMITS * criteria.mre_mm
+    return Changes([film for _, film in pairs], by_item)
+
+
+def _distance(traced: float | None, found: float | None) -> float | None:
+    return None if traced is None or found is None else abs(found - traced)
+
+
+def _difference(kind: str, name: str, unit: str, means: Floats, matters: float) -> ItemDifference:
+    """Student's interval and test, on the patients' mean differences."""
+    n, mean, interval, p = len(means), float(means.mean()), None, 1.0
+    if n >= LEAST_FOR_AN_INTERVAL:
+        error = max(float(means.std(ddof=1)) / n**0.5, 1e-9)
+        reach = float(stdtrit(n - 1, 0.975)) * error
+        interval, p = (mean - reach, mean + reach), float(2 * stdtr(n - 1, -abs(mean) / error))
+    small = interval and max(map(abs, interval)) <= matters
+    return ItemDifference.model_validate(
+        {
+            "name": name,
+            "kind": kind,
+            "unit": unit,
+            "n_patients": n,
+            "difference": mean,
+            "interval": interval,
+            "p": p,
+            "matters": matters,
+            "outcome": "no difference that matters" if small else "too few patients to say",
+        }
+    )
+
+
+def name_the_better(items: Sequence[tuple[ItemDifference, str, str]], chance: float) -> None:
+    """Set `better` on the items, each given with its two names, that pass Holm's procedure."""
+    for rank, (item, first, second) in enumerate(sorted(items, key=lambda entry: entry[0].p)):
+        if item.p > chance / (len(items) - rank):
+            return
+        item.better = first if item.difference > 0 else second
+        item.outcome = (
+            "slightly better" if item.outcome == "no difference that matters" else "better"
+        )

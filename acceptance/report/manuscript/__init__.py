@@ -1,0 +1,1 @@
+"""Tables, figures and a paragraph of methods for a journal. They name no film or patient."""

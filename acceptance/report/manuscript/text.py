@@ -84,16 +84,17 @@ def _methods(result: Result) -> Iterator[str]:
         scales = [wording.with_scale(unit) for unit in result.devices if unit.n_images]
         yield f"Pixels were converted to millimetres for each unit: {joined(scales)}."
         yield (
-            f"Accuracy over {overall.n_landmarks} landmarks is given as the mean radial error (MRE) and"
-            " the share of points within a distance (SDR). The MRE's 95 % interval is the more cautious"
-            " of a studentised bootstrap over patients, with 10,000 resamples, and a skewed t interval."
+            f"Accuracy over {overall.n_landmarks} landmarks is given as the mean radial error (MRE)"
+            " and the share of points within a distance (SDR). The MRE's 95 % interval is the more"
+            " cautious of a studentised bootstrap over patients, with 10,000 resamples, and a"
+            " skewed t interval."
         )
     if result.agreement:
         yield (
-            "For each measurement, one film of each patient gave the intraclass correlation (two-way,"
-            " absolute agreement, single values), the bias and the limits of agreement at 1.96 SD with"
-            " their 95 % intervals, Dahlberg's error and a paired t test. P values are not adjusted for"
-            " their number."
+            "For each measurement, one film of each patient gave the intraclass correlation"
+            " (two-way, absolute agreement, single values), the bias and the limits of agreement at"
+            " 1.96 SD with their 95 % intervals, Dahlberg's error and a paired t test. P values are"
+            " not adjusted for their number."
         )
     if any(row.kappa is not None for row in result.agreement):
         yield (

@@ -70,7 +70,7 @@ def _names(items: Sequence[ItemDifference]) -> str:
     marks = [item.name for item in items if item.kind == "landmark"]
     others = [item.name for item in items if item.kind != "landmark"]
     return (
-        joined([*others, *(marks if len(marks) <= 8 else [count(len(marks), "landmark")])])
+        joined([*others, *(marks if len(marks) <= 12 else [count(len(marks), "landmark")])])
         if items
         else ""
     )

@@ -106,7 +106,7 @@ def _ellipses(unit: UnitResult) -> Figure:
     axes.invert_yaxis()
     axes.set(
         aspect="equal",
-        title=plain(unit.name),
+        title=f"{plain(unit.name)}\n95 % of the product's points, about the reference (+)",
         xlabel="Forward from Sella (mm)",
         ylabel="Down from Sella (mm)",
     )

@@ -82,7 +82,11 @@ def _methods(result: Result) -> Iterator[str]:
         yield "Repeated tracings served only for a tracer's agreement with themselves."
     if not overall.measurements_only:
         scales = [wording.with_scale(unit) for unit in result.devices if unit.n_images]
+        widths = sorted(film.spacing_xy_mm[0] for film in result.images)
         yield f"Pixels were converted to millimetres for each unit: {joined(scales)}."
+        if widths:
+            ends = dict.fromkeys(f"{width:.4g}" for width in (widths[0], widths[-1]))
+            yield f"A pixel was {' to '.join(ends)} mm wide."
         yield (
             f"Accuracy over {overall.n_landmarks} landmarks is given as the mean radial error (MRE)"
             " and the share of points within a distance (SDR). The MRE's 95 % interval is the more"
@@ -179,5 +183,4 @@ def _agreement(rows: Sequence[MethodAgreement], methods: tuple[str, str]) -> Tab
         headings,
         list(map(cells, rows)),
         " ".join([f"Bias is {methods[1].lower()} less {methods[0].lower()}.", *kappas]),
-        prose=True,
     )

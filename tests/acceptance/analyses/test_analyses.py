@@ -92,7 +92,7 @@ def test_angles_on_an_incisors_axis_get_the_wider_limit():
         ("Interincisal Angle (U1-L1) (º)", [], ["Interincisal"]),
         ("Convexity (A-NPo) (mm)", [], ["Convexity (Ricketts)"]),
         ("Gonial/Jaw Angle (Ar-Go-Me) (º)", [], ["Gonial"]),
-        ("Y-Axis (SGn-SN) (º)", [], []),
+        ("Y-Axis (SGn-SN) (º)", [], ["SN-SGn"]),
         ("Y-Axis (FH-NPo)", [], []),
         ("Norm (SNA)", [], []),
         ("SNA (82 ± 2)", [], ["SNA"]),

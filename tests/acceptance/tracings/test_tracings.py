@@ -16,7 +16,7 @@ from acceptance.tracings.measured import read_measurements
 from acceptance.tracings.reader import read_tracings
 from models.common.errors import InputError
 from models.common.files import MAX_FILE_BYTES
-from models.landmarks import FULL_NAMES, LANDMARKS, canonical_name
+from models.landmarks import FULL_NAMES, LANDMARKS, canonical_name, with_nearest
 from tests.support.clinics import MM, codes, off_by, patient, write_dicom, write_points
 
 seeded = settings(
@@ -187,9 +187,8 @@ def test_common_names():
 
 
 def test_unknown_names_are_listed_with_the_nearest():
-    assert read("image,landmark,x,y\na,S,1,2\na,Mentn,3,4").unknown_names == {
-        "Mentn": "Menton (Me)"
-    }
+    assert with_nearest("Mentn") == "'Mentn' (nearest: Menton (Me))"
+    assert with_nearest("Lower molar apex") == "'Lower molar apex'"
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,7 @@ def app_page(browser: Browser, project: Path) -> Iterator[tuple[Page, psutil.Pro
     page = browser.new_page(viewport={"width": 1366, "height": 768})
     try:
         page.goto(server.stdout.readline())
+        page.click("text=Go on")
         yield page, server
     finally:
         page.close()
@@ -98,7 +99,6 @@ def main(isbi: str) -> None:
         with app_page(browser, folder / "project") as (page, _):
             read_folder(page, folder / "images", FILMS)
             page.click("text=Next: the plan")
-            page.fill("[name=product]", "Product")
             page.fill("[name=tracers]", "Tracer")
             page.click("text=Save the plan")
             page.click("nav >> text=Trace")

@@ -15,12 +15,11 @@ from acceptance.images.pool import WORKERS
 from models.common.errors import InputError
 from models.model import load_model
 
-BY_THE_CHECK = "Found by the check of the films: it"
 _AT_ONCE = 8
 
 
-def unchecked(project: Project) -> list[StoredFilm]:
-    """The films that have not been checked as they now are, those that are traced first first."""
+def _unchecked(project: Project) -> list[StoredFilm]:
+    """The films that have not been checked as they now are, with each unit's first ones ahead."""
     checked, rank = project.get("checked", {}), Counter[str]()
     places = {}
     for film in project.films.in_random_order():
@@ -32,7 +31,7 @@ def unchecked(project: Project) -> list[StoredFilm]:
 
 def check_films(project: Project, progress: Progress) -> None:
     """Set aside what is damaged, is a copy or shows no lateral head, unless work has begun."""
-    if not (project.get("images") and project.images.is_dir() and (films := unchecked(project))):
+    if not (project.get("images") and project.images.is_dir() and (films := _unchecked(project))):
         return
     model, checked = load_model(callers=WORKERS), project.get("checked", {})
     present = {film.path for film in project.films.usable()}
@@ -52,7 +51,7 @@ def check_films(project: Project, progress: Progress) -> None:
             checked[stored.path] = stored.stamp, digest
             original = first_with.setdefault(digest, stored.path) if digest else stored.path
             fault = _fault(head, None if original == stored.path else original)
-            project.films.note_fault(stored, fault and f"{BY_THE_CHECK} {fault}", BY_THE_CHECK)
+            project.films.note_fault(stored, fault)
         project.set("checked", checked)
 
 

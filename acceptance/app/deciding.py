@@ -8,6 +8,7 @@ from pathlib import Path
 
 from acceptance.app.inputs import command_for, inputs_of, tracings_of
 from acceptance.app.plan import Plan, plan_of, samples
+from acceptance.app.products import require_matched
 from acceptance.app.storage.decisions import Decision
 from acceptance.app.storage.project import Project
 from acceptance.cohort.decoding import Progress
@@ -34,6 +35,8 @@ def decide(project: Project, progress: Progress, adapting: str | None = None) ->
     plan = plan_of(project)
     if not (products := [p for p in project.products.all() if adapting in (None, p.name)]):
         raise CephError("Add a product first.")
+    for product in products:
+        require_matched(project, product)
     number, digest = 1 + len(project.decisions.all()), project.digest_of_inputs()
     folder = project.folder / f"look-{number}"
     inputs, seen = inputs_of(project, plan, products, folder)

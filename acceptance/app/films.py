@@ -38,13 +38,13 @@ def choose_folder(project: Project, folder: Path) -> None:
     if not any(headers_in(folder, others := Folder(), ())) and not others.unreadable:
         raise InputError(folder, _NO_IMAGE, "Choose another folder.")
     known = project.films.usable()
-    named = [film for film in known if film.unit_named or film.spacing_given or film.set_aside]
-    kept = project.films.worked_on() or named
+    kept = project.films.worked_on() or [film for film in known if film.has_choices]
     if not _holds_most(folder, kept or known):
         if kept:
             cause = f"does not hold the films that were worked on, such as {kept[0].path}"
             raise InputError(folder, cause, "Choose where they are now, or start a new test.")
         project.films.clear()
+        project.set("undo", [])
     project.set("images", str(folder))
 
 

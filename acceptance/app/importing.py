@@ -1,7 +1,6 @@
 """Taking a clinic's existing tracings into a project."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -13,17 +12,18 @@ from acceptance.app.storage.tracings import Points
 from acceptance.cohort.building import build_cohort
 from acceptance.cohort.decoding import Progress
 from acceptance.cohort.films import Film
-from acceptance.cohort.matching import read_gt
 from acceptance.cohort.pairing import Stated, pair, stated_by
+from acceptance.cohort.placing import check_stated_units
 from acceptance.settings import Settings
-from acceptance.tracings.frames import Frame
+from acceptance.tracings.frames import Frame, Side
+from acceptance.tracings.records import TracingFile
 from models.common.errors import CephError
 from models.common.text import count
 from models.landmarks import ALL_LANDMARKS
 
 
 def import_tracings(
-    project: Project, plan: Plan, path: Path, tracer: str, frame: Frame, progress: Progress
+    project: Project, plan: Plan, file: TracingFile, tracer: str, frame: Frame, progress: Progress
 ) -> None:
     """They count as locked, and their films come first in the sample."""
     if project.decisions.all():
@@ -31,7 +31,7 @@ def import_tracings(
     reading, in_mm = Settings(gt_frame=frame).reading(), frame.units == "mm"
     reading = replace(reading, angles_suffice=not in_mm)
     rows = {film.path: film for film in project.films.usable()}
-    (file,) = read_gt([path], reading)
+    check_stated_units(file, frame, Side.GT)
     paired = pair(file, build_cohort(project.images, (), reading).index).by_image
     stated = {key: stated_by(tracings) for key, tracings in paired.items()}
     sized_here = {
@@ -80,6 +80,8 @@ def _why_not(project: Project, film: Film, row: StoredFilm | None, tracer: str) 
 
 def _store(project: Project, film: StoredFilm, tracer: str, points: Points, said: Stated) -> None:
     """The file's columns hold as they do for ceph-accept, unless the clinic has said otherwise."""
+    # The command judges a traced film itself, so it must not matter whether the check came first.
+    project.films.note_fault(film, None)
     begin_work_on(project, film)
     changes: dict[str, object] = {}
     if said.patient:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from acceptance.app.remedies import page_for
 from acceptance.app.wording import in_words
 from acceptance.cohort.decoding import Progress
 from models.common.errors import CephError
@@ -23,6 +24,8 @@ class Job:
     total: int = 0
     """0 while it is not known."""
     error: str | None = None
+    page: str | None = None
+    """Where the error can be put right."""
 
 
 class Jobs:
@@ -64,11 +67,11 @@ class Jobs:
         self.current = replace(self.current, done=done, total=total)
 
     def _run(self, work: Callable[[Progress], object]) -> None:
-        failure = None
+        failure = page = None
         try:
             work(self._progress)
         except _CancelledError:
             failure = "It was cancelled."
         except Exception as error:  # whatever it is, the page must say so
-            failure = in_words(error)
-        self.current = Job(self.current.title, error=failure)
+            failure, page = in_words(error), page_for(str(error))
+        self.current = Job(self.current.title, error=failure, page=page)

@@ -103,6 +103,11 @@ def plan_of(project: Project) -> Plan:
     return Plan.model_validate(stored)
 
 
+def left_out(project: Project) -> list[str]:
+    """The units that the plan leaves out, if there is one yet."""
+    return plan_of(project).left_out if project.get("plan") else []
+
+
 def version_of_plan(project: Project) -> str:
     """Changes whenever the plan does."""
     return keyed(0, ascii(project.get("plan")))
@@ -126,7 +131,15 @@ def save_plan(project: Project, plan: Plan, was: str | None = None) -> None:
         )
     if gone := project.tracings.tracers() - set(plan.tracers):
         raise CephError(f"{min(gone)} has begun tracing, and must stay among the tracers.")
-    units = {film.unit for film in project.films.usable()}
+    films = project.films.usable()
+    if any(film.unblinded and not film.set_aside for film in films) and (
+        new := set(plan.tracers) - project.tracings.tracers()
+    ):
+        raise CephError(
+            f"{min(new)} cannot be added, since results on the traced films have been seen. For"
+            " another tracer, start a new test."
+        )
+    units = {film.unit for film in films}
     if units and units <= set(plan.left_out):
         raise CephError("Leave at least one unit in the test.")
     project.set("plan", plan.model_dump())

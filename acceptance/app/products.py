@@ -16,13 +16,15 @@ from acceptance.tracings.frames import Frame
 from acceptance.tracings.measured import read_measurements
 from acceptance.tracings.naming import Meanings, name_key
 from acceptance.tracings.reader import read_tracings
-from acceptance.tracings.records import UnknownNamesError
+from acceptance.tracings.records import TracingFile, UnknownNamesError
 from acceptance.tracings.value_files import UnknownMeasurementsError
 from models.common.errors import CephError
 from models.common.fields import Positive
 from models.common.text import some
-from models.landmarks import ALL_LANDMARKS
+from models.landmarks import ALL_LANDMARKS, full_name
 from models.model import load_model
+
+LANDMARK_CHOICES = {name: full_name(name) for name in ALL_LANDMARKS}
 
 
 class FileReading(BaseModel):
@@ -43,6 +45,19 @@ class FileReading(BaseModel):
         return Frame(
             units, y_axis=self.y_axis, x_axis=self.x_axis, order=self.order, scale=self.scale
         )
+
+
+class ChosenNames(BaseModel):
+    """A form on which each of a file's own `names` is given its meaning."""
+
+    names: list[str] = []
+    meanings: list[str] = []
+
+    def by_name(self) -> dict[str, str]:
+        """Each name's meaning, which is "" for one that is not used."""
+        if len(self.names) != len(self.meanings):
+            raise CephError("Choose one meaning for each name.")
+        return dict(zip(self.names, self.meanings, strict=True))
 
 
 class Matching(NamedTuple):
@@ -67,6 +82,11 @@ def reading_of(project: Project, product: StoredProduct) -> FileReading:
     return FileReading.model_validate(_own(project, "reading", product))
 
 
+def change_reading(project: Project, product: StoredProduct, changes: Mapping[str, Any]) -> None:
+    """Store new values for some fields of the product's `FileReading`."""
+    project.set(f"reading {product.id}", {**reading_of(project, product).model_dump(), **changes})
+
+
 def meanings_in(project: Project, product: StoredProduct) -> Meanings:
     """The landmark or measurement that the clinic has matched to each of the product's names."""
     shared = product.kind != "points" and project.get(f"names {product.id}") is None
@@ -75,13 +95,23 @@ def meanings_in(project: Project, product: StoredProduct) -> Meanings:
 
 def save_matching(project: Project, product: StoredProduct, names: Mapping[str, str]) -> None:
     """Store what the product's own names mean. No other product is touched."""
+    check_matching(names, of_points=product.kind == "points")
+    project.set(f"names {product.id}", {**meanings_in(project, product), **names})
+
+
+def check_matching(names: Mapping[str, str], *, of_points: bool) -> None:
+    """Raise an error for a meaning that is not known, or a landmark that is chosen twice."""
     chosen = [meaning for meaning in names.values() if meaning]
-    allowed = ALL_LANDMARKS if product.kind == "points" else measures_of(standard_analyses())
+    allowed = ALL_LANDMARKS if of_points else measures_of(standard_analyses())
     if not set(chosen) <= set(allowed):
         raise CephError("Choose from the list. Reload the page.")
-    if product.kind == "points" and len(set(chosen)) < len(chosen):
+    if of_points and len(set(chosen)) < len(chosen):
         raise CephError("Choose each landmark for one name at most.")
-    project.set(f"names {product.id}", {**meanings_in(project, product), **names})
+
+
+def suggested_names(file: TracingFile) -> dict[str, str]:
+    """Each of the file's names, with the landmark that the shape of its points suggests, or ""."""
+    return dict.fromkeys(file.resolved, "") | match_by_shape(file)
 
 
 def add_product(
@@ -113,6 +143,16 @@ def matching_of(project: Project, product: StoredProduct) -> Matching | None:
     return _matching(project, product.kind, project.folder / product.file, meanings, column)
 
 
+def require_matched(project: Project, product: StoredProduct) -> None:
+    """Raise an error if the Product page still has a question about the product's files."""
+    matching = matching_of(project, product)
+    if matching and matching.columns:
+        raise CephError(f"The files of {product.name} have several columns. Make --value-column.")
+    if matching and matching.suggested:
+        flag = "--landmark-names" if product.kind == "points" else "--measurement-names"
+        raise CephError(f"The names that {product.name} uses are not known. Check and save {flag}.")
+
+
 def _matching(
     project: Project, kind: ProductKind, file: Path, meanings: Meanings, column: str | None
 ) -> Matching:
@@ -127,7 +167,7 @@ def _matching(
     except UnknownNamesError as error:
         if not error.file.resolved:
             raise
-        return Matching(dict.fromkeys(error.file.resolved, "") | match_by_shape(error.file), True)
+        return Matching(suggested_names(error.file), True)
     except UnknownMeasurementsError as error:
         if not error.names:
             raise

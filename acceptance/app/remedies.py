@@ -67,6 +67,7 @@ _VALUE = r"[\d.]*\d|[A-Z]|px|mm|normalised|percent|up|down|left|right|xy|yx|own|
 _FLAG = re.compile(rf"(?<![\w-])(--[a-z-]+)((?: (?:{_VALUE})(?![\w'-]))*)")
 _ENVIRONMENT = re.compile(r"(Check|A password goes in) CEPH_PACS_[^.]*\.")
 _ONLY_IN_A_TERMINAL = re.compile(r" with ceph-adapt|, or a spacing_mm column")
+_MANUAL = re.compile(r"\bdocs/(\w+)\.md")
 
 
 def in_app_words(message: str) -> str:
@@ -83,7 +84,18 @@ def in_app_words(message: str) -> str:
         return f"{SETTINGS[flag].words} ({value})" if value else SETTINGS[flag].words
 
     message = _ENVIRONMENT.sub("Give the user and the password in their own fields.", message)
+    message = _MANUAL.sub(r"the manual's page on \1", message)
     return _FLAG.sub(words_for, _ONLY_IN_A_TERMINAL.sub("", message))
+
+
+def page_for(message: str) -> str | None:
+    """The page that changes the first setting which the message names by its flag.
+
+    >>> page_for("Say what the names mean with --landmark-names.")
+    'product'
+    """
+    settings = (SETTINGS.get(match[1]) for match in _FLAG.finditer(message))
+    return next((setting.page for setting in settings if setting and setting.page), None)
 
 
 def reworded(part: Any) -> Any:

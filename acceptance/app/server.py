@@ -81,7 +81,8 @@ def create_app(clinic: Clinic, jobs: Jobs, key: str, port: int) -> FastAPI:
         # hold neither its result nor a sign that it is running, and would never be refreshed.
         request.state.job = jobs.current
         try:
-            if headers.get("x-test", str(clinic.number)) != str(clinic.number):
+            stale = headers.get("x-test", str(clinic.number)) != str(clinic.number)
+            if stale and not request.url.path.startswith("/tests"):
                 raise CephError("Another test has been opened since. Open this one again first.")
             response = await answer(request)
         except Exception as error:  # whatever it is, the page must say so

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from acceptance.app.copies import ZIP_NAME
+from acceptance.app.plan import left_out
 from acceptance.app.scales import scale_in_use
 from acceptance.app.storage.films import Split, StoredFilm
 from acceptance.app.storage.project import Project
@@ -60,6 +61,13 @@ def _refuse_once_decided(project: Project) -> None:
         )
 
 
+def _refuse_if_left_out(project: Project, *names: str | None) -> None:
+    """The plan knows a unit by its name, and would take it back in under another."""
+    for name in left_out(project):
+        if name in names:
+            raise CephError(f"The plan leaves out {name}. Take it back in before you change it.")
+
+
 @contextmanager
 def _undoable(project: Project, what: str) -> Iterator[None]:
     before = project.films.choices(), project.get("splits", [])
@@ -84,6 +92,7 @@ def rename_unit(project: Project, unit: str, name: str) -> None:
     _refuse_once_decided(project)
     others = {other.name.casefold(): other.name for other in units(project) if other.name != unit}
     merged = others.get(name.casefold())
+    _refuse_if_left_out(project, unit, merged)
     with _undoable(project, f"merging {unit} with {merged}" if merged else f"renaming {unit}"):
         project.films.rename_unit(unit, merged or name)
 
@@ -91,6 +100,7 @@ def rename_unit(project: Project, unit: str, name: str) -> None:
 def split_unit(project: Project, unit: str, by: Split) -> None:
     """Split a unit. Films that are found later go with the part that they are like."""
     _refuse_once_decided(project)
+    _refuse_if_left_out(project, unit)
     with _undoable(project, f"splitting {unit}"):
         project.films.split_unit(unit, by)
     project.set("splits", sorted({by, *project.get("splits", [])}))

@@ -33,12 +33,14 @@ _PROBLEMS = {
     "int_from_float": "must be a whole number",
     "float_parsing": "must be a number, such as 2.5",
     "finite_number": "must be a number, such as 2.5",
-    "value_error": "cannot be used: {error}",
 }
 
 
 def about_a_field(problem: Mapping[str, Any]) -> str:
     """One of pydantic's errors about a form, as a sentence."""
+    if problem["type"] == "value_error":  # one of ours, which says what to do
+        remedy = str(problem["ctx"]["error"])
+        return f"{remedy[:1].upper()}{remedy[1:]}."
     name = next((part for part in reversed(problem["loc"]) if isinstance(part, str)), "entry")
     field = _FIELDS.get(name, f"The {name.replace('_', ' ')}")
     words = _PROBLEMS.get(problem["type"], "is not understood")
@@ -49,7 +51,7 @@ def in_words(error: Exception) -> str:
     """An error as a page shows it. A file goes by its own name."""
     if isinstance(error, InputError) and (path := PurePath(error.source)).is_absolute():
         name = (
-            "The files"
+            "The upload"
             if path.parent.name == "uploads"
             else path.name.removeprefix("_") or str(path)
         )

@@ -14,7 +14,6 @@ from fastapi import APIRouter, Body, Request, Response
 from pydantic import BaseModel, Field, PositiveInt, StringConstraints
 
 from acceptance.app import films, units
-from acceptance.app.checking import unchecked
 from acceptance.app.jobs import Job
 from acceptance.app.pictures import picture_of
 from acceptance.app.plan import Name
@@ -39,7 +38,7 @@ PixelSize = Annotated[float, Field(ge=0.005, le=2)]
 @router.get("/films")
 def films_page(request: Request, here: Here) -> Response:
     """The folder, its units and pixel sizes, and what was passed over."""
-    project = here.project
+    project, check = here.project, here.checks.current
     found = bool(project.get("images")) and project.images.is_dir()
     worked_on = project.films.worked_on() if found else []
     passed_over = defaultdict(list)
@@ -54,7 +53,7 @@ def films_page(request: Request, here: Here) -> Response:
         splits=get_args(Split),
         passed_over=passed_over.items(),
         set_aside=project.films.set_aside(),
-        n_unchecked=len(unchecked(project)),
+        check=check,
         last_change=next((change[0] for change in reversed(project.get("undo", []))), None),
         changed=[film.path for film in worked_on if not films.is_unchanged(project.images, film)],
     )
@@ -199,10 +198,17 @@ def give_pixel_size(
     )
 
 
+def _safe_name(name: str) -> str:
+    """A name that any system can store. A usual one stays as it is, since it tells the film."""
+    safe = re.sub(r"[^\w .,()\[\]^'&+-]", "_", name)[-80:].strip(" .")
+    reserved = re.match(r"(?i)((con|prn|aux|nul|com\d|lpt\d) *(\.|$)|$)", safe)
+    return f"_{safe}" if reserved else safe
+
+
 @router.post("/uploads")
 async def upload(request: Request, here: Here, name: str, beside: str = "") -> dict[str, str]:
     """The body is the file. With `beside`, it joins the upload that has that token."""
-    safe = "_" + re.sub(r"[^\w.()-]", "_", name)[-80:].rstrip(".")
+    safe = _safe_name(name)
     token = beside if beside and here.uploaded(beside) else secrets.token_hex(8)
     if (here.project.folder / UPLOADS / token / safe).exists():
         raise CephError(f"Two files are called {name}. Give a zip of their folders instead.")
@@ -221,6 +227,12 @@ async def upload(request: Request, here: Here, name: str, beside: str = "") -> d
 def job(here: Here) -> Job:
     """The state of the running work."""
     return here.jobs.current
+
+
+@router.get("/check")
+def check_of_films(here: Here) -> Job:
+    """The state of the check of the films."""
+    return here.checks.current
 
 
 @router.post("/job/cancel")

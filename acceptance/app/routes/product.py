@@ -18,7 +18,6 @@ from acceptance.app.storage.table import ConfirmError
 from acceptance.images.copies import CopyFormat
 from acceptance.tracings.numbers import parse_decimal
 from models.common.errors import CephError
-from models.landmarks import ALL_LANDMARKS, full_name
 
 router = APIRouter()
 _FAR_IN_LIMITS = 15
@@ -57,7 +56,7 @@ def product_page(request: Request, here: Here) -> Response:
         products=found,
         matchings={p.id: products.matching_of(project, p) for p in found},
         choices={
-            "points": {name: full_name(name) for name in ALL_LANDMARKS},
+            "points": products.LANDMARK_CHOICES,
             "measurements": {
                 n: f"{n} ({m.unit or 'ratio'})" for n, m in measures_of(standard_analyses()).items()
             },
@@ -117,22 +116,21 @@ def set_reading(here: Here, number: int, reading: products.FileReading) -> None:
     """Store how one product's files are read."""
     reading.frame()
     product = here.project.products.get(number)
-    column = reading.column or products.reading_of(here.project, product).column
-    here.project.set(f"reading {number}", reading.model_dump() | {"column": column})
+    products.change_reading(here.project, product, reading.model_dump(exclude={"column"}))
+
+
+@router.post("/product/{number}/column")
+def set_column(
+    here: Here, number: int, column: Annotated[str | None, Body(embed=True)] = None
+) -> None:
+    """Store the column that holds the patient's values. With none, the page asks again."""
+    products.change_reading(here.project, here.project.products.get(number), {"column": column})
 
 
 @router.post("/product/{number}/names")
-def match_names(
-    here: Here,
-    number: int,
-    names: Annotated[list[str], Body()],
-    meanings: Annotated[list[str], Body()],
-) -> None:
+def match_names(here: Here, number: int, chosen: products.ChosenNames) -> None:
     """Store the landmark or measurement for each of one product's own names."""
-    if len(names) != len(meanings):
-        raise CephError("Choose one meaning for each name.")
-    matching = dict(zip(names, meanings, strict=True))
-    products.save_matching(here.project, here.project.products.get(number), matching)
+    products.save_matching(here.project, here.project.products.get(number), chosen.by_name())
 
 
 @router.post("/product/{number}/value")

@@ -11,6 +11,7 @@ from pydantic import FiniteFloat
 from acceptance.app import scales, units
 from acceptance.app.films import begin_work_on
 from acceptance.app.pictures import view_of
+from acceptance.app.plan import left_out
 from acceptance.app.routes.context import Here, page
 from acceptance.app.storage.films import StoredFilm
 from acceptance.app.storage.project import Project
@@ -33,7 +34,7 @@ def scale_page(request: Request, here: Here, film: int | None = None) -> Respons
     if film:
         return _ruler_page(request, project, project.films.get(film), measured)
     found, rows = scales.found_rulers(project), []
-    for unit in listed:
+    for unit in (unit for unit in listed if unit.name not in left_out(project)):
         search = found[unit.name]
         ruler = search.ruler if search else None
         by_hand = {f: m for f, m in measured.items() if f.unit == unit.name}

@@ -44,3 +44,4 @@ def repeat(here: Here, number: int, name: Named) -> None:
     """Begin a test of another product or version, on this one's tracings."""
     here.leave_test()
     here.clinic.repeat(number, name)
+    here.check_films()

@@ -1,7 +1,6 @@
 """Step 4: blind tracing. These routes send a tracer no points but their own."""
 
 from datetime import date
-from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Request, Response
@@ -14,13 +13,23 @@ from acceptance.app.films import begin_work_on
 from acceptance.app.inputs import tracings_csv
 from acceptance.app.pictures import view_of
 from acceptance.app.plan import Plan, plan_of, samples
-from acceptance.app.products import FileReading
+from acceptance.app.products import (
+    LANDMARK_CHOICES,
+    ChosenNames,
+    FileReading,
+    check_matching,
+    suggested_names,
+)
 from acceptance.app.routes.context import Here, download, page
 from acceptance.app.routes.films import Reason
 from acceptance.app.storage.films import StoredFilm
 from acceptance.app.storage.project import Project
 from acceptance.app.storage.tracings import Points
 from acceptance.cohort.average import AVERAGE_IMAGE
+from acceptance.cohort.decoding import Progress
+from acceptance.tracings.naming import name_key
+from acceptance.tracings.reader import read_tracings
+from acceptance.tracings.records import UnknownNamesError
 from models.common.errors import CephError
 
 router = APIRouter()
@@ -41,7 +50,7 @@ class Lock(BaseModel):
     despite_shape: bool = False
 
 
-class Import(FileReading):
+class Import(FileReading, ChosenNames):
     """An upload of existing tracings, with its tracer's number and its frame."""
 
     tracer: int
@@ -102,6 +111,8 @@ def overview(request: Request, here: Here) -> Response:
             name: [films[n] for n in project.tracings.locked_by(name)] for name in plan.tracers
         },
         skipped=project.films.set_aside(),
+        unmatched=project.get("last_unmatched"),
+        landmarks=LANDMARK_CHOICES,
     )
 
 
@@ -191,9 +202,21 @@ def import_tracings(here: Here, asked: Import) -> None:
         if project.get("demo") and asked.file == "demo"
         else here.uploaded(asked.file)
     )
-    work = partial(
-        importing.import_tracings, project, plan, path, _tracer(plan, asked.tracer), asked.frame()
-    )
+    tracer, frame = _tracer(plan, asked.tracer), asked.frame()
+    check_matching(names := asked.by_name(), of_points=True)
+
+    def work(progress: Progress) -> None:
+        project.set("last_unmatched", None)
+        try:
+            file = read_tracings(path, meanings={name_key(n): to for n, to in names.items()})
+        except UnknownNamesError as error:
+            if not error.file.resolved:
+                raise
+            form = asked.model_dump(exclude={"names", "meanings"}, exclude_none=True)
+            project.set("last_unmatched", {"form": form, "names": suggested_names(error.file)})
+        else:
+            importing.import_tracings(project, plan, file, tracer, frame, progress)
+
     here.jobs.start("Importing tracings", work)
 
 

@@ -40,9 +40,10 @@ export async function ask(url, body) {
   const answer = await response
     .json()
     .catch(() => ({ error: "Open the address that ceph-app printed." }));
-  if (answer.ask && confirm(answer.error)) return ask(url, { ...Object(body), confirmed: true });
-  if (!response.ok) throw new Error(answer.error ?? "That could not be done.");
-  return answer;
+  if (response.ok) return answer;
+  if (!answer.ask) throw new Error(answer.error ?? "That could not be done.");
+  if (!confirm(answer.error)) throw new Error("Nothing was changed.");
+  return ask(url, { ...Object(body), confirmed: true });
 }
 
 const RETRY_MS = 3000;

@@ -68,7 +68,7 @@ document.addEventListener("input", ({ target }) => {
 
 document.addEventListener("click", (event) => {
   const link = /** @type {Element} */ (event.target).closest("a[href]");
-  const leaves = link && !/\.(pdf|csv|zip|html)\b/.test(link.getAttribute("href") ?? "");
+  const leaves = link && !/^#|\.(pdf|csv|zip|html)\b/.test(link.getAttribute("href") ?? "");
   if (leaves && edited.size && !confirm("What you have typed here is not saved. Leave it?"))
     event.preventDefault();
 });
@@ -84,13 +84,23 @@ async function refresh() {
 
 let watching = 0;
 
+const isTyping = () => document.activeElement?.matches("input, select");
+
+/** Shows what the check of the films has found, once it has ended. */
+function watchCheck() {
+  if (!find("#checking")) return;
+  watching = setTimeout(async () => {
+    const check = await ask("/check").catch(() => ({ running: true }));
+    await (check.running || isTyping() ? watchJob() : refresh());
+  }, POLL_MS);
+}
+
 function watchJob() {
   clearTimeout(watching);
-  if (!("running" in find("#job").dataset)) return;
+  if (!("running" in find("#job").dataset)) return watchCheck();
   watching = setTimeout(async () => {
     const job = await ask("/job").catch(() => ({}));
-    const growing =
-      !job.total && job.done && find("#folder") && !document.activeElement?.closest("form");
+    const growing = !job.total && job.done && find("#folder") && !isTyping();
     if (!job.running || growing) await refresh();
     if (!job.running) return;
     find("#job span").textContent =

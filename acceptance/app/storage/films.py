@@ -23,6 +23,8 @@ _SPLITS: dict[Split, str] = {
     "pixel size": "round(tagged_x, 4)",
     "year": "substr(date, 1, 4)",
 }
+BY_THE_CHECK = "Found by the check of the films: it"
+"""How the reason begins, for a film that the app itself has set aside."""
 _CHOSEN = "unit", "unit_named", "spacing_x", "spacing_y", "spacing_given"
 SAME_SIZE = "unit = ? AND spacing_x IS ? AND spacing_y IS ?"
 """The condition for the films that share a `StoredFilm.size_group`."""
@@ -67,6 +69,12 @@ class StoredFilm(NamedTuple):
     def stated_xy_mm(self) -> Pair | None:
         """The pixel size, if the clinic gave one."""
         return self.spacing_xy_mm if self.spacing_given else None
+
+    @property
+    def has_choices(self) -> bool:
+        """Whether the clinic has named its unit, given its pixel size or left it out."""
+        left_out = self.set_aside and not self.set_aside.startswith(BY_THE_CHECK)
+        return bool(self.unit_named or self.spacing_given or left_out)
 
     @property
     def size_group(self) -> tuple[str, float | None, float | None]:
@@ -130,10 +138,11 @@ class FilmTable(StoredTable):
         """Forget the films on which no work has begun."""
         self._db.run("DELETE FROM films WHERE sha256 ISNULL")
 
-    def note_fault(self, film: StoredFilm, reason: str | None, mark: str) -> None:
-        """Set aside an untouched film. This replaces only a reason that starts with `mark`."""
+    def note_fault(self, film: StoredFilm, fault: str | None) -> None:
+        """Set an untouched film aside, or with no fault put it back. A person's reason stays."""
         where = "id = ? AND sha256 ISNULL AND (set_aside ISNULL OR instr(set_aside, ?) = 1)"
-        self._db.run(f"UPDATE films SET set_aside = ? WHERE {where}", reason, film.id, mark)
+        reason = fault and f"{BY_THE_CHECK} {fault}"
+        self._db.run(f"UPDATE films SET set_aside = ? WHERE {where}", reason, film.id, BY_THE_CHECK)
 
     def ask_to_trace(self, paths: Collection[str]) -> int:
         """Put those films among the disputed ones, and count them."""

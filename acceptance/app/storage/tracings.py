@@ -111,11 +111,11 @@ class TracingTable(StoredTable):
 
     def put_back(self, film: StoredFilm) -> None:
         """Undo `set_aside`, for a film that the app has not shown with points on it."""
-        change = (
-            "UPDATE films SET set_aside = NULL, unblinded = 0 WHERE id = ? AND set_aside NOTNULL"
-        )
-        if not self._db.run(f"{change} AND id NOT IN (SELECT film FROM analyses)", film.id):
-            raise CephError("This film was opened under Analyse, so it cannot be traced blind.")
+        shown = "id IN (SELECT film FROM analyses) OR (disputed AND unblinded)"
+        if self._db.row(f"SELECT 1 FROM films WHERE id = ? AND ({shown})", film.id):
+            raise CephError("This film has been shown with points on it, so it is not blind.")
+        change = "UPDATE films SET set_aside = NULL, unblinded = 0"
+        self._db.run(f"{change} WHERE id = ? AND set_aside NOTNULL", film.id)
 
     def ask_again_for(self, landmarks: Collection[str]) -> None:
         """Unlock the blind tracings that lack one of these, so that they are completed."""

@@ -1,12 +1,17 @@
 import json
+import zipfile
+from contextlib import ExitStack
 from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from acceptance.app.copies import copies_in
+from acceptance.app.plan import plan_of
 from tests.support.app import PLAN, App, AppProcess, click_film, tab
-from tests.support.clinics import MM, noisy, write_dicom, write_points
+from tests.support.clinics import MM, noisy, write_dicom, write_points, write_unit
 
 pytestmark = pytest.mark.lengthy
 
@@ -28,12 +33,13 @@ def stored(page, app):
 
 def test_from_a_folder_to_a_signed_decision(browser, truth, traced):
     with App() as app, tab(browser, app) as page:
+        page.click("text=Go on")
         page.fill("[name=path]", "images")
         page.click('button:text-is("Read")')
         page.wait_for_selector("text=26 films of 26 patients")
         page.click("text=Next: the plan")
-        for name, value in PLAN.items():
-            page.fill(f"[name={name}]", value)
+        page.fill("[name=tracers]", "Ann")
+        page.fill("[name=looks]", PLAN["looks"])
         page.click("text=Save the plan")
         page.click("text=Next: the scale")
         page.click("text=Measure a ruler of this unit by hand")
@@ -60,7 +66,14 @@ def test_from_a_folder_to_a_signed_decision(browser, truth, traced):
             page.click("text=No: lock it")
         page.click("text=Next: the product")
 
-        page.set_input_files("[name=file]", write_points("vendor.csv", noisy(truth, 0.25)))
+        page.click('button:text-is("Make copies")')
+        with page.expect_download() as download:
+            page.click("text=Download the copies")
+        answers, paths = noisy(truth, 0.25), copies_in(app.project)
+        names = [Path(name).stem for name in zipfile.ZipFile(download.value.path()).namelist()]
+        files = [write_points(f"{name}.csv", {name: answers[paths[name]]}) for name in names]
+        page.fill("#add [name=name]", "Vendor 1.0")
+        page.set_input_files("[name=file]", files)
         page.click('#add button:text-is("Add")')
         page.click("text=Next: decide")
         page.click("text=Look at the results")
@@ -76,6 +89,12 @@ def test_from_a_folder_to_a_signed_decision(browser, truth, traced):
         with page.expect_download() as download:
             page.click("text=Download the PDF")
         assert download.value.path().read_bytes().startswith(b"%PDF")
+
+        new = write_unit(2, first=30, SoftwareVersions="2")
+        page.click("nav >> text=Monitor")
+        page.set_input_files("[name=file]", [*files, write_points("new.csv", noisy(new, 0.25))])
+        page.click("text=Check the films")
+        page.wait_for_selector("h2:text-is('Vendor 1.0: alarm')")
 
 
 @pytest.mark.parametrize(
@@ -101,6 +120,7 @@ def test_a_click_is_stored_where_the_screen_shows_the_spot(
         tab(browser, app, device_scale_factor=ratio, has_touch=touch) as page,
     ):
         app.post("/plan", **PLAN)
+        app.post("/films/1/put-back")  # since it shows no head
         page.goto(f"{app.origin}/trace/0")
         shown_film(page, app)
         for key in keys:
@@ -187,3 +207,92 @@ def test_a_form_cannot_be_sent_before_its_script_has_loaded(browser, app):
         held[0].continue_()
         button.click()
         page.wait_for_selector("text=Add a product first")
+
+
+def test_what_is_typed_outlives_another_forms_saving_and_a_click_on_next(browser):
+    write_unit(1, "One", PixelSpacing=None)
+    write_unit(1, "Two", first=1, PixelSpacing=None)
+    with App("images") as app, tab(browser, app, agree=False) as page:
+        app.post("/plan", **PLAN)
+        page.goto(f"{app.origin}/films")
+        first, second = page.locator("[name=pixel_width]").all()
+        second.fill("0.2")
+        first.fill("0,3")
+        first.press("Enter")
+        page.wait_for_selector("text=Undo the pixel size")
+        assert (first.input_value(), second.input_value()) == ("0.3", "0.2")
+
+        page.goto(f"{app.origin}/plan")
+        page.fill("[name=site]", "Rosewood")
+        page.click("text=Next: the scale")
+        assert page.url.endswith("/plan")
+        app.post("/plan", **PLAN, site="From another tab")
+        page.click("text=Save the plan")
+        page.wait_for_selector("text=It was changed in another tab")
+        assert plan_of(app.project).site == "From another tab"
+
+
+def test_slips_of_the_hand_place_and_lock_nothing(browser, app, traced):
+    film = app.films()[0]
+    points = traced[film["path"]]
+    with tab(browser, app) as page:
+        page.goto(f"{app.origin}/trace/0")
+        shown_film(page, app)
+        assert film["path"] in page.text_content("#where")
+        page.mouse.dblclick(500, 400)
+        page.mouse.move(503, 400)
+        page.mouse.down()
+        page.mouse.move(505, 400)
+        page.mouse.up()
+        assert list(stored(page, app)) == ["S"]
+        page.keyboard.press("X")
+        assert list(stored(page, app)) == ["S", "N"]
+
+        exchanged = points | {"Me": points["Pog"], "Pog": points["Me"]}
+        app.post(f"/trace/0/{film['id']}", revision=2, points=exchanged)
+        page.reload()
+        shown_film(page, app)
+        page.keyboard.press("Enter")
+        for _ in range(2):
+            with page.expect_response("**/lock") as answer:
+                page.click("text=No: lock it")
+            assert answer.value.json() == {"odd": True}
+            page.wait_for_selector("#odd")
+        page.check("[name=despite]")
+        box = page.locator("text=No: lock it").bounding_box()
+        page.mouse.click(box["x"] + 9, box["y"] + 9)
+        shown_film(page, app, film)
+        page.mouse.down(click_count=2)
+        page.mouse.up(click_count=2)
+        assert page.text_content("#title") == "Sella"
+
+
+def test_a_locked_tracing_is_changed_only_on_purpose(browser, app, traced):
+    film = app.films()[0]
+    app.trace(film, traced[film["path"]])
+    with tab(browser, app) as page:
+        page.goto(f"{app.origin}/trace/0?film={film['id']}")
+        shown_film(page, app)
+        page.click("[data-landmark=S]")
+        page.keyboard.press("ArrowRight")
+        page.mouse.click(500, 400)
+        assert stored(page, app) == traced[film["path"]] and app.project.tracings.locked()
+        page.click("text=Change it")
+        page.keyboard.press("ArrowRight")
+        assert stored(page, app) != traced[film["path"]] and not app.project.tracings.locked()
+        assert not page.is_visible("text=This tracing is locked")
+
+
+def test_points_clicked_while_the_app_is_closed_are_saved_once_it_is_back(browser):
+    write_dicom("images/a.dcm", 0)
+    with ExitStack() as first_run:
+        app = first_run.enter_context(AppProcess("images"))
+        app.post("/plan", **PLAN)
+        with tab(browser, app) as page:
+            page.goto(f"{app.origin}/trace/0")
+            shown_film(page, app)
+            first_run.close()
+            page.mouse.click(500, 400)
+            page.wait_for_selector("text=The app does not answer")
+            with AppProcess() as again:
+                assert again.url == app.url and list(stored(page, again)) == ["S"]

@@ -11,6 +11,7 @@ import pytest
 import acceptance
 from acceptance.analyses.definitions import standard_analyses
 from acceptance.app import deciding
+from acceptance.app.copies import copies_in
 from acceptance.commands import accept, monitor
 from models.landmarks import LANDMARKS
 from tests.support.app import PLAN
@@ -19,49 +20,25 @@ from tests.support.clinics import MM, noisy, write_dicom, write_points
 pytestmark = pytest.mark.lengthy
 
 
-def add_points(app, points, name="Vendor", **options):
-    app.post(
-        "/product",
-        name=name,
-        kind="points",
-        file=app.upload(write_points("vendor.csv", points, **options)),
-    )
-
-
-def trace_first(app, traced, n=12, who=0):
-    for film in app.films()[:n]:
-        assert "task" in app.trace(film, traced[film["path"]], who)
-
-
-def look(app, name="Vendor", **options):
-    app.run("/decide", **options)
-    return deciding.result_of(app.project, name)[1]
-
-
 def test_the_command_that_it_shows_gives_the_same_figures(app, truth, traced):
     app.run("/product/copies", further=100)
     copies = zipfile.ZipFile(io.BytesIO(app.http.get("/product/copies.zip").content))
     assert len(copies.namelist()) == len(truth)
+    names = {copies_in(app.project)[Path(name).stem]: name for name in copies.namelist()}
     for film in app.films():
-        data = copies.read(f"{code_of(app.project.films.get(film['id']))}.dcm")
+        data = copies.read(names[film["path"]])
         assert not any(
             t in data
             for t in (b"Doe", b"SYN0", b"Synthetic^", b"19870605", b"Rosewood", b"20260301")
         )
-        assert (
-            pydicom.dcmread(io.BytesIO(data)).PixelData
-            == pydicom.dcmread(f"images/{film['path']}").PixelData
+        assert np.array_equal(
+            pydicom.dcmread(io.BytesIO(data)).pixel_array,
+            pydicom.dcmread(f"images/{film['path']}").pixel_array,
         )
-    trace_first(app, traced)
+    app.trace_first(traced)
     answers = noisy(truth, 0.3)
-    add_points(
-        app,
-        {
-            f"{code_of(app.project.films.get(film['id']))}.dcm": answers[film["path"]]
-            for film in app.films()
-        },
-    )
-    result = look(app)
+    app.add_points({names[path]: points for path, points in answers.items()})
+    result = app.look()
     assert (result.verdict, result.overall.n_patients) == ("pass", 12)
     assert result.devices[0].second_opinion.n_images == 14
     command = shlex.split(deciding.latest(app.project)[0].command)
@@ -72,9 +49,9 @@ def test_the_command_that_it_shows_gives_the_same_figures(app, truth, traced):
 
 
 def test_no_points_reach_a_tracer_before_every_tracer_has_locked_the_film(app, truth, traced):
-    app.post("/plan", **PLAN | {"tracers": "Ann, Bob"}, all_19=True)
-    add_points(app, noisy(truth, 0.3))
-    trace_first(app, traced)
+    app.post("/plan", **PLAN | {"tracers": ["Ann", "Bob"]}, all_19=True)
+    app.add_points(noisy(truth, 0.3))
+    app.trace_first(traced)
     secret = str(traced[app.films()[0]["path"]]["S"][0])
     assert secret in app.page(f"/trace/0?film={app.films()[0]['id']}")
     for path in ("/trace", "/trace/1", "/tracings.csv", "/product", "/decide"):
@@ -84,27 +61,27 @@ def test_no_points_reach_a_tracer_before_every_tracer_has_locked_the_film(app, t
     assert "not in the sample" in app.refusal(
         f"/trace/0/{app.films()[20]['id']}", revision=0, points={}
     )
-    trace_first(app, traced, 2, who=1)
-    assert look(app).overall.n_images == 2
+    app.trace_first(traced, 2, who=1)
+    assert app.look().overall.n_images == 2
     assert secret in app.page("/tracings.csv")
 
 
 def test_skips_seen_films_and_later_changes_are_reported_and_never_scored(app, truth, traced):
     skipped, seen, analysed, *rest = app.films()
-    assert "Reason" in app.refusal(f"/trace/0/{skipped['id']}/skip", reason=" ")
+    assert "reason" in app.refusal(f"/trace/0/{skipped['id']}/skip", reason=" ")
     app.post(f"/trace/0/{skipped['id']}/skip", reason="Earrings hide Porion")
     app.post(f"/trace/0/{seen['id']}/lock", revision=0, seen_elsewhere=True)
     app.post(f"/analyse/{analysed['id']}/begin")
     for film in rest[:12]:
         app.trace(film, traced[film["path"]])
-    add_points(app, noisy(truth, 0.3))
-    before = look(app)
+    app.add_points(noisy(truth, 0.3))
+    before = app.look()
     assert {image.image for image in before.images} == {film["path"] for film in rest[:12]}
     app.post(f"/trace/0/{rest[0]['id']}", revision=2, points={"S": [1, 1]})
     assert "stays in the test" in app.refusal(
         f"/trace/0/{rest[0]['id']}/skip", reason="A poor result"
     )
-    assert look(app).overall == before.overall
+    assert app.look().overall == before.overall
     app.post(
         "/decide/sign", look=2, product="Vendor", choice="Reject", role="Tested by", name="Dr Roe"
     )
@@ -134,22 +111,28 @@ def test_disputed_films_are_traced_apart_from_the_sample(app, truth, traced):
     answers, wrong = noisy(truth, 0.3), app.films()[-1]
     answers[wrong["path"]][LANDMARKS.index("Me")] += 15 / MM
     app.post(f"/trace/0/{wrong['id']}/skip", reason="The patient moved")
-    trace_first(app, traced)
-    add_points(app, answers)
-    assert [d.image for d in look(app).devices[0].second_opinion.disputed] == [wrong["path"]]
+    app.trace_first(traced)
+    app.add_points(answers)
+    assert [d.image for d in app.look().devices[0].second_opinion.disputed] == [wrong["path"]]
     app.trace(wrong, traced[wrong["path"]])
-    result = look(app)
+    result = app.look()
     assert result.overall.n_images == 12 and result.devices[0].second_opinion.disputed
 
 
 def test_imported_tracings_unknown_names_and_adaptation(app, truth):
-    app.run("/tracings", tracer=0, blind=True, file=app.upload(write_points("old.csv", truth)))
     names = [f"Marke {chr(65 + n)}x" for n in range(19)]
-    add_points(app, noisy(truth, 0.5, A=(3, 0)), names=names)
+    asked = {"tracer": 0, "blind": True, "file": app.upload(write_points("old.csv", truth, names))}
+    app.run("/tracings", **asked)
+    assert '<option value="S" selected>' in app.page("/trace") and not app.project.tracings.locked()
+    app.run("/tracings", **asked, names=names, meanings=list(LANDMARKS))
+    assert "These names are not known" not in app.page("/trace")
+    app.add_points(noisy(truth, 0.5, A=(3, 0)), names=names)
+    app.post("/decide")
+    assert "--" not in app.wait() and 'href="/product">Go to Product' in app.page("/decide")
     assert "These names are not known" in app.page("/product")
-    app.post("/product/names", names=names, landmarks=list(LANDMARKS))
-    assert look(app).verdict == "fail"
-    adapted = look(app, adapting="Vendor")
+    app.post("/product/1/names", names=names, meanings=list(LANDMARKS))
+    assert app.look().verdict == "fail"
+    adapted = app.look(adapting="Vendor")
     assert (adapted.verdict, adapted.unadapted_verdict, adapted.overall.n_patients) == (
         "pass",
         "fail",
@@ -158,9 +141,9 @@ def test_imported_tracings_unknown_names_and_adaptation(app, truth):
 
 
 def test_typed_values_are_judged_beside_another_product(app, truth, traced):
-    trace_first(app, traced)
+    app.trace_first(traced)
     app.post("/product", name="Screen", kind="typed")
-    add_points(app, noisy(truth, 0.3))
+    app.add_points(noisy(truth, 0.3))
     angles, rng = standard_analyses()[0].measures, np.random.default_rng(0)
     for film in app.films()[:12]:
         for measure in (m for m in angles if m.name in ("SNA", "SNB", "ANB")):
@@ -168,34 +151,35 @@ def test_typed_values_are_judged_beside_another_product(app, truth, traced):
             typed = {"film": film["id"], "measurement": measure.name}
             app.post("/product/1/value", **typed, value=f"{value:.1f}°".replace(".", ","))
     assert "another tab" in app.refusal("/product/1/value", **typed, value="3")
-    scope = {item.name: item for item in look(app, "Screen").devices[0].scope}
+    assert "far from any usual" in app.question("/product/1/value", **typed, value="797")
+    scope = {item.name: item for item in app.look("Screen").devices[0].scope}
     assert scope["SNA"].status == "rely" and 0.1 < scope["SNA"].value < 1
     assert all(f"<h2>{name}</h2>" in app.page("/decide") for name in ("Screen", "Vendor"))
 
 
 def test_new_films_are_monitored_and_the_shown_command_carries_on(app, truth, traced):
-    trace_first(app, traced)
-    add_points(app, noisy(truth, 0.3))
-    look(app)
+    app.trace_first(traced)
+    app.add_points(noisy(truth, 0.3))
+    app.look()
     new = {f"{n}.dcm": write_dicom(f"new/{n}.dcm", n, SoftwareVersions="<b>2") for n in (30, 31)}
     points = write_points("new.csv", noisy(new, 0.3))
     app.run("/monitor", product="Vendor", path="new", file=app.upload(points))
     assert "software version is &#39;&lt;b&gt;2&#39; on 2 films" in app.page("/monitor/charts")
     command = app.project.get("monitored")["command"].replace("POINTS", str(points))
     assert monitor.main(shlex.split(command)[1:]) == 1
-    assert "on 2 films" in Path("project/monitoring/monitor.json").read_text()
+    assert "on 2 films" in Path("project/monitoring/1/monitor.json").read_text()
 
 
 def test_an_outdated_result_cannot_be_signed_and_a_signed_one_stays(app, truth, traced):
-    trace_first(app, traced)
-    add_points(app, noisy(truth, 0.3))
-    assert look(app).verdict == "pass"
+    app.trace_first(traced)
+    app.add_points(noisy(truth, 0.3))
+    assert app.look().verdict == "pass"
     signature = {"look": 1, "product": "Vendor", "choice": "Accept", "name": "Dr Roe"}
     app.post("/decide/sign", **signature, role="Tested by")
     app.post("/films/1/ruler", marks=[[10, 10], [10, 310]], distance=300 * MM * 1.2)
     assert "PASS" not in app.page("/decide")
     assert "Judge again" in app.refusal("/decide/sign", **signature, role="Tested by")
-    assert look(app).verdict == "inconclusive" and "result 1: Accept" in app.page("/decide")
+    assert app.look().verdict == "inconclusive" and "result 1: Accept" in app.page("/decide")
     assert app.http.get("/decide/report.pdf?product=Vendor&look=1").content.startswith(b"%PDF")
 
 

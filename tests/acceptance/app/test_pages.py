@@ -6,6 +6,7 @@ from fastapi.testclient import TestClient
 
 import acceptance
 from acceptance.app import deciding
+from acceptance.app.clinic import Clinic
 from acceptance.app.jobs import Jobs
 from acceptance.app.plan import Plan, save_plan
 from acceptance.app.remedies import in_app_words
@@ -26,7 +27,7 @@ def test_a_page_that_missed_the_end_of_a_job_still_waits_for_it(monkeypatch):
             pass
 
     monkeypatch.setattr(deciding, "latest", no_result_yet)
-    with TestClient(create_app(project, jobs, "key", 80), "http://localhost:80") as client:
+    with TestClient(create_app(Clinic(project), jobs, "key", 80), "http://localhost:80") as client:
         page = client.get("/decide?key=key", headers={"host": "localhost:80"})
     assert "data-running" in page.text
 

@@ -48,9 +48,11 @@ def test_only_the_projects_films_are_served_and_uploads_stay_in_their_folder(app
 
 def test_users_text_stays_text_and_errors_name_no_flag(app):
     name = "<script>alert(1)</script>"
-    app.post("/plan", **PLAN | {"tracers": name, "product": name})
+    app.post("/plan", **PLAN | {"tracers": [name], "site": name})
+    app.post("/tests/1/name", name=name)
+    app.post("/product", name=name, kind="typed")
     app.post("/units/name", unit="Synthetic Unit", name=name)
-    for path in ("/films", "/plan", "/scale", "/trace", "/trace/0", "/product", "/decide"):
+    for path in ("/", "/films", "/plan", "/scale", "/trace", "/trace/0", "/product", "/decide"):
         assert name not in app.page(path)
     Path("bad.csv").write_bytes(b"image,landmark,x,y\n\x81\x8d,S,1,2\n")
     error = app.refusal("/product", name="V", kind="points", file=app.upload("bad.csv"))

@@ -1,0 +1,173 @@
+"""The app as a clinic's record: many tests, signatures, and products that keep to themselves."""
+
+import io
+import shutil
+import sqlite3
+import zipfile
+from contextlib import closing
+from pathlib import Path
+
+import pypdf
+import pytest
+
+import acceptance
+from acceptance.analyses.definitions import standard_analyses
+from acceptance.app import deciding, watching
+from acceptance.app.copies import copies_in
+from models.landmarks import LANDMARKS
+from tests.support.app import PLAN, App
+from tests.support.clinics import MM, noisy, write_points, write_unit
+from tests.support.samples import SAMPLES
+
+pytestmark = pytest.mark.lengthy
+
+
+def import_all(app, points):
+    app.run("/tracings", tracer=0, blind=True, file=app.upload(write_points("old.csv", points)))
+
+
+def signature(choice, name, look=1, role="Tested by"):
+    return {"look": look, "product": "Vendor", "choice": choice, "role": role, "name": name}
+
+
+def text_of(pdf):
+    pages = pypdf.PdfReader(io.BytesIO(pdf)).pages
+    return " ".join(" ".join(page.extract_text() for page in pages).split())
+
+
+def test_a_repeat_keeps_the_tracings_and_is_compared_and_a_new_test_is_empty(app, truth, traced):
+    import_all(app, traced)
+    app.add_points(noisy(truth, 0.3))
+    first = app.look()
+    app.post("/tests/1/name", name="Version 1")
+    app.run("/tests/1/repeat", name="Version 2")
+    stale = app.http.post("/decide", json={}, headers={"x-test": "1"})
+    assert "Another test has been opened" in stale.json()["error"]
+    app.open(2)
+    assert not app.project.products.all() and not app.project.decisions.all()
+    assert "Bob cannot be added" in app.refusal("/plan", **PLAN | {"tracers": ["Ann", "Bob"]})
+    app.add_points(noisy(truth, 2.5))
+    second = app.look()
+    assert (second.verdict, second.overall.n_patients) == ("fail", 26) and second.baseline
+    assert "Beside the earlier test" in app.page("/decide")
+
+    app.post("/tests", name="The new unit")
+    assert "26 films" not in app.page("/films")
+    for said in ("Version 1", "Version 2", "Judged, and not signed", "The new unit", "Not begun"):
+        assert said in app.page("/")
+    app.http.post("/tests/1/open", headers={"x-test": "1"}).raise_for_status()
+    app.open(1)
+    assert deciding.result_of(app.project, "Vendor")[1] == first and "PASS" in app.page("/decide")
+
+
+def test_a_project_of_the_first_release_opens_on_every_page():
+    Path("project").mkdir()
+    with closing(sqlite3.connect("project/project.sqlite")) as db:
+        db.executescript((SAMPLES / "project-1.sql").read_text("utf-8"))
+    with App() as app:
+        for path in ("/", "/films", "/plan", "/scale", "/trace", "/product", "/decide", "/monitor"):
+            app.page(path)
+        assert "Under way" in app.page("/") and "100.25" in app.page("/tracings.csv")
+        assert copies_in(app.project)["film-00001"] == app.project.films.get(1).path
+
+
+def test_imported_tracings_are_one_look_and_equal_the_commands_result(app, truth, traced):
+    import_all(app, traced)
+    app.add_points(noisy(truth, 0.9))
+    here = app.look()
+    there = acceptance.evaluate(images="images", gt="old.csv", predictions="vendor.csv")
+    assert here.overall.n_patients == 26
+    assert (here.overall, here.devices[0].scope) == (there.overall, there.devices[0].scope)
+
+
+def test_every_signature_is_kept_with_its_pdf_as_it_was(app, truth, traced):
+    import_all(app, traced)
+    app.add_points(noisy(truth, 0.5, A=(3, 0)))
+    assert app.look().verdict == "fail"
+    assert "did not pass" in app.question("/decide/sign", **signature("Accept", "Dr Roe"))
+    assert not app.project.decisions.all()[0].signatures
+    for name in ("Dr Roe", "Dr Poe"):
+        app.post("/decide/sign", **signature("Accept", name), confirmed=True)
+    url = "/decide/report.pdf?product=Vendor&look=1"
+    accepted = app.http.get(url)
+    assert "Dr Roe; Dr Poe" in text_of(accepted.content)
+    assert "Acceptance%20test%20of%20Vendor" in accepted.headers["content-disposition"]
+    assert "This replaces that" in app.question("/decide/sign", **signature("Reject", "Dr Low"))
+    app.post("/decide/sign", **signature("Reject", "Dr Low"), confirmed=True)
+    assert "Replaced: Accept. Tested by Dr Roe" in text_of(app.http.get(url).content)
+    assert app.page("/decide").count("Since replaced") == 2
+
+    app.look(adapting="Vendor")
+    assert '<option value="Vendor">With the adaptation' in app.page("/decide")
+    app.post("/decide/sign", **signature("Accept", "Dr Roe", look=2))
+    assert "with the adaptation: Accept" in app.page("/")
+    assert "with the adaptation" in app.page("/monitor")
+    shutil.move("images", "moved")
+    assert app.http.get(f"{url}&signature=1").content == accepted.content
+
+
+def test_a_vendors_files_for_each_copy_are_matched_with_a_column_and_names(app, truth, traced):
+    import_all(app, traced)
+    app.run("/product/copies", form="png")
+    copies = zipfile.ZipFile(io.BytesIO(app.http.get("/product/copies.zip").content)).namelist()
+    angles = {measure.name: measure for measure in standard_analyses()[0].measures}
+    points, files = noisy(truth, 0.3), []
+    for name in (Path(copy).stem for copy in copies):
+        mm = points[copies_in(app.project)[name]] * MM
+        sna, snb = (float(angles[n].formula(mm, LANDMARKS)) for n in ("SNA", "SNB"))
+        rows = [f"SNA,{sna + 9:.1f},{sna:.1f}", f"Winkel zwei,{snb + 9:.1f},{snb:.1f}"]
+        files.append(Path(f"{name}.csv"))
+        files[-1].write_text("\n".join(["Measurement,Before,After", *rows]))
+    for name in ("One", "Two"):
+        app.post("/product", name=name, kind="measurements", file=app.upload(*files))
+    assert "<option>Before</option> <option>After</option>" in app.page("/product")
+    for number in (1, 2):
+        app.post(f"/product/{number}/column", column="Before")
+        app.post(f"/product/{number}/column")
+        assert "<option>After</option>" in app.page("/product")
+        app.post(f"/product/{number}/column", column="After")
+    assert "in the column &#39;After&#39;" in app.page("/product")
+    assert "Winkel zwei" in app.page("/product")
+    app.post("/product/1/names", names=["Winkel zwei"], meanings=["SNB"])
+    app.run("/decide")
+    one, two = (deciding.result_of(app.project, name)[1].devices[0] for name in ("One", "Two"))
+    assert [{item.name for item in unit.scope if item.status == "rely"} for unit in (one, two)] == [
+        {"SNA", "SNB"},
+        {"SNA"},
+    ]
+
+
+def test_a_removed_product_takes_its_disputes_with_it(app, truth, traced):
+    answers, wrong = noisy(truth, 0.3), app.films()[-1]
+    answers[wrong["path"]][LANDMARKS.index("Me")] += 15 / MM
+    app.trace_first(traced)
+    app.add_points(answers)
+    app.look()
+    assert f'"/trace/0?film={wrong["id"]}">Trace the disputed films' in app.page("/decide")
+    app.post("/product/1/remove")
+    assert not app.project.films.disputed() and "Nothing left to trace" in app.page("/trace")
+
+
+def test_the_monitor_reads_as_the_test_did_and_one_unit_is_acknowledged_alone():
+    truth = write_unit(12, "One") | write_unit(12, "Two", first=12)
+    with App("images") as app:
+        app.post("/plan", **PLAN, all_19=True)
+        import_all(app, noisy(truth, 0.3, seed=5))
+        app.add_points(noisy(truth, 0.3))
+        app.look()
+        app.post("/product/1/reading", y_axis="up")
+        assert f'value="{Path("images").resolve()}"' in app.page("/monitor")
+
+        def states(**asked):
+            file = app.upload(write_points("new.csv", noisy(truth, 0.3)))
+            app.run("/monitor", product="Vendor", path="images", file=file, **asked)
+            return [
+                unit.state == "alarm" for unit in watching.status_of(app.project, "Vendor").units
+            ]
+
+        truth |= write_unit(1, "One", first=24)
+        assert states() == [False, False]
+        truth |= write_unit(1, "One", first=25, SoftwareVersions="2")
+        truth |= write_unit(1, "Two", first=30, SoftwareVersions="2")
+        assert states() == [True, True]
+        assert states(acknowledge=["Synthetic One"]) == [False, True]

@@ -19,6 +19,7 @@ from acceptance.app.products import meanings_in, reading_of
 from acceptance.app.storage.films import StoredFilm
 from acceptance.app.storage.products import ProductKind, StoredProduct
 from acceptance.app.storage.project import Project
+from acceptance.app.storage.tracings import REPEAT
 from acceptance.inputs import Inputs, ProductFile, open_product
 from acceptance.products.base import Kind, Product
 from acceptance.products.measured import ExportedMeasurements
@@ -33,7 +34,9 @@ from models.common.errors import CephError
 from models.common.files import write_text
 from models.common.text import count, some
 
-_HEADINGS = ("image", "landmark", "x", "y", "rater", "device", "spacing_x_mm", "spacing_y_mm")
+_HEADINGS = (
+    "image", "landmark", "x", "y", "rater", "session", "device", "spacing_x_mm", "spacing_y_mm"
+)  # fmt: skip
 _KINDS: dict[ProductKind, Kind] = {
     "bundled": "model",
     "model": "model",
@@ -45,16 +48,20 @@ _KINDS: dict[ProductKind, Kind] = {
 
 def _marks(
     project: Project, traced: Sequence[StoredFilm], listed: Iterable[StoredFilm]
-) -> Iterator[tuple[StoredFilm, str, str, Pair | None]]:
-    """The film, tracer, landmark and place of each locked point. `listed` films get one blank."""
+) -> Iterator[tuple[StoredFilm, tuple[str, str], str, Pair | None]]:
+    """Each locked point's film, tracer and session, landmark and place. `listed` get one blank."""
     locked = defaultdict(list)
     for tracing in project.tracings.locked():
         locked[tracing.film].append(tracing)
     for film in traced:
         for tracing in locked[film.id]:
+            whose = (
+                tracing.tracer.removesuffix(REPEAT),
+                "2" if tracing.tracer.endswith(REPEAT) else "1",
+            )
             for name, at in tracing.points.items():
-                yield film, tracing.tracer, name, at and (round(at[0], 6), round(at[1], 6))
-    yield from ((film, "", "S", None) for film in listed)
+                yield film, whose, name, at and (round(at[0], 6), round(at[1], 6))
+    yield from ((film, ("", "1"), "S", None) for film in listed)
 
 
 def tracings_csv(
@@ -63,8 +70,8 @@ def tracings_csv(
     """The locked, blind tracings of `traced`. Those `listed` get only their unit and pixel size."""
     blank = None, None
     rows = [
-        (film.path, name, *(at or blank), tracer, film.unit, *(film.stated_xy_mm or blank))
-        for film, tracer, name, at in _marks(project, traced, listed)
+        (film.path, name, *(at or blank), *whose, film.unit, *(film.stated_xy_mm or blank))
+        for film, whose, name, at in _marks(project, traced, listed)
     ]
     return csv_text([_HEADINGS, *rows])
 
@@ -75,8 +82,8 @@ def tracings_of(
     """The same tracings as values. They are also saved at `path`, for the record."""
     write_text(path, tracings_csv(project, traced, listed))
     file = TracingFile(path)
-    for film, tracer, name, at in _marks(project, traced, listed):
-        tracing = file.tracing(film.path, tracer, film.path)
+    for film, (tracer, session), name, at in _marks(project, traced, listed):
+        tracing = file.tracing(film.path, tracer, film.path, session)
         tracing.describe("device", film.unit, film.path)
         tracing.describe("spacing_xy_mm", film.stated_xy_mm, film.path)
         x, y = at or (math.nan, math.nan)

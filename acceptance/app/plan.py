@@ -13,6 +13,7 @@ from acceptance.app.films import keyed
 from acceptance.app.storage.films import StoredFilm
 from acceptance.app.storage.project import Project
 from acceptance.app.storage.table import ConflictError
+from acceptance.app.storage.tracings import REPEAT
 from acceptance.cohort.subgroups import more_to_cover, places_in_proportion
 from acceptance.settings import listed
 from acceptance.verdict.criteria import Criteria
@@ -51,6 +52,9 @@ class Plan(BaseModel):
     all_19: bool = False
     """Trace them all, even those that no chosen measurement needs."""
     looks: Annotated[list[int], BeforeValidator(_items), Field(min_length=1)] = [20, 35, 60]
+    repeats: Annotated[int, Field(ge=0, le=1000)] = 0
+    """How many of each unit's films the first tracer traces again."""
+    repeat_after_days: Annotated[int, Field(ge=0, le=365)] = 14
     mre_mm: Positive = _USUAL.mre_mm
     key_landmarks_mm: Positive = _USUAL.landmarks_mm["A"]
     other_landmarks_mm: Positive = _USUAL.other_landmarks_mm
@@ -67,6 +71,10 @@ class Plan(BaseModel):
     @classmethod
     def _standard(cls, names: list[str]) -> list[str]:
         return [analysis.name for analysis in standard_analyses() if analysis.name in names]
+
+    def turns(self) -> list[str]:
+        """The names under which films are traced: each tracer's, and then the repeat's."""
+        return [*self.tracers, *([self.tracers[0] + REPEAT] if self.repeats else [])]
 
     def limits(self) -> dict[str, Any]:
         """As a file of criteria has them."""

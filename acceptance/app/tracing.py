@@ -1,10 +1,12 @@
 """Blind tracing: whose turn a film is, saving each click, and locking."""
 
+from datetime import date, datetime, timedelta
+
 from acceptance.app.plan import Plan, samples
 from acceptance.app.slips import looks_odd
 from acceptance.app.storage.films import StoredFilm
 from acceptance.app.storage.project import Project
-from acceptance.app.storage.tracings import Points
+from acceptance.app.storage.tracings import REPEAT, Points
 from models.common.errors import CephError
 from models.landmarks import ALL_LANDMARKS
 
@@ -18,8 +20,25 @@ def check_points(film: StoredFilm, points: Points) -> None:
             raise CephError(f"{name} is outside the film.")
 
 
+def repeats_to_come(project: Project, plan: Plan) -> dict[StoredFilm, date]:
+    """The films that the first tracer has yet to trace again, each with the day that it is due.
+
+    A film whose result has been seen cannot be traced blind, and is not among them.
+    """
+    first = {t.film: t.locked for t in project.tracings.locked() if t.tracer == plan.tracers[0]}
+    repeated = project.tracings.locked_by(plan.tracers[0] + REPEAT)
+    return {
+        film: datetime.fromisoformat(locked).date() + timedelta(plan.repeat_after_days)
+        for sample in samples(project, plan)
+        for film in sample.films[: plan.repeats]
+        if (locked := first.get(film.id)) and not film.unblinded and film.id not in repeated
+    }
+
+
 def to_trace(project: Project, plan: Plan, tracer: str) -> list[StoredFilm]:
     """What is left for a tracer: each unit's sample up to its goal, and then the disputed films."""
+    if tracer.endswith(REPEAT):
+        return [film for film, day in repeats_to_come(project, plan).items() if day <= date.today()]
     due = [film for sample in samples(project, plan) for film in sample.films[: sample.goal]]
     locked = set(project.tracings.locked_by(tracer))
     return [film for film in dict.fromkeys(due + project.films.disputed()) if film.id not in locked]

@@ -14,6 +14,8 @@ _FIELDS = {
     "other_landmarks_mm": "The limit on other landmarks",
     "angles_degrees": "The limit on SNA, SNB and ANB",
     "looks": "Each number of patients",
+    "repeats": "The number of films to repeat",
+    "repeat_after_days": "The number of days",
     "tracers": "A tracer's name",
     "films_a_unit": "The number of films for each unit",
     "further": "The number of further films",

@@ -11,6 +11,7 @@ from acceptance.app.pictures import view_of
 from acceptance.app.plan import Name, Plan, UnitSample, plan_of, samples
 from acceptance.app.remedies import SETTINGS, reworded
 from acceptance.app.routes.context import Here, download, page
+from acceptance.app.tracing import repeats_to_come
 from acceptance.audits.findings import Code
 from acceptance.report import wording
 from acceptance.report.card import card_document
@@ -99,6 +100,7 @@ def decide_page(request: Request, here: Here) -> Response:
         progress=", ".join(f"{sample.unit} {sample.n_done}" for sample in by_unit.values()),
         decision=decision,
         comparison=comparison,
+        to_repeat=repeats_to_come(project, plan),
         outdated=decision and deciding.is_outdated(project, decision) and deciding.OUTDATED,
         signed=[
             (

@@ -59,9 +59,9 @@ class Import(FileReading, ChosenNames):
 
 
 def _tracer(plan: Plan, number: int) -> str:
-    if not 0 <= number < len(plan.tracers):
+    if not 0 <= number < len(plan.turns()):
         raise CephError("The plan has no such tracer.")
-    return plan.tracers[number]
+    return plan.turns()[number]
 
 
 def _task(
@@ -98,7 +98,8 @@ def overview(request: Request, here: Here) -> Response:
     """Each tracer's and each unit's progress."""
     project, plan = here.project, plan_of(here.project)
     films = {film.id: film for film in project.films.usable()}
-    due = {name: tracing.to_trace(project, plan, name) for name in plan.tracers}
+    due = {name: tracing.to_trace(project, plan, name) for name in plan.turns()}
+    to_repeat = tracing.repeats_to_come(project, plan)
     return page(
         request,
         "tracers",
@@ -108,8 +109,14 @@ def overview(request: Request, here: Here) -> Response:
         samples=list(samples(project, plan)),
         left={name: len(due[name]) for name in due},
         locked={
-            name: [films[n] for n in project.tracings.locked_by(name)] for name in plan.tracers
+            name: [
+                films[n]
+                for n in project.tracings.locked_by(name)
+                if name != plan.tracers[0] or films[n] not in to_repeat
+            ]
+            for name in due
         },
+        to_repeat=to_repeat,
         skipped=project.films.set_aside(),
         unmatched=project.get("last_unmatched"),
         landmarks=LANDMARK_CHOICES,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from acceptance.app.storage.films import StoredFilm
 from acceptance.app.storage.table import ConflictError, StoredTable
-from acceptance.app.storage.tracings import Points
+from acceptance.app.storage.tracings import FIRST_TRACINGS, Points
 
 _SEEN = "It was opened under Analyse before every tracer had locked it, so it is not blind."
 
@@ -35,7 +35,7 @@ class AnalysisTable(StoredTable):
             db.execute("INSERT OR IGNORE INTO analyses VALUES (?, 0, ?, ?)", values)
             db.execute(
                 "UPDATE films SET unblinded = 1, set_aside = coalesce(set_aside, iif((SELECT"
-                " count(locked) FROM tracings WHERE film = id) < ?, ?, NULL)) WHERE id = ?",
+                f" count(locked) FROM {FIRST_TRACINGS} WHERE film = id) < ?, ?, NULL)) WHERE id = ?",
                 (n_tracers, _SEEN, film.id),
             )
 

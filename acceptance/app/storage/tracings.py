@@ -17,6 +17,10 @@ Points = Annotated[
 ]
 """By landmark, (x, y) in stored pixels. None stands for "cannot see"."""
 
+REPEAT = " (repeat) "
+"""Follows a tracer's name on their second tracing of a film. No name ends with a space."""
+FIRST_TRACINGS = f"(SELECT * FROM tracings WHERE tracer NOT GLOB '*{REPEAT}')"
+
 
 class StoredTracing(NamedTuple):
     """One tracer's work on one film."""
@@ -63,12 +67,12 @@ class TracingTable(StoredTable):
 
     def finished(self, n_tracers: int) -> set[int]:
         """The IDs of the films that this many tracers have locked."""
-        query = "SELECT film FROM tracings GROUP BY film HAVING count(locked) >= ?"
+        query = f"SELECT film FROM {FIRST_TRACINGS} GROUP BY film HAVING count(locked) >= ?"
         return {row[0] for row in self._db.rows(query, n_tracers)}
 
     def tracers(self) -> set[str]:
         """Those who have begun tracing."""
-        return {row[0] for row in self._db.rows("SELECT tracer FROM tracings")}
+        return {row[0] for row in self._db.rows(f"SELECT tracer FROM {FIRST_TRACINGS}")}
 
     def save(self, film: StoredFilm, tracer: str, revision: int, points: Points) -> None:
         """Store the next revision. Once a film is unblinded, changes go beside the blind points."""

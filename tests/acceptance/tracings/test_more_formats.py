@@ -61,7 +61,10 @@ def test_cvats_zip_is_read_and_a_repeated_label_costs_one_point():
 
 @pytest.mark.parametrize(
     ("name", "content", "named"),
-    [("a.pdf", b"%PDF-1.7", "not a readable PDF"), ("a.dcm", bytes(128) + b"DICM", "DICOM.*not read")],
+    [
+        ("a.pdf", b"%PDF-1.7", "not a readable PDF"),
+        ("a.dcm", bytes(128) + b"DICM", "DICOM.*not read"),
+    ],
 )
 def test_a_format_that_is_not_read_is_named(name, content, named):
     Path(name).write_bytes(content)

@@ -35,7 +35,8 @@ class AnalysisTable(StoredTable):
             db.execute("INSERT OR IGNORE INTO analyses VALUES (?, 0, ?, ?)", values)
             db.execute(
                 "UPDATE films SET unblinded = 1, set_aside = coalesce(set_aside, iif((SELECT"
-                f" count(locked) FROM {FIRST_TRACINGS} WHERE film = id) < ?, ?, NULL)) WHERE id = ?",
+                f" count(locked) FROM {FIRST_TRACINGS} WHERE film = id) < ?, ?, NULL))"
+                " WHERE id = ?",
                 (n_tracers, _SEEN, film.id),
             )
 

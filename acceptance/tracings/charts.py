@@ -103,7 +103,12 @@ def read_chart(
         starts = [n for n in starts if n - 1 not in starts]
         for start, end in zip(starts, [*starts[1:], None], strict=False):
             first = next(n for n, marks in enumerate(known) if marks[start : start + 1] == [True])
-            rows += _block(sheet, first, start, end)
+            above = [cell for _, cells in sheet[:first] for cell in cells[:start] if cell]
+            if len(starts) == 1 and any(map(says_value, above)):  # The values precede their names.
+                moved = [(at, [*cells[start:], *cells[:start]]) for at, cells in sheet]
+                rows += _block(moved, first, 0, None)
+            else:
+                rows += _block(sheet, first, start, end)
         used = (
             {where for where, *_ in rows}
             if len({where for where, _ in sheet}) == len(sheet)
@@ -121,9 +126,13 @@ def _block(
     def has_number(cells: Sequence[str]) -> bool:
         return any(math.isfinite(_number_or_nan(cell)) for cell in cells)
 
+    def n_headings(cells: Sequence[str]) -> int:
+        """A row of units or dashes below the headings has none."""
+        return sum(bool(split_unit(cell)[0].strip(" ()[]-\N{EN DASH}")) for cell in cells)
+
     width = sum(map(bool, sheet[first][1][start:end]))
     above = [
-        n for n in range(first) if sum(map(bool, sheet[n][1][start + 1 : end])) >= max(1, width / 2)
+        n for n in range(first) if n_headings(sheet[n][1][start + 1 : end]) >= max(1, width / 2)
     ]
     # Rows of unknown measurements may come before the first known one. Film names may be numbers.
     top = next((n for n in reversed(above) if not has_number(sheet[n][1][start + 1 : end])), None)

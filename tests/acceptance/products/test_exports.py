@@ -292,3 +292,16 @@ def test_each_product_keeps_its_own_frame():
     assert first.overall.mre_mm == pytest.approx(second.overall.mre_mm)
     with pytest.raises(SystemExit):
         accept.main([*flags.split(), "--predictions-units", "px"])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "Measurement,Value,Norm,SD\n,°,°,-\nSNA,81.5,82,2\nANB,3,2,2\n"),
+        ("a.csv", "SD,Norm,Value,Measurement\n2,82,81.5,SNA\n2,2,3,ANB\n"),
+        ("a.json", '{"all": [{"value": 81.5, "name": "SNA"}, {"value": 3, "name": "ANB"}]}'),
+    ],
+)
+def test_a_row_of_units_and_the_order_of_columns_change_nothing(name, text):
+    Path(name).write_text(text, encoding="utf-8")
+    assert read(name) == {"a": {"SNA": 81.5, "ANB": 3}}

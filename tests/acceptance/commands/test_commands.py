@@ -25,6 +25,8 @@ REPORT = {
     "devices.csv",
     "errors.csv",
     "predictions.csv",
+    "measurements.csv",
+    "agreement.csv",
 }
 
 

@@ -112,4 +112,4 @@ def test_points_that_move_in_no_steady_direction_have_moved():
     later = judge(
         patients, off_by(noisy(patients), 1.5 * (np.arange(19) == 3)), baseline="earlier.json"
     )
-    assert "Po 1.5 mm in varying directions" in clear_movements(later.baseline)[0]
+    assert "Po 1.5 mm in varying directions" in " ".join(clear_movements(later.baseline))

@@ -2,7 +2,8 @@
 
 usage: python benchmarks/many_units.py [OTHER_CHECKOUT]
 
-With another checkout, such as one of the first release, the ratios to it are given.
+Two products are timed against one. With another checkout, such as one of the first release,
+the ratios to it are given too.
 """
 
 import sys
@@ -27,7 +28,8 @@ def main(*others: str) -> None:
         -1, 19, 2
     )
     with tempfile.TemporaryDirectory() as name:
-        for file, heads in (("gt", traced), ("p", traced + rng.normal(0, 4, traced.shape))):
+        for file, error_px in (("gt", 0), ("p", 4), ("q", 5)):
+            heads = traced + rng.normal(0, error_px, traced.shape)
             rows = (
                 [f"{n}.dcm", landmark, *point, f"unit {n % UNITS}"]
                 for n, head in enumerate(heads.round(2).tolist())
@@ -37,11 +39,12 @@ def main(*others: str) -> None:
                 csv_text([["image", "landmark", "x", "y", "device"], *rows])
             )
         flags = ("--gt", f"{name}/gt.csv", "--predictions", f"{name}/p.csv", "--out", f"{name}/out")
+        flags += ("--spacing", str(mean.spacing_mm))
         checkouts = [Path(__file__).parents[1], *map(Path, others)]
-        ours, *theirs = (
-            measure(path, *flags, "--spacing", str(mean.spacing_mm)) for path in checkouts
-        )
+        ours, *theirs = (measure(path, *flags) for path in checkouts)
+        two = measure(checkouts[0], *flags, "--predictions", f"{name}/q.csv")
     print("{:.1f} s, {:.0f} MB".format(*ours))
+    print(f"Two products: {two[0]:.1f} s, {two[1]:.0f} MB; {two[0] / ours[0]:.2f} times as long")
     for path, (seconds, megabytes) in zip(others, theirs, strict=True):
         print(
             f"{path}: {seconds:.1f} s, {megabytes:.0f} MB; ratios {ours[0] / seconds:.2f} and"

@@ -106,16 +106,13 @@ def _without_footer(
     def form(row: Row) -> str:
         return re.sub(r"\d+", "0", row[1][image])
 
-    first_forms = set(map(form, rows[: len(rows) // 2])) - {""}
+    def has_number(row: Row) -> bool:
+        return any(LIKE_A_NUMBER.fullmatch(split_unit(row[1][n])[0]) for n in columns)
+
+    forms = {form(row) for row in rows if has_number(row)} - {""}
     for end in range(len(rows), 0, -1):
-        has_number = any(
-            LIKE_A_NUMBER.fullmatch(split_unit(rows[end - 1][1][n])[0]) for n in columns
-        )
-        if (
-            has_number
-            or form(rows[end - 1]) in first_forms
-            or COPY_NAME.search(rows[end - 1][1][image])
-        ):
+        last = rows[end - 1]
+        if has_number(last) or form(last) in forms or COPY_NAME.search(last[1][image]):
             notes += [f"{where}, which holds no value" for where, _ in rows[end:]]
             return rows[:end]
     return rows

@@ -88,8 +88,9 @@ def name_of(project: Project, number: int) -> str:
 
 def _state(project: Project) -> str:
     decisions = project.decisions.all()
-    if signed := {name: s["chosen"] for d in decisions for name, s in d.signatures.items()}:
-        return "Signed. " + " ".join(f"{product}: {choice}." for product, choice in signed.items())
+    if signed := {name: one for d in decisions for name, one in d.signatures.items()}:
+        choices = (f"{one.get('title', name)}: {one['chosen']}." for name, one in signed.items())
+        return " ".join(["Signed.", *choices])
     if decisions:
         return "Judged, and not signed."
     begun = project.steps_begun()

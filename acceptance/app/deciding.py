@@ -9,6 +9,7 @@ from pathlib import Path
 from acceptance.app.inputs import command_for, inputs_of, tracings_of
 from acceptance.app.plan import Plan, plan_of, samples
 from acceptance.app.products import require_matched
+from acceptance.app.remedies import reworded
 from acceptance.app.storage.decisions import Decision
 from acceptance.app.storage.project import Project
 from acceptance.cohort.decoding import Progress
@@ -16,7 +17,7 @@ from acceptance.inputs import Inputs
 from acceptance.pipeline import adapt, judge_products
 from acceptance.products.exported import ExportedPoints
 from acceptance.products.model import ModelProduct
-from acceptance.report.content import most_pressing
+from acceptance.report.content import most_pressing, report_documents
 from acceptance.report.films import films_document
 from acceptance.report.html import render_html
 from acceptance.result import Comparison, Result, UnitResult, read_result
@@ -125,6 +126,12 @@ def result_to_print(project: Project, product: str, number: int | None) -> tuple
     if not signed and is_outdated(project, decision):
         raise CephError(OUTDATED)
     return decision, result
+
+
+def full_report(project: Project, product: str, number: int | None) -> str:
+    """The page with every table and plot, to which the PDF refers."""
+    _, result = result_to_print(project, product, number)
+    return render_html(reworded(report_documents(result)[1]))
 
 
 def films_page(project: Project, product: str, number: int | None) -> str:

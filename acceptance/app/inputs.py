@@ -117,7 +117,7 @@ def inputs_of(
         image_names=folder / "copies.csv",
         per_product=[own_settings(project, product, folder) for product in products],
         synthetic=project.get("demo", False),
-        note=list(_notes(project, plan)),
+        note=list(_notes(project, plan, sample)),
     )
     inputs = Inputs(
         images=project.images,
@@ -229,13 +229,13 @@ def command_line(program: str, flags: Iterable[tuple[str, object]]) -> str:
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
-def _notes(project: Project, plan: Plan) -> Iterator[str]:
+def _notes(project: Project, plan: Plan, sample: Sequence[StoredFilm]) -> Iterator[str]:
     films = {film.id: film for film in project.films.usable()}
     yield (
         f"Traced blind by {', '.join(plan.tracers)}, in a random order drawn with seed"
         f" {project.get('seed')}."
     )
-    if imported := sum(film.imported for film in films.values()):
+    if imported := sum(film.imported for film in sample):
         yield (
             f"The tracings of {count(imported, 'film')} were imported: the clinic chose those, and"
             " states that they were blind."

@@ -60,7 +60,7 @@ def sign(
     with atomic_path(project.folder / file) as staged:
         staged.write_bytes(_pdf(result, history))
     signed = {"chosen": choice, "signed": _cells(history), "history": history}
-    project.decisions.sign(decision, product, signed)
+    project.decisions.sign(decision, product, signed | {"title": result.record.title})
 
 
 def _questions(result: Result, choice: str, before: list[Entry]) -> list[str]:

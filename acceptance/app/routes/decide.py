@@ -156,6 +156,13 @@ def films_page(here: Here, product: str, look: int | None = None) -> Response:
     return download(html, "text/html", f"Films of {product}, for the clinic only.html")
 
 
+@router.get("/decide/report.html")
+def full_report(here: Here, product: str, look: int | None = None) -> Response:
+    """A product's report with every table and plot."""
+    html = deciding.full_report(here.project, product, look)
+    return download(html, "text/html", f"Full report on {product}.html")
+
+
 @router.get("/decide/head.jpg")
 def head(here: Here, product: str, unit: str) -> Response:
     """A unit's landmarks on the average head."""

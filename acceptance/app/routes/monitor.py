@@ -31,12 +31,13 @@ def monitor_page(request: Request, here: Here) -> Response:
     """The form for checking new films, and the last run's charts."""
     project = here.project
     watched = watching.results_to_watch(project)
-    results = [deciding.result_of(project, name, number)[1] for name, number in watched.items()]
+    records = {name: deciding.result_of(project, name, n)[1].record for name, n in watched.items()}
     return page(
         request,
         "monitor",
         products={name: watching.status_of(project, name) for name in watched},
-        needs_points=any(result.record.subject_kind == "predictions" for result in results),
+        records=records,
+        needs_points=any(record.subject_kind == "predictions" for record in records.values()),
         last=project.get("monitored", {}),
     )
 

@@ -20,7 +20,7 @@ class Decision(NamedTuple):
     signatures: dict[str, Any]
     """By product: the choice as `chosen`, and by role the cells of each signature as `signed`.
 
-    `history` holds every signature, replaced ones too.
+    `history` holds every signature, replaced ones too, and `title` says what was signed.
     """
 
 

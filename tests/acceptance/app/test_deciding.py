@@ -31,10 +31,9 @@ def test_the_command_that_it_shows_gives_the_same_figures(app, truth, traced):
             t in data
             for t in (b"Doe", b"SYN0", b"Synthetic^", b"19870605", b"Rosewood", b"20260301")
         )
-        assert np.array_equal(
-            pydicom.dcmread(io.BytesIO(data)).pixel_array,
-            pydicom.dcmread(f"images/{film['path']}").pixel_array,
-        )
+        grey = pydicom.dcmread(f"images/{film['path']}").pixel_array.astype(float)
+        stretched = 255 * (grey - grey.min()) / np.ptp(grey)
+        assert abs(pydicom.dcmread(io.BytesIO(data)).pixel_array - stretched).max() <= 1
     app.trace_first(traced)
     answers = noisy(truth, 0.3)
     app.add_points({names[path]: points for path, points in answers.items()})

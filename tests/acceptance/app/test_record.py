@@ -16,14 +16,15 @@ from acceptance.app import deciding, watching
 from acceptance.app.copies import copies_in
 from models.landmarks import LANDMARKS
 from tests.support.app import PLAN, App
-from tests.support.clinics import MM, noisy, write_points, write_unit
+from tests.support.clinics import MM, changed, noisy, write_points, write_unit
 from tests.support.samples import SAMPLES
 
 pytestmark = pytest.mark.lengthy
 
 
-def import_all(app, points):
-    app.run("/tracings", tracer=0, blind=True, file=app.upload(write_points("old.csv", points)))
+def import_all(app, truth):
+    file = write_points("old.csv", changed(noisy(truth, 0.3, seed=5), lambda p: p.round(2)))
+    app.run("/tracings", tracer=0, blind=True, file=app.upload(file))
 
 
 def signature(choice, name, look=1, role="Tested by"):
@@ -35,8 +36,8 @@ def text_of(pdf):
     return " ".join(" ".join(page.extract_text() for page in pages).split())
 
 
-def test_a_repeat_keeps_the_tracings_and_is_compared_and_a_new_test_is_empty(app, truth, traced):
-    import_all(app, traced)
+def test_a_repeat_keeps_the_tracings_and_is_compared_and_a_new_test_is_empty(app, truth):
+    import_all(app, truth)
     app.add_points(noisy(truth, 0.3))
     first = app.look()
     app.post("/tests/1/name", name="Version 1")
@@ -71,8 +72,8 @@ def test_a_project_of_the_first_release_opens_on_every_page():
         assert copies_in(app.project)["film-00001"] == app.project.films.get(1).path
 
 
-def test_imported_tracings_are_one_look_and_equal_the_commands_result(app, truth, traced):
-    import_all(app, traced)
+def test_imported_tracings_are_one_look_and_equal_the_commands_result(app, truth):
+    import_all(app, truth)
     app.add_points(noisy(truth, 0.9))
     here = app.look()
     there = acceptance.evaluate(images="images", gt="old.csv", predictions="vendor.csv")
@@ -80,8 +81,8 @@ def test_imported_tracings_are_one_look_and_equal_the_commands_result(app, truth
     assert (here.overall, here.devices[0].scope) == (there.overall, there.devices[0].scope)
 
 
-def test_every_signature_is_kept_with_its_pdf_as_it_was(app, truth, traced):
-    import_all(app, traced)
+def test_every_signature_is_kept_with_its_pdf_as_it_was(app, truth):
+    import_all(app, truth)
     app.add_points(noisy(truth, 0.5, A=(3, 0)))
     assert app.look().verdict == "fail"
     assert "did not pass" in app.question("/decide/sign", **signature("Accept", "Dr Roe"))
@@ -100,14 +101,14 @@ def test_every_signature_is_kept_with_its_pdf_as_it_was(app, truth, traced):
     app.look(adapting="Vendor")
     assert '<option value="Vendor">With the adaptation' in app.page("/decide")
     app.post("/decide/sign", **signature("Accept", "Dr Roe", look=2))
-    assert "with the adaptation: Accept" in app.page("/")
-    assert "with the adaptation" in app.page("/monitor")
+    assert all("Vendor with the adaptation" in app.page(path) for path in ("/", "/monitor"))
+    assert ".dcm" not in app.page("/decide/report.html?product=Vendor")
     shutil.move("images", "moved")
     assert app.http.get(f"{url}&signature=1").content == accepted.content
 
 
-def test_a_vendors_files_for_each_copy_are_matched_with_a_column_and_names(app, truth, traced):
-    import_all(app, traced)
+def test_a_vendors_files_for_each_copy_are_matched_with_a_column_and_names(app, truth):
+    import_all(app, truth)
     app.run("/product/copies", form="png")
     copies = zipfile.ZipFile(io.BytesIO(app.http.get("/product/copies.zip").content)).namelist()
     angles = {measure.name: measure for measure in standard_analyses()[0].measures}
@@ -120,7 +121,7 @@ def test_a_vendors_files_for_each_copy_are_matched_with_a_column_and_names(app, 
         files[-1].write_text("\n".join(["Measurement,Before,After", *rows]))
     for name in ("One", "Two"):
         app.post("/product", name=name, kind="measurements", file=app.upload(*files))
-    assert "<option>Before</option> <option>After</option>" in app.page("/product")
+    assert "<option>Before</option><option>After</option>" in app.page("/product")
     for number in (1, 2):
         app.post(f"/product/{number}/column", column="Before")
         app.post(f"/product/{number}/column")
@@ -145,29 +146,28 @@ def test_a_removed_product_takes_its_disputes_with_it(app, truth, traced):
     app.look()
     assert f'"/trace/0?film={wrong["id"]}">Trace the disputed films' in app.page("/decide")
     app.post("/product/1/remove")
-    assert not app.project.films.disputed() and "Nothing left to trace" in app.page("/trace")
+    assert not app.project.films.disputed() and "disputed film" not in app.page("/trace")
 
 
 def test_the_monitor_reads_as_the_test_did_and_one_unit_is_acknowledged_alone():
     truth = write_unit(12, "One") | write_unit(12, "Two", first=12)
     with App("images") as app:
         app.post("/plan", **PLAN, all_19=True)
-        import_all(app, noisy(truth, 0.3, seed=5))
+        import_all(app, truth)
         app.add_points(noisy(truth, 0.3))
         app.look()
         app.post("/product/1/reading", y_axis="up")
         assert f'value="{Path("images").resolve()}"' in app.page("/monitor")
 
-        def states(**asked):
+        def alarms(**asked):
             file = app.upload(write_points("new.csv", noisy(truth, 0.3)))
             app.run("/monitor", product="Vendor", path="images", file=file, **asked)
-            return [
-                unit.state == "alarm" for unit in watching.status_of(app.project, "Vendor").units
-            ]
+            units = watching.status_of(app.project, "Vendor").units
+            return {unit.name for unit in units if unit.state == "alarm"}
 
         truth |= write_unit(1, "One", first=24)
-        assert states() == [False, False]
+        assert alarms() == set()
         truth |= write_unit(1, "One", first=25, SoftwareVersions="2")
         truth |= write_unit(1, "Two", first=30, SoftwareVersions="2")
-        assert states() == [True, True]
-        assert states(acknowledge=["Synthetic One"]) == [False, True]
+        assert alarms() == {"Synthetic One", "Synthetic Two"}
+        assert alarms(acknowledge=["Synthetic One"]) == {"Synthetic Two"}

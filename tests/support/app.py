@@ -15,13 +15,14 @@ import httpx
 import pytest
 import uvicorn
 
-from acceptance.app import films
+from acceptance.app import deciding, films
 from acceptance.app.clinic import Clinic
 from acceptance.app.jobs import Jobs
 from acceptance.app.server import create_app
 from acceptance.app.storage.project import Project
+from tests.support.clinics import write_points
 
-PLAN = {"product": "Vendor 1.0", "tracers": "Ann", "looks": "12, 20"}
+PLAN = {"tracers": ["Ann"], "looks": "12, 20"}
 
 
 class App:
@@ -64,10 +65,20 @@ class App:
         self._thread.join()
 
     def wait(self):
-        """The error of the job, once it has ended."""
-        while (job := self.http.get("/job").json())["running"]:
-            time.sleep(0.05)
+        """The error of the job, once it and the check of the films have ended."""
+        error = self._ended("/job")
+        assert self._ended("/check") is None
+        return error
+
+    def _ended(self, path):
+        while (job := self.http.get(path).json())["running"]:
+            time.sleep(0.02)
         return job["error"]
+
+    def open(self, number):
+        """Makes `project` the clinic's test of that number."""
+        self.post(f"/tests/{number}/open")
+        self.project = Project(self.folder / "tests" / str(number) if number > 1 else self.folder)
 
     def post(self, path, /, **body):
         answer = self.http.post(path, json=body)
@@ -89,11 +100,19 @@ class App:
         assert answer.status_code == 200, answer.text
         return " ".join(answer.text.split())
 
-    def upload(self, path):
-        content = Path(path).read_bytes()
-        return self.http.post("/uploads", params={"name": Path(path).name}, content=content).json()[
-            "token"
-        ]
+    def question(self, path, /, **body):
+        """What the page asks before it sends the request again as `confirmed`."""
+        answer = self.http.post(path, json=body)
+        assert answer.status_code == 409 and answer.json()["ask"], answer.text
+        return answer.json()["error"]
+
+    def upload(self, *paths):
+        token = ""
+        for path in map(Path, paths):
+            query = {"name": path.name, "beside": token}
+            answer = self.http.post("/uploads", params=query, content=path.read_bytes())
+            token = answer.json()["token"]
+        return token
 
     def films(self):
         """In their random order."""
@@ -103,6 +122,18 @@ class App:
         url = f"/trace/{who}/{film['id']}"
         revision = self.post(url, revision=0, points=points)["revision"]
         return self.post(f"{url}/lock", revision=revision, seen_elsewhere=False)
+
+    def trace_first(self, traced, n=12, who=0):
+        for film in self.films()[:n]:
+            assert "task" in self.trace(film, traced[film["path"]], who)
+
+    def add_points(self, points, name="Vendor", **options):
+        file = self.upload(write_points("vendor.csv", points, **options))
+        self.post("/product", name=name, kind="points", file=file)
+
+    def look(self, name="Vendor", **options):
+        self.run("/decide", **options)
+        return deciding.result_of(self.project, name)[1]
 
 
 class AppProcess(App):
@@ -114,6 +145,10 @@ class AppProcess(App):
             [*command, "--project", self.folder, *arguments], stdout=subprocess.PIPE, text=True
         )
         return self._process.stdout.readline().strip()
+
+    def wait(self):
+        """It has no network's outputs at hand, so its check of the films is left to run."""
+        return self._ended("/job")
 
     def _stop(self):
         self._process.kill()
@@ -131,7 +166,7 @@ def chromium():
 
 
 @contextmanager
-def tab(browser, app, width=1366, height=768, **options):
+def tab(browser, app, width=1280, height=800, agree=True, **options):
     """It fails on any error of a script, breach of the content policy, or request elsewhere."""
     with browser.new_context(viewport={"width": width, "height": height}, **options) as context:
         page, problems = context.new_page(), []
@@ -141,7 +176,7 @@ def tab(browser, app, width=1366, height=768, **options):
         page.on(
             "request", lambda r: r.url.startswith((app.origin, "data:")) or problems.append(r.url)
         )
-        page.on("dialog", lambda dialog: dialog.accept())
+        page.on("dialog", lambda dialog: dialog.accept() if agree else dialog.dismiss())
         page.goto(app.url)
         yield page
         assert not problems

@@ -28,10 +28,13 @@ def copies_in(project: Project) -> dict[str, str]:
 
 
 def export_copies(project: Project, further: int, form: CopyFormat, progress: Progress) -> None:
-    """Each unit's films up to the last interim analysis, and `further` for a second opinion."""
+    """Each unit's films that are or may yet be traced, and `further` for a second opinion."""
     plan = plan_of(project)
-    wanted = plan.looks[-1] + min(further, MOST_FILMS)
-    stored = {f.path: f for sample in samples(project, plan) for f in sample.films[:wanted]}
+    stored = {
+        film.path: film
+        for sample in samples(project, plan)
+        for film in sample.films[: max(plan.looks[-1], sample.goal) + min(further, MOST_FILMS)]
+    }
     for film in stored.values():
         begin_work_on(project, film)
     cohort = with_rulers_read(project, list(stored.values()), progress)

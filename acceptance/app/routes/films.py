@@ -209,7 +209,7 @@ def _safe_name(name: str) -> str:
 async def upload(request: Request, here: Here, name: str, beside: str = "") -> dict[str, str]:
     """The body is the file. With `beside`, it joins the upload that has that token."""
     safe = _safe_name(name)
-    token = beside if beside and here.uploaded(beside) else secrets.token_hex(8)
+    token = beside if beside and here.uploaded(beside) else f"upload-{secrets.token_hex(6)}"
     if (here.project.folder / UPLOADS / token / safe).exists():
         raise CephError(f"Two files are called {name}. Give a zip of their folders instead.")
     check_size(Path(safe), int(request.headers.get("content-length", 0)))

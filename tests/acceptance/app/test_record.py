@@ -118,8 +118,9 @@ def test_a_vendors_files_for_each_copy_are_matched_with_a_column_and_names(app, 
     points, files = noisy(truth, 0.3), []
     for name in (Path(copy).stem for copy in copies):
         mm = points[copies_in(app.project)[name]] * MM
-        sna, snb = (float(angles[n].formula(mm, LANDMARKS)) for n in ("SNA", "SNB"))
-        rows = [f"SNA,{sna + 9:.1f},{sna:.1f}", f"Winkel zwei,{snb + 9:.1f},{snb:.1f}"]
+        labels = {"SNA": "SNA", "Winkel zwei": "SNB", "ANB": "ANB"}
+        values = {label: float(angles[n].formula(mm, LANDMARKS)) for label, n in labels.items()}
+        rows = [f"{label},{value + 9:.1f},{value:.1f}" for label, value in values.items()]
         files.append(Path(f"{name}.csv"))
         files[-1].write_text("\n".join(["Measurement,Before,After", *rows]))
     for name in ("One", "Two"):
@@ -135,10 +136,8 @@ def test_a_vendors_files_for_each_copy_are_matched_with_a_column_and_names(app, 
     app.post("/product/1/names", names=["Winkel zwei"], meanings=["SNB"])
     app.run("/decide")
     one, two = (deciding.result_of(app.project, name)[1].devices[0] for name in ("One", "Two"))
-    assert [{item.name for item in unit.scope if item.status == "rely"} for unit in (one, two)] == [
-        {"SNA", "SNB"},
-        {"SNA"},
-    ]
+    assert (one.verdict, one.n_patients) == ("pass", 26)
+    assert two.verdict == "inconclusive" and "no usable SNB" in " ".join(two.reasons)
 
 
 def test_a_removed_product_takes_its_disputes_with_it(app, truth, traced):

@@ -42,6 +42,11 @@ def standing(signatures: list[Entry]) -> list[Entry]:
     return signatures[changed[-1] + 1 if changed else 0 :]
 
 
+def is_rejected(decision: Decision, product: str) -> bool:
+    """Whether the last signature rejects the product."""
+    return any(e["choice"] == SignOff.choices[-1] for e in signatures_of(decision, product)[-1:])
+
+
 def sign(
     project: Project, look: int, product: str, choice: str, role: str, name: str, *, confirmed: bool
 ) -> None:

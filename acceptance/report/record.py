@@ -55,7 +55,8 @@ def finding_blocks(result: Result, *, brief: bool = False) -> list[Block]:
     ]
     note = "report.html has the rest." if len(skipped) < len(by_reason) else None
     table = Table(["Film", "Reason", "Counts as unscored"], skipped, note, prose=True)
-    return [*blocks, Heading("Skipped", 3), table if skipped else Paragraph("Nothing was skipped.")]
+    nothing = Paragraph("No traced film was left unscored.")
+    return [*blocks, Heading("Skipped", 3), table if skipped else nothing]
 
 
 def ruler_blocks(unit: UnitResult) -> list[Block]:

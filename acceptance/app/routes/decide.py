@@ -148,7 +148,9 @@ def report(here: Here, product: str, look: int | None = None, signature: int = -
 @router.get("/decide/chairside-card.pdf")
 def card(here: Here, product: str, look: int | None = None) -> Response:
     """Half a page on what to check by hand."""
-    _, result = deciding.result_to_print(here.project, product, look)
+    decision, result = deciding.result_to_print(here.project, product, look)
+    if signing.is_rejected(decision, product):
+        raise CephError("This product was rejected, so it has no card for the chairside.")
     pdf = render_pdf(card_document(result))
     return download(pdf, "application/pdf", f"Chairside card for {product}.pdf")
 

@@ -98,6 +98,7 @@ def test_every_signature_is_kept_with_its_pdf_as_it_was(app, truth):
     assert "Acceptance%20test%20of%20Vendor" in accepted.headers["content-disposition"]
     assert "This replaces that" in app.question("/decide/sign", **signature("Reject", "Dr Low"))
     app.post("/decide/sign", **signature("Reject", "Dr Low"), confirmed=True)
+    assert "was rejected" in app.http.get("/decide/chairside-card.pdf?product=Vendor").text
     assert "Replaced: Accept. Tested by Dr Roe" in text_of(app.http.get(url).content)
     assert app.page("/decide").count("Since replaced") == 2
 

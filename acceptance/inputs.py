@@ -13,6 +13,7 @@ from acceptance.analyses.definitions import (
     standard_analyses,
 )
 from acceptance.cohort.matching import read_gt, read_points
+from acceptance.cohort.reading import Reading
 from acceptance.images.pool import WORKERS
 from acceptance.products.base import Kind, Product
 from acceptance.products.exported import ExportedPoints
@@ -22,7 +23,7 @@ from acceptance.result import Comparison, Result, read_result
 from acceptance.settings import Settings, changed
 from acceptance.tracings.frames import Frame, Side
 from acceptance.tracings.measured import read_measurement_names, read_measurements, read_reference
-from acceptance.tracings.naming import Meanings, read_rows
+from acceptance.tracings.naming import Meanings, read_meanings, read_rows
 from acceptance.tracings.records import TracingFile
 from acceptance.verdict.criteria import Criteria, measures_for, read_criteria
 from models.card import read_card
@@ -108,14 +109,16 @@ def read_inputs(
         raise CephError(
             f"Give `per_product` once for each product, with only {', '.join(sorted(PER_PRODUCT))}."
         )
+    of_each = [changed(settings, dict(own)) for own in settings.per_product or [{}] * len(files)]
     products = [
-        open_product(file, changed(settings, dict(own)), criteria, analyses)
-        for file, own in zip(files, chain(settings.per_product, repeat({})), strict=False)
+        open_product(file, own, criteria, analyses)
+        for file, own in zip(files, of_each, strict=True)
     ]
     adaptation = read_adaptation(Path(settings.adaptation)) if settings.adaptation else None
     if any(file.kind == "model" for file in files):
         require_images(images)
-    tracings = read_gt(gt, reading)
+    meanings = _names_for_the_tracings(of_each, reading)
+    tracings = read_gt(gt, reading, meanings)
     if settings.gt_measurements:
         if gt or adaptation:
             raise CephError(
@@ -128,7 +131,10 @@ def read_inputs(
         measures = list(measures_of([*analyses, *standard_analyses()]).values())
         given = {name for file in tracings for row in file.tracings for name in row.values}
         products = [
-            by_its_measurements(p, [m for m in measures if m.name in given]) for p in products
+            by_its_measurements(
+                product, [m for m in measures if m.name in given], own.magnification
+            )
+            for product, own in zip(products, of_each, strict=True)
         ]
     if not tracings and not images:
         raise CephError("There is nothing to score against. Give --gt, or --images for a survey.")
@@ -139,11 +145,25 @@ def read_inputs(
         settings=settings,
         criteria=criteria,
         analyses=analyses,
-        disputed=read_gt([Path(path) for path in settings.gt_disputed], reading, required=False),
+        disputed=read_gt(
+            [Path(path) for path in settings.gt_disputed], reading, meanings, required=False
+        ),
         copies=read_copies(settings),
         adaptation=adaptation,
         baseline=baseline,
     )
+
+
+def _names_for_the_tracings(of_each: Sequence[Settings], reading: Reading) -> Meanings | None:
+    """Where each product has its own names, only rows that say `gt` are for the tracings."""
+    paths = [own.reading().landmark_names for own in of_each]
+    if len(set(paths)) < 2:
+        return None
+    return {
+        name: landmark
+        for path in filter(None, paths)
+        for name, landmark in read_meanings(path, Side.GT, reading.encoding, marked=True).items()
+    }
 
 
 def open_product(

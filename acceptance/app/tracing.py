@@ -10,6 +10,8 @@ from acceptance.app.storage.tracings import REPEAT, Points
 from models.common.errors import CephError
 from models.landmarks import ALL_LANDMARKS
 
+_GIVEN_UP = "repeats_given_up"
+
 
 def check_points(film: StoredFilm, points: Points) -> None:
     """Raise an error for a name that is no landmark, or a point outside the film."""
@@ -26,13 +28,23 @@ def repeats_to_come(project: Project, plan: Plan) -> dict[StoredFilm, date]:
     A film whose result has been seen cannot be traced blind, and is not among them.
     """
     first = {t.film: t.locked for t in project.tracings.locked() if t.tracer == plan.tracers[0]}
-    repeated = project.tracings.locked_by(plan.tracers[0] + REPEAT)
+    repeated = project.tracings.locked_by(plan.tracers[0] + REPEAT) + project.get(_GIVEN_UP, [])
     return {
         film: datetime.fromisoformat(locked).date() + timedelta(plan.repeat_after_days)
         for sample in samples(project, plan)
         for film in sample.films[: plan.repeats]
         if (locked := first.get(film.id)) and not film.unblinded and film.id not in repeated
     }
+
+
+def set_aside(
+    project: Project, film: StoredFilm, tracer: str, reason: str, *, seen: bool = False
+) -> None:
+    """Take a film out of the sample. In a repeat, its first tracing stands and stays in."""
+    if tracer.endswith(REPEAT):
+        project.set(_GIVEN_UP, [*project.get(_GIVEN_UP, []), film.id])
+    else:
+        project.tracings.set_aside(film, reason, seen=seen)
 
 
 def to_trace(project: Project, plan: Plan, tracer: str) -> list[StoredFilm]:

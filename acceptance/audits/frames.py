@@ -7,14 +7,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from acceptance.audits.findings import Code, Finding
+from acceptance.cohort.describing import ANGLES_ONLY
 from acceptance.cohort.films import Film
 from acceptance.cohort.shape import distance_after_alignment
+from acceptance.scale.head_size import sella_nasion_mm
 from acceptance.scoring.scores import Scores
 from acceptance.tracings.frames import Frame, Side, UnknownFrameError, other_axes
 from models.common.arrays import Floats, finite_mean
 from models.landmarks import LANDMARKS, full_name
 
 GROSS_MM = 4.0
+_NO_HEAD_MM = 30.0
+"""No Sella-Nasion is this short."""
 _SHARE_LEFT, NEARLY_ALL, _MOST_FILMS = 1 / 3, 0.85, 24
 # Whatever is fitted also flatters a poor product, so it has to leave a good one.
 _AFTER_SCALING_MM, _AFTER_ALIGNING_MM = 3.0, 2.5
@@ -221,6 +225,23 @@ def _resized(sample: _Sample, before_mm: Floats, least_mm: float) -> tuple[str, 
 
 def _add(flag: str) -> str:
     return f"Add {flag}, with --images."
+
+
+def audit_size(unit: str, films: Sequence[Film], points_px: Mapping[Film, Floats]) -> list[Finding]:
+    """With no traced points to set them against, whether a product's points can be pixels."""
+    small = [
+        np.nanmax(points) <= 100
+        or (film.scale != ANGLES_ONLY and sella_nasion_mm(points, film.spacing_xy_mm) < _NO_HEAD_MM)
+        for film in films
+        if (points := points_px.get(film)) is not None and np.isfinite(points).any()
+    ]
+    if not small or np.count_nonzero(np.array(small)) < NEARLY_ALL * len(small):
+        return []
+    message = (
+        "The product's points are too close together for a head in pixels, so they may be"
+        " millimetres or fractions of the film. State that with --predictions-units."
+    )
+    return [Code.PREDICTIONS_FRAME_SUSPECT.found(message, unit)]
 
 
 def audit_own_frame(

@@ -7,7 +7,7 @@ from acceptance.audits.answers import audit_answers, audit_radius
 from acceptance.audits.blindness import audit_blindness, audit_tracers
 from acceptance.audits.calibration import HeadSizes, ScaleAudit, audit_scale
 from acceptance.audits.findings import MISREADINGS, Code, Finding
-from acceptance.audits.frames import audit_frame, audit_own_frame
+from acceptance.audits.frames import audit_frame, audit_own_frame, audit_size
 from acceptance.audits.inputs import audit_file, audit_films, audit_untraced_units
 from acceptance.audits.labels import audit_labels, audit_numbering
 from acceptance.audits.measurements import unfair_measurements
@@ -120,7 +120,8 @@ def _misreadings(scorer: Scorer, unit: str, films: Sequence[Film], scores: Score
     if not any(finite_mean(errors[measure.name]) > measure.limit for measure in scores.measures):
         return []
     return (
-        list(audit_numbering(unit, cohort, films, answers))
+        audit_size(unit, films, answers.unscored_points_px)
+        or list(audit_numbering(unit, cohort, films, answers))
         or audit_own_frame(unit, films, answers.own_points_mm)
         or audit_pairing(unit, films, scores)
     )

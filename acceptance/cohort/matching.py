@@ -99,11 +99,17 @@ def _fit(cloud: Array) -> tuple[float, list[tuple[int, int]]]:
     return float(abs(cloud[rows] - mean[columns]).mean()), list(zip(rows, columns, strict=True))
 
 
-def read_gt(paths: Sequence[Path], reading: Reading, *, required: bool = True) -> list[TracingFile]:
+def read_gt(
+    paths: Sequence[Path],
+    reading: Reading,
+    meanings: Meanings | None = None,
+    *,
+    required: bool = True,
+) -> list[TracingFile]:
     """Read one file of tracings for each tracer. The subgroups' columns are `required` in one."""
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("--gt", "names one file twice", "Give it once for each tracer.")
-    files = [read_points(path, Side.GT, reading) for path in paths]
+    files = [read_points(path, Side.GT, reading, meanings) for path in paths]
     for file in files:
         check_stated_units(file, reading.frame, Side.GT)
     for name in reading.subgroups if required and files else ():

@@ -1,12 +1,12 @@
 """Putting points in stored pixels, and telling when they cannot belong to their film."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from acceptance.cohort.films import Film, Traced, TracingFault
+from acceptance.cohort.sessions import sessions_by_tracer
 from acceptance.cohort.shape import UPRIGHT, Shape, examine
 from acceptance.scale.head_size import sella_nasion_mm
 from acceptance.tracings.frames import Frame, Side, UnknownFrameError, other_axes, slicer_spacing
@@ -86,25 +86,14 @@ def with_sessions(
     film: Film, tracings: Sequence[Tracing], frame: Frame, landmarks: LandmarkSet
 ) -> Film:
     """As `with_tracings`, but only each tracer's first session counts as their tracing."""
-
-    def order(tracing: Tracing) -> list[str]:
-        return [part.zfill(9) for part in re.split(r"(\d+)", tracing.session)]
-
-    earliest = {t.rater: t.session for t in sorted(tracings, key=order, reverse=True)}
-    first = [tracing for tracing in tracings if tracing.session == earliest[tracing.rater]]
-    traced = with_tracings(film, first, frame, landmarks)
-    repeats = sorted((t for t in tracings if t.session != earliest[t.rater]), key=order)
-    if not (repeats and traced.usable):
+    by_tracer = sessions_by_tracer(tracings)
+    traced = with_tracings(film, [sessions[0] for sessions in by_tracer], frame, landmarks)
+    if not (traced.usable and (twice := next((own[:2] for own in by_tracer if own[1:]), None))):
         return traced
-    own = max(
-        (t for t in first if t.rater == repeats[0].rater),
-        key=lambda t: t.source == repeats[0].source,
-    )
-    both = with_tracings(film, [own, repeats[0]], frame, landmarks)
-    return replace(
-        traced,
-        traced=replace(traced.traced, repeat_px=both.traced.by_tracer_px if both.usable else None),
-    )
+    if not (both := with_tracings(film, twice, frame, landmarks)).usable:
+        return traced
+    points, values = both.traced.by_tracer_px, both.traced.values
+    return replace(traced, traced=replace(traced.traced, repeat_px=points, repeat_values=values))
 
 
 def with_tracings(

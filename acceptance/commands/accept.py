@@ -135,6 +135,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         arguments.images or arguments.gt or arguments.predictions or arguments.measurements
     ):
         parser.error("--demo makes its own films and tracings")
+    if arguments.manuscript and not (arguments.demo or arguments.gt or arguments.gt_measurements):
+        parser.error("--manuscript needs a reference: give --gt or --gt-measurements")
     if arguments.fail_on_worsening and not arguments.baseline:
         parser.error("--fail-on-worsening needs --baseline")
     if not (arguments.demo or arguments.gt or arguments.gt_measurements or arguments.images):

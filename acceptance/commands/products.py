@@ -12,6 +12,7 @@ _APPLY_TO = {
     "--magnification": ("predictions", "measurements"),
 }
 _DEFAULT = ["-"]
+_KINDS = ("model", "predictions", "measurements")
 
 
 def parse_for_each_product(
@@ -31,11 +32,11 @@ def parse_for_each_product(
         return parser.parse_args([*shared, *words])
 
     arguments = parsed({flag: values[0] for flag, values in given.items() if values})
+    kinds = [kind for kind in _KINDS for _ in getattr(arguments, kind)]
+    if kinds[1:] and (unclear := _why_unclear([word.partition("=")[0] for word in shared])):
+        parser.error(unclear)
     if all(len(values) < 2 for values in given.values()):
         return arguments, []
-    kinds = [
-        kind for kind in ("model", "predictions", "measurements") for _ in getattr(arguments, kind)
-    ]
     own = [{flag: values[0] for flag, values in given.items() if len(values) == 1} for _ in kinds]
     for flag, values in ((flag, values) for flag, values in given.items() if len(values) > 1):
         groups = [n for n, kind in enumerate(kinds) if kind in _APPLY_TO[flag]], range(len(kinds))
@@ -44,3 +45,22 @@ def parse_for_each_product(
         for number, value in zip(numbers, values, strict=True):
             own[number][flag] = value
     return arguments, list(map(parsed, own))
+
+
+def _why_unclear(words: Sequence[str]) -> str | None:
+    """Why the flags of several products might go with the wrong one."""
+    ranks = {f"--{kind}": rank for rank, kind in enumerate(_KINDS)}
+    shortened = [
+        w
+        for w in words
+        if w[:2] == "--" and w not in ranks and any(flag.startswith(w) for flag in _APPLY_TO)
+    ]
+    if shortened[1:]:
+        return f"with several products, write {shortened[0]} in full"
+    latest = named = -1
+    for word in words:
+        if ranks.get(word, named) < named:
+            return "so that each keeps its --product, give models, predictions, then measurements"
+        latest = max(latest, ranks.get(word, -1))
+        named = latest if word == "--product" else named
+    return None

@@ -46,6 +46,9 @@ def since_baseline(earlier: Result, result: Result) -> Baseline:
         mean, interval = change_in_mre(pairs, result.record.seed)
         before, now = films_before[names[0]], films_now[names[1]]
         scale_notes += _changed_scale(before, now, pairs)
+        paired = changes_between(earlier, result, pairs)
+        # With few films in common, a worsening shows only on the others.
+        unpaired = _unpaired_interval(old, new) if len(pairs) < len(now) / 2 else None
         changes.append(
             UnitChange(
                 name=names[1] or names[0] or "",
@@ -57,10 +60,9 @@ def since_baseline(earlier: Result, result: Result) -> Baseline:
                 n_paired_images=len(pairs),
                 paired_change_mm=mean,
                 paired_change_ci_mm=interval,
-                change_ci_mm=None if pairs else _unpaired_interval(old, new),
-                items=list(
-                    changes_between(earlier, result, pairs).differences(np.ones(len(pairs), bool))
-                ),
+                change_ci_mm=unpaired,
+                items=list(paired.differences(np.ones(len(pairs), bool))),
+                worse=[] if blocking(result, {names[1] or ""}) else paired.no_longer_given(),
                 movements=list(movements(new, pairs, before, now)) if old and new else [],
             )
         )
@@ -76,11 +78,12 @@ def _note_worsening(changes: Sequence[UnitChange], result: Result) -> None:
     sound = [change for change in changes if not blocking(result, {change.name})]
     name_the_better([(item, "before", "now") for change in sound for item in change.items], 0.05)
     for change in sound:
-        change.worse = [
+        worse = [
             i.name for i in change.items if i.better == "before" and i.difference > i.matters / 5
         ]
         if change.change_ci_mm and change.change_ci_mm[0] > 0:
-            change.worse.append("MRE")
+            worse.append("MRE")
+        change.worse = list(dict.fromkeys([*worse, *change.worse]))
 
 
 def _by_unit(films: Sequence[ScoredFilm]) -> Mapping[str | None, list[ScoredFilm]]:

@@ -14,38 +14,61 @@ from models.landmarks import LANDMARKS
 
 MATTERS_IN_LIMITS = 0.25
 """A difference matters if it is over this share of the item's limit: 0.5 mm, or 0.5° for SNA."""
+_SOME_LEFT_OUT, _MUCH_LEFT_OUT = 0.02, 0.1
 
 
 @dataclass(frozen=True)
 class Changes:
-    """The second result's errors less the first's, on the films that both scored."""
+    """Two results' errors on the films that both scored."""
 
     films: Sequence[ScoredFilm]
     by_item: dict[tuple[str, str], tuple[Floats, str, float]]
-    """By kind and name: the values (film, value), their unit, and the difference that matters."""
+    """By kind and name: the errors (film, result, value), their unit, and how much matters."""
+
+    def no_longer_given(self) -> list[str]:
+        """The items that the second result leaves out on many films where the first gave them."""
+        return [
+            name
+            for (kind, name), (errors, _, _) in self.by_item.items()
+            if kind != "mre" and _more_left_out(errors) > _MUCH_LEFT_OUT
+        ]
 
     def differences(
         self, rows: Array, *, lengths_in: Array | None = None
     ) -> Iterator[ItemDifference]:
-        """Over the films that `rows` marks, with no product yet named as better."""
+        """The second less the first on the films that `rows` marks, with none named better."""
         patients = np.array([film.patient for film in self.films], int)
-        for (kind, name), (values, unit, matters) in self.by_item.items():
+        for (kind, name), (errors, unit, matters) in self.by_item.items():
             chosen = rows & lengths_in if unit == "mm" and lengths_in is not None else rows
+            both = errors[chosen]
             if (
-                means := patient_means(values[chosen], patients[chosen])
-                if chosen.any()
-                else np.empty(0)
-            ).size:
-                yield _difference(kind, name, unit, means, matters)
+                both.size
+                and (means := patient_means(both[:, 1] - both[:, 0], patients[chosen])).size
+            ):
+                found = _difference(kind, name, unit, means, matters)
+                # A product could win by leaving out its worst points. One never offered is no such.
+                offered = both[..., np.isfinite(both).any(0).all(0)]
+                if _more_left_out(offered) * -np.sign(found.difference) > _SOME_LEFT_OUT:
+                    found.p, found.outcome = 1, "left out too often to say"
+                yield found
+
+
+def _more_left_out(errors: Floats) -> float:
+    """The share of the values that the second result lacks, less that which the first lacks."""
+    first, second = np.isfinite(errors).sum((0, 2))
+    return float((first - second) / max(np.isfinite(errors).any(1).sum(), 1))
 
 
 def changes_between(first: Result, second: Result, pairs: Pairs) -> Changes:
     """For the MRE, and for every landmark and measurement that both give."""
     criteria, by_item = second.record.criteria, {}
 
-    def change(rows: list[list[float | None]]) -> Floats:
+    # A corrected pixel size is no change of the product, so the first is taken at the second's.
+    factors = np.array([(b.spacing_xy_mm[0] / a.spacing_xy_mm[0], 1) for a, b in pairs])
+
+    def change(rows: list[list[float | None]], unit: str = "mm") -> Floats:
         both = np.array(rows, float).reshape(len(pairs), 2, -1) if pairs else np.empty((0, 2, 1))
-        return np.asarray(both[:, 1] - both[:, 0])
+        return both * factors.reshape(-1, 2, 1) if unit == "mm" else both
 
     core = change([film.error_mm for pair in pairs for film in pair])
     by_item["mre", "MRE"] = core, "mm", MATTERS_IN_LIMITS * criteria.mre_mm
@@ -53,9 +76,9 @@ def changes_between(first: Result, second: Result, pairs: Pairs) -> Changes:
     for m in (m for m in second.overall.measurements if m.name in known):
         errors = [[_distance(*film.measurements[m.name])] for pair in pairs for film in pair]
         limit = criteria.measurements.get(m.name, m.default_limit)
-        by_item["measurement", m.name] = change(errors), m.unit, MATTERS_IN_LIMITS * limit
+        by_item["measurement", m.name] = change(errors, m.unit), m.unit, MATTERS_IN_LIMITS * limit
     for number, mark in enumerate(second.overall.landmarks):
-        values = core[:, number : number + 1]
+        values = core[..., number : number + 1]
         if mark.name not in LANDMARKS:
             points = (film.further_points.get(mark.name) for pair in pairs for film in pair)
             values = change([[point.error_mm if point else None] for point in points])

@@ -68,6 +68,8 @@ class Answers:
     """That of its lengths, where the user stated it. It has been divided out."""
     own_points_mm: Mapping[Film, Floats] = field(default_factory=dict)
     """The 19 in a frame of its own. They serve the audits, and are never scored."""
+    unscored_points_px: Mapping[Film, Floats] = field(default_factory=dict)
+    """Its points on the films, where the reference has none. They too serve only the audits."""
     frame: Frame | None = None
     """The one that its points were read in, where an option can change it."""
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -67,20 +68,26 @@ class ExportedMeasurements:
         )
 
 
-def by_its_measurements(product: Product, measures: Sequence[Measure]) -> Product:
+def by_its_measurements(
+    product: Product, measures: Sequence[Measure], magnification: float | None
+) -> Product:
     """The product as a reference with no points can judge it."""
     return (
         product
         if isinstance(product, ExportedMeasurements | OwnFramePoints)
-        else MeasuredPoints(product, measures)
+        else MeasuredPoints(product, measures, magnification)
     )
 
 
 class MeasuredPoints:
     """A product that gives points on the films, of which only the measurements are judged."""
 
-    def __init__(self, product: Product, measures: Sequence[Measure]) -> None:
-        self.identity, self.product, self._measures = product.identity, product, measures
+    def __init__(
+        self, product: Product, measures: Sequence[Measure], magnification: float | None
+    ) -> None:
+        self.product, self._measures, self._magnification = product, measures, magnification
+        flags = (*product.identity.flags, *_flags(magnification))
+        self.identity = replace(product.identity, flags=flags)
 
     def answer(self, cohort: Cohort, films: Sequence[Film]) -> Answers:
         """The measurements of its points. Lengths are given only at life size."""
@@ -93,6 +100,7 @@ class MeasuredPoints:
             wanted = (
                 m for m in self._measures if m.unit != "mm" or (film.scale and film.scale.life_size)
             )
+            upright = upright / (self._magnification or 1)
             values = {m.name: float(m.formula(upright, found.landmarks)) for m in wanted}
             measurements[film] = {
                 name: value for name, value in values.items() if np.isfinite(value)
@@ -103,7 +111,8 @@ class MeasuredPoints:
             file=answers.file,
             has_points=False,
             measures=self._measures,
-            magnification=1.0,
+            magnification=self._magnification,
+            unscored_points_px={film: found.points_px for film, found in answers.points.items()},
         )
 
 

@@ -40,6 +40,8 @@ def of_units(comparison: Comparison) -> list[Difference]:
 
 def recommendation(difference: Difference) -> list[str]:
     """Say which of the two products is better on one unit, for what, and for whom."""
+    if not difference.n_images:
+        return ["They cannot be compared, since no traced film was scored for both at one scale."]
     if difference.withheld:
         return [f"Neither is named as better while the inputs are in doubt. {difference.withheld}"]
     items = [*filter(None, [difference.mre]), *difference.items]
@@ -50,7 +52,11 @@ def recommendation(difference: Difference) -> list[str]:
         sentences += [
             f"In {whom(group.factor, group.level)}: {s}" for s in _who_is_better(own, difference)
         ]
-    for outcome in ("no difference that matters", "too few patients to say"):
+    for outcome in (
+        "no difference that matters",
+        "too few patients to say",
+        "left out too often to say",
+    ):
         if names := _names([item for item in items if item.outcome == outcome]):
             sentences.append(f"{outcome.capitalize()}: {names}.")
     return sentences
@@ -84,7 +90,8 @@ def recommendations_table(comparison: Comparison) -> wording.TableText:
             f"{d.device}: {d.first} and {d.second}" if several else str(d.device),
             " ".join(recommendation(d)),
         ]
-        for d in of_units(comparison)
+        for d in comparison.differences
+        if d.device
     ]
     return ["X-ray unit", "Which is better"], rows
 
@@ -187,18 +194,21 @@ def comparison_document(comparison: Comparison, folders: Sequence[str] = ()) -> 
     results, differences = comparison.results, of_units(comparison)
     first, (headings, advice) = next(iter(results.values())), recommendations_table(comparison)
     plotted = [d for d in differences if d.items and not d.withheld]
+    further = advice[_MOST_ON_PAGE_ONE:]
+    overleaf = f" Overleaf: {count(len(further), 'more comparison')}." if further else ""
     blocks: list[Block] = [
         Heading("Which product is better"),
         Table(
             headings,
             advice[:_MOST_ON_PAGE_ONE],
-            f"{METHOD} The better one may still not pass.",
+            f"{METHOD} The better one may still not pass.{overleaf}",
             prose=True,
         ),
         *([differences_plot(plotted)] if plotted else []),
         Heading("Verdicts", 3),
         _to_check(results),
         SignOff(choices=[*(f"Choose {label[:40]}" for label in results), "Choose none"]),
+        *([Table(headings, further, prose=True)] if further else []),
         Heading("Side by side"),
         Bullets(
             [

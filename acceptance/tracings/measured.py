@@ -22,7 +22,7 @@ from acceptance.tracings.value_files import (
     UnknownMeasurementsError,
     all_cells,
 )
-from acceptance.tracings.value_tables import ABOUT_THE_FILM
+from acceptance.tracings.value_tables import ABOUT_THE_FILM, WHO_MEASURED
 from models.common.errors import InputError
 from models.common.text import count
 
@@ -95,11 +95,22 @@ def read_measurements(
     found, column = all_cells(
         path, encoding, rows, lambda text: bool(meanings_for(Label(text))), column
     )
+    found = list(found)
+    who = {
+        (where, heading.name): text.strip()
+        for where, _, heading, text in found
+        if as_reference and heading.analysis == ABOUT_THE_FILM and heading.name in WHO_MEASURED
+    }
+
+    def row_at(where: str, image: str) -> Tracing:
+        rater, session = (who.get((where, role), "") for role in WHO_MEASURED)
+        return rows.tracing(image, rater, where, session)
+
     for where, image, heading, text in found:
         if heading.analysis != ABOUT_THE_FILM:
             cells[heading].append((where, image, text))
         elif as_reference:
-            describe_film(rows, rows.tracing(image, "", where), {heading.name: text}, where)
+            describe_film(rows, row_at(where, image), {heading.name: text}, where)
         if len(cells) > MOST_HEADINGS:
             raise InputError(path, f"names over {MOST_HEADINGS} measurements", TABLE_FORMS)
     meanings = {}
@@ -108,7 +119,6 @@ def read_measurements(
         units = filter(None, {split_unit(text)[1] for *_, text in listed})
         meanings[heading] = meanings_for(heading, tuple(units))
     taken = {found[0].name for found in meanings.values() if len(found) == 1}
-    values: dict[str, dict[str, float]] = defaultdict(dict)
     measures = []
     ambiguous = {}
     resolved = dict.fromkeys(map(str, meanings), "")
@@ -123,12 +133,13 @@ def read_measurements(
             measures += fitting
             resolved[str(heading)] = fitting[0].name
             for where, image, text in cells[heading]:
-                _store(rows.tracing(image, "", where), values[image], fitting[0].name, text, where)
+                _store(row_at(where, image), fitting[0].name, text, where)
     if not measures:
         raise UnknownMeasurementsError(path, list(resolved))
-    if dropped := sum(_drop_placeholders(row, measures) for row in values.values()):
+    if dropped := sum(_drop_placeholders(row.values, measures) for row in rows.tracings):
         rows.notes.append(f"{count(dropped, 'placeholder')} such as 0 or -999")
     measures = list({measure.name: measure for measure in measures}.values())
+    values = {row.image: row.values for row in rows.tracings if row.values or not row.fault}
     return MeasuredFile(rows, values, measures, ambiguous, resolved, column)
 
 
@@ -158,9 +169,9 @@ def _drop_placeholders(values: dict[str, float], measures: Sequence[Measure]) ->
     return len(dropped)
 
 
-def _store(row: Tracing, values: dict[str, float], name: str, text: str, where: str) -> None:
+def _store(row: Tracing, name: str, text: str, where: str) -> None:
     """A fault in a table stops the run. One in a patient's own file costs only that patient."""
-    row.values, fault = values, None
+    values, fault = row.values, None
     try:
         if math.isfinite(value := number_in(text)) and values.setdefault(name, value) != value:
             fault = f"{where} gives its image a second {name}", "Delete one of the two."

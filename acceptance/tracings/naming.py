@@ -50,8 +50,13 @@ def read_rows(
         yield where, dict.fromkeys(needed, "") | given
 
 
-def read_meanings(path: Path, side: Side, encoding: str | None = None) -> Meanings:
-    """Read --landmark-names. A row holds for both sides, unless its `file` column names one."""
+def read_meanings(
+    path: Path, side: Side, encoding: str | None = None, *, marked: bool = False
+) -> Meanings:
+    """Read --landmark-names. A row holds for both sides, unless its `file` column names one.
+
+    With `marked`, only the rows that name this side are taken.
+    """
     meanings: dict[str, str] = {}
     for where, row in read_rows(path, ("name", "landmark"), encoding):
         name, given, file = (row.get(key, "") for key in ("name", "landmark", "file"))
@@ -63,7 +68,7 @@ def read_meanings(path: Path, side: Side, encoding: str | None = None) -> Meanin
             raise InputError(path, f"{where}: {with_nearest(given)} is no landmark", remedy)
         symbol = known_name(given) or ""
         if (
-            file.upper() in ("", side.name)
+            file.upper() in ((side.name,) if marked else ("", side.name))
             and meanings.setdefault(name_key(name), symbol) != symbol
         ):
             raise InputError(path, f"{where} gives '{name}' a second meaning", "Delete one row.")

@@ -38,6 +38,7 @@ Cell = tuple[str, str, Label, str]
 _MOST_LOOKED_AT = 40
 ABOUT_THE_FILM = "about the film"
 """Stands for the analysis in the label of a cell that gives the film's unit, patient and so on."""
+WHO_MEASURED = ("rater", "session")
 
 
 def roles_in(headings: Sequence[str], is_known: Callable[[str], bool]) -> dict[str, int]:
@@ -86,7 +87,14 @@ def table_cells(
                 notes.append(f"{where}, which is a summary row")
                 continue
             check_width(source.path, where, row[width:])
-            for role in roles.keys() & {"device", "patient", "age", "sex", "spacing"}:
+            for role in roles.keys() & {
+                "device",
+                "patient",
+                "age",
+                "sex",
+                "spacing",
+                *WHO_MEASURED,
+            }:
                 yield where, image, Label(role, ABOUT_THE_FILM), row[roles[role]]
             if "value" in roles:
                 name, unit, analysis = (

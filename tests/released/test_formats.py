@@ -67,7 +67,7 @@ def test_a_project_keeps_its_plan_order_and_tracings():
     project = Project(restored("project-1.sql", "project.sqlite").parent)
     (sample,) = samples(project, plan_of(project))
     assert (plan_of(project).tracers, len(sample.films), sample.n_done) == (["Ann"], 2, 1)
-    assert ",S,100.25,200.5,Ann,Synthetic Unit," in tracings_csv(project, sample.films)
+    assert ",S,100.25,200.5,Ann,1,Synthetic Unit," in tracings_csv(project, sample.films)
 
 
 def test_a_history_keeps_its_films():

@@ -177,7 +177,7 @@ def lock(here: Here, who: int, number: int, asked: Lock) -> dict[str, object]:
     begin_work_on(project, film)
     if asked.seen_elsewhere:
         reason = f"{tracer} had seen the product's tracing of it."
-        project.tracings.set_aside(film, reason, seen=True)
+        tracing.set_aside(project, film, tracer, reason, seen=True)
     elif not tracing.lock(
         project, plan, film, tracer, asked.revision, despite_shape=asked.despite_shape
     ):
@@ -192,7 +192,7 @@ def skip(
     """Take a film out of the sample, and answer with the next one."""
     project, plan = here.project, plan_of(here.project)
     tracer = _tracer(plan, who)
-    project.tracings.set_aside(film := project.films.get(number), f"{reason} ({tracer})")
+    tracing.set_aside(project, film := project.films.get(number), tracer, f"{reason} ({tracer})")
     return {"task": _task(project, plan, tracer, like=film)}
 
 

@@ -68,9 +68,8 @@ def _methods(result: Result) -> Iterator[str]:
     if record.synthetic:
         yield wording.SYNTHETIC
     yield f"{record.title} was evaluated with ceph-accept {record.versions.get('ceph-accept', '')}."
-    n_tracers = max(
-        (len(v) for film in result.images for v in film.tracers_measurements.values()), default=1
-    )
+    values = (v for film in result.images for v in film.tracers_measurements.values())
+    n_tracers = max((sum(value is not None for value in own) for own in values), default=1)
     has_points = any(any(film.traced_px) for film in result.images)
     source = "landmarks traced" if has_points else "values measured"
     yield (

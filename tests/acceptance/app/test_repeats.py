@@ -6,6 +6,14 @@ from tests.support.clinics import noisy
 pytestmark = pytest.mark.lengthy
 
 
+def test_skipping_a_repeat_keeps_the_films_first_tracing(app, traced):
+    app.post("/plan", **PLAN, all_19=True, repeats=2, repeat_after_days=0)
+    app.trace_first(traced, 2)
+    first, second = (film["id"] for film in app.films()[:2])
+    assert app.post(f"/trace/1/{first}/skip", reason="Tired")["task"]["film"]["id"] == second
+    assert not app.project.films.get(first).set_aside
+
+
 def test_a_repeat_is_blind_waits_its_days_and_is_no_second_tracer(app, truth, traced):
     app.post("/plan", **PLAN, all_19=True, repeats=5, repeat_after_days=7)
     app.trace_first(traced)

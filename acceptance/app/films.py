@@ -128,7 +128,7 @@ def _described(name: str, header: Header, seed: int) -> dict[str, object]:
         "path": printable(name),
         "draw": keyed(seed, name),
         "stamp": _stamp(header.path),
-        "passed_over": odd_name or header.fault or other_view(header, Reading(), traced=False),
+        "passed_over": odd_name or header.fault() or other_view(header, Reading(), traced=False),
         "tags": json.dumps(dict(header.device_tags)),
         "patient": keyed(seed, person if known else name),
         "date": header.acquired and header.acquired.isoformat(),

@@ -35,7 +35,9 @@ def describe(key: str, label: str, header: Header | None, stated: Stated, readin
         from_product=stated.from_product,
         factors=factors_of(header, stated.age, stated.sex, stated.others),
         patient_ids=tuple(dict.fromkeys(name.casefold() for name in ids if name)),
-        unscored=(header.fault or _oblong(header, spacing)) if header else None,
+        unscored=(header.fault(apply_exif=reading.apply_exif) or _oblong(header, spacing))
+        if header
+        else None,
     )
     if film.tagged_pose:
         return replace(film, pose=film.tagged_pose, orientation_source="PatientOrientation")

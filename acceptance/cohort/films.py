@@ -54,6 +54,8 @@ class Traced:
     """For a reference with no points, each tracer's measured values."""
     repeat_px: Floats | None = None
     """(2, landmark, 2): one tracer's first tracing, and their repeat, which is never scored."""
+    repeat_values: tuple[Mapping[str, float], ...] = ()
+    """The same two, for a reference with no points."""
     axes: frozenset[tuple[str, str]] = frozenset()
     """The ways in which x and y ran in the tracings' files."""
     prompted: bool = False
@@ -178,6 +180,7 @@ class Film:
             self.faces_left,
             reading.ignore_window,
             self.pose.quarter_turns,
+            apply_exif=reading.apply_exif,
         )
 
 

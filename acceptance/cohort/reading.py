@@ -33,6 +33,8 @@ class Reading:
     landmark_names: Path | None = None
     angles_suffice: bool = False
     """No product gives points, so a film with no pixel size is still of use."""
+    apply_exif: bool = False
+    """No points come with the films, so one with an EXIF rotation is read as a viewer shows it."""
 
     def flags(self) -> list[str]:
         """What a command line needs to read the same way, apart from the rulers."""

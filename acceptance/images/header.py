@@ -106,12 +106,18 @@ class Header:
     """The same from weaker signs, which a tracing overrules."""
     acquired: date | None = None
     time_of_day: str = ""
+    turned_by_exif: bool = False
+    """Its only refusal is an EXIF rotation. `size_wh` is then as a viewer shows it."""
     refusal: Refusal | None = None
 
-    @property
-    def fault(self) -> str | None:
-        """Why it cannot be scored, with the remedy."""
-        return self.refusal and ". ".join(self.refusal)
+    def refused(self, *, apply_exif: bool = False) -> Refusal | None:
+        """Why it cannot be used. With no points to go with it, an EXIF rotation can be applied."""
+        return None if apply_exif and self.turned_by_exif else self.refusal
+
+    def fault(self, *, apply_exif: bool = False) -> str | None:
+        """The same in a sentence, with the remedy."""
+        refusal = self.refused(apply_exif=apply_exif)
+        return refusal and ". ".join(refusal)
 
 
 def size_refusal(size_wh: tuple[int, int]) -> Refusal | None:

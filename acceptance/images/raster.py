@@ -1,12 +1,13 @@
 """PNG, JPEG, BMP and TIFF. Their dots per inch are never taken for a pixel size.
 
-EXIF rotation is never applied. Programs disagree on whether to, so the frame of such an image's
-tracing cannot be known, and the image is refused.
+Programs disagree on whether to apply an EXIF rotation, so the frame of any points that come with
+such an image cannot be known. It is refused, unless the caller has no points and asks for it.
 """
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
 import imagecodecs
 import numpy as np
@@ -18,7 +19,7 @@ from acceptance.images.pixels import Pixels, luminance, without_window
 from models.common.errors import InputError
 
 # Opened directly, because Image.open applies a size limit of its own that is global state.
-_OPENERS: dict[bytes, Callable[[Path], Image.Image]] = {
+_OPENERS: dict[bytes, Callable[[BinaryIO], Image.Image]] = {
     b"\x89PNG": PngImagePlugin.PngImageFile,
     b"\xff\xd8\xff": JpegImagePlugin.JpegImageFile,
     b"BM": BmpImagePlugin.BmpImageFile,
@@ -27,6 +28,20 @@ _OPENERS: dict[bytes, Callable[[Path], Image.Image]] = {
 }
 _WHITE_IS_ZERO = 0
 _CHECKSUM_BYTES = 4
+_UPRIGHTING = {
+    2: (0, True),
+    3: (2, False),
+    4: (2, True),
+    5: (3, True),
+    6: (3, False),
+    7: (1, True),
+    8: (1, False),
+}
+"""By EXIF orientation: a viewer's anticlockwise quarter turns, and whether it then mirrors."""
+EXIF_REFUSAL = Refusal(
+    "carries an EXIF rotation, which some tracing programs apply and others ignore",
+    "Save it upright without the tag, as it was shown when traced.",
+)
 
 
 def is_raster(start: bytes) -> bool:
@@ -35,10 +50,13 @@ def is_raster(start: bytes) -> bool:
     return start.startswith(tuple(_OPENERS)) and (start[:2] != b"BM" or not any(start[6:10]))
 
 
-def _open(path: Path) -> Image.Image:
+@contextmanager
+def _open(path: Path) -> Iterator[Image.Image]:
+    """From an open file, since Pillow garbles a turned TIFF that it can map by its name."""
     with path.open("rb") as file:
         start = file.read(4)
-    return next(opener for magic, opener in _OPENERS.items() if start.startswith(magic))(path)
+        file.seek(0)
+        yield next(opener for magic, opener in _OPENERS.items() if start.startswith(magic))(file)
 
 
 def read_raster_header(path: Path) -> Header:
@@ -46,13 +64,22 @@ def read_raster_header(path: Path) -> Header:
     with _open(path) as image:
         size_wh = image.size
         # The base class reads what the header gave; PNG's own method would decode the pixels.
-        refusal = size_refusal(size_wh) or _rotation_refusal(Image.Image.getexif(image))
+        uprighting = _uprighting(Image.Image.getexif(image))
+        if uprighting and uprighting[0] % 2 and image.format != "TIFF":  # Pillow turns those
+            size_wh = size_wh[::-1]
+        refusal = size_refusal(size_wh)
         if not refusal and _has_more_pages(image):
             refusal = Refusal(
                 "has several pages", "Save the cephalogram's page as a file of its own."
             )
         itk = _itk_spacing_xy_mm(path) if image.format == "PNG" else None
-        return Header(path, size_wh, itk_spacing_xy_mm=itk, refusal=refusal)
+        return Header(
+            path,
+            size_wh,
+            itk_spacing_xy_mm=itk,
+            turned_by_exif=bool(uprighting and not refusal),
+            refusal=refusal or (EXIF_REFUSAL if uprighting else None),
+        )
 
 
 def _itk_spacing_xy_mm(path: Path) -> tuple[float, float] | None:
@@ -80,16 +107,11 @@ def _has_more_pages(image: Image.Image) -> bool:
     return image.width > width / 2
 
 
-def _rotation_refusal(exif: Image.Exif) -> Refusal | None:
-    if exif.get(Tag.Orientation) not in range(2, 9):
-        return None
-    return Refusal(
-        "carries an EXIF rotation, which some tracing programs apply and others ignore",
-        "Save it upright without the tag, as it was shown when traced.",
-    )
+def _uprighting(exif: Image.Exif) -> tuple[int, bool] | None:
+    return _UPRIGHTING.get(exif.get(Tag.Orientation, 1))
 
 
-def read_raster_pixels(path: Path) -> Pixels:
+def read_raster_pixels(path: Path, *, apply_exif: bool = False) -> Pixels:
     """Decode a picture file to grey, stretched over its whole range."""
     with _open(path) as image:
         if image.format == "PNG" and image.mode in ("RGB", "RGBA", "LA"):
@@ -104,9 +126,12 @@ def read_raster_pixels(path: Path) -> Pixels:
                 stored = stored.max() - stored
         else:
             stored = np.asarray(image if image.mode.startswith(("I", "F")) else image.convert("L"))
-        # A PNG may hold its EXIF after the pixels.
-        if refusal := _rotation_refusal(image.getexif()):
-            raise InputError(path, *refusal)
+        # A PNG may hold its EXIF after the pixels. Pillow drops the tag of a TIFF that it turned.
+        if uprighting := _uprighting(image.getexif()):
+            if not apply_exif:
+                raise InputError(path, *EXIF_REFUSAL)
+            turns, mirrors = uprighting
+            stored = np.rot90(stored, turns)[:, :: -1 if mirrors else 1]
     return without_window(np.ascontiguousarray(stored, stored.dtype.newbyteorder("=")))
 
 

@@ -22,14 +22,14 @@ def read_header(path: Path, device_tags: Sequence[str] = ()) -> Header | None:
         return read_raster_header(path) if is_raster(start) else None
 
 
-def read_pixels(path: Path, *, ignore_window: bool = False) -> Pixels:
+def read_pixels(path: Path, *, ignore_window: bool = False, apply_exif: bool = False) -> Pixels:
     """Decode a film as it is meant to be shown: 8-bit grey, bone bright, on the stored grid."""
     header = read_header(path)
     if header is None:
         raise InputError(path, "is not a DICOM, PNG, JPEG, BMP or TIFF image", EXPORT_AGAIN)
-    if header.refusal:
-        raise InputError(path, *header.refusal)
+    if refusal := header.refused(apply_exif=apply_exif):
+        raise InputError(path, *refusal)
     with parsing(path):
-        return (
-            read_dicom_pixels(path, ignore_window) if header.is_dicom else read_raster_pixels(path)
-        )
+        if header.is_dicom:
+            return read_dicom_pixels(path, ignore_window)
+        return read_raster_pixels(path, apply_exif=apply_exif and header.turned_by_exif)

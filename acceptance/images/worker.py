@@ -28,6 +28,7 @@ class Request:
     quarter_turns: int = 0
     full_size: bool = False
     """Also send the film at its full size, in which a ruler's ticks can be seen."""
+    apply_exif: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,9 @@ class Decoded:
 def decode(request: Request) -> Decoded | InputError:
     """Decode and resize one film in this process, or return why it cannot be read."""
     try:
-        pixels = read_pixels(request.path, ignore_window=request.ignore_window)
+        pixels = read_pixels(
+            request.path, ignore_window=request.ignore_window, apply_exif=request.apply_exif
+        )
     except InputError as error:
         return error
     prepared = tuple(

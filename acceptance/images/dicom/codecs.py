@@ -15,7 +15,7 @@ from pydicom.pixels import pixel_array
 from acceptance.images.dicom.dataset import text_of
 from models.common.arrays import Array
 
-_END_OF_IMAGE = b"\xff\xd9"
+_ITEM, _END_OF_IMAGE = b"\xfe\xff\x00\xe0", b"\xff\xd9"
 _JPEG_2000_SIZE = b"\xff\x4f\xff\x51"
 _FRAME_MARKERS = {0xC0, 0xC1, 0xC2, 0xC3, 0xF7}
 _COLOUR_MARKERS = {0xE0: b"JFIF", 0xEE: b"Adobe"}
@@ -34,7 +34,9 @@ def stored_values(dataset: Dataset) -> tuple[Array, str]:
         )
         stored = stored.astype(stored.dtype.newbyteorder("="), copy=False)
         return _within_stored_bits(stored, dataset), colour
-    frame = next(generate_frames(dataset.PixelData, number_of_frames=1))
+    frame = dataset.PixelData
+    if frame.startswith(_ITEM):  # some units store the stream bare, against PS3.5 section A.4
+        frame = next(generate_frames(frame, number_of_frames=1))
     shape = dataset.Rows, dataset.Columns
     if syntax == uid.RLELossless:
         stored = _run_length(frame, dataset)

@@ -17,6 +17,7 @@ from acceptance.images.header import MAX_PIXELS
 _MAX_HEADER_BYTES = 32 * 2**20
 _MAX_BYTES = MAX_PIXELS * 6 + _MAX_HEADER_BYTES
 _PIXEL_GROUP, _UNDEFINED_LENGTH = 0x7FE0, 0xFFFFFFFF
+_DELIMITER = b"\xfe\xff\xdd\xe0\0\0\0\0"
 _SYNTAX_BY_ENCODING = {
     (True, True): uid.ImplicitVRLittleEndian,
     (False, True): uid.ExplicitVRLittleEndian,
@@ -38,8 +39,12 @@ def is_dicom_file(path: Path) -> bool:
         return is_dicom(file.read(132))
 
 
-def open_dataset(path: Path, *, pixels: bool) -> Dataset:
-    """Read a DICOM file, whole or only as far as its pixels."""
+def open_dataset(path: Path, *, pixels: bool, unclosed: bool = False) -> Dataset:
+    """Read a DICOM file, whole or only as far as its pixels.
+
+    `unclosed` allows compressed pixels that lack their closing delimiter, as some units write them.
+    It is for callers that decode the frame, which shows whether it was cut short.
+    """
     if path.stat().st_size > _MAX_BYTES and pixels:
         raise ValueError("larger than any image within the size limit")
     with path.open("rb") as file:
@@ -55,6 +60,9 @@ def open_dataset(path: Path, *, pixels: bool) -> Dataset:
         file.seek(start)
         stream = BytesIO(file.read(_MAX_BYTES)) if start else file
         dataset = pydicom.dcmread(stream, force=True, stop_before_pixels=not pixels)
+        if unclosed and not dataset:  # pydicom has then dropped every element
+            file.seek(start)
+            dataset = pydicom.dcmread(BytesIO(file.read(_MAX_BYTES) + _DELIMITER), force=True)
     if not dataset.file_meta.get("TransferSyntaxUID"):
         implicit, little = dataset.original_encoding
         dataset.file_meta.TransferSyntaxUID = _SYNTAX_BY_ENCODING[bool(implicit), bool(little)]

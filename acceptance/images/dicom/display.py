@@ -29,7 +29,7 @@ from models.common.arrays import Array, Floats
 
 def read_dicom_pixels(path: Path, ignore_window: bool) -> Pixels:
     """Decode a DICOM film as a viewer shows it, or over its whole range with `ignore_window`."""
-    dataset = open_dataset(path, pixels=True)
+    dataset = open_dataset(path, pixels=True, unclosed=True)
     stored, colour = stored_values(dataset)
     inverse = is_inverse(dataset, colour)
     if colour == "PALETTE COLOR":

@@ -237,6 +237,17 @@ def test_a_truncated_image_is_never_read(form, kept, grey, tmp_path):
         read_pixels(path)
 
 
+@pytest.mark.parametrize("fault", ["no closing delimiter", "no items"])
+def test_compressed_pixels_that_are_framed_wrongly_are_read(fault, grey, tmp_path):
+    path = write_form("jpeg lossless", grey, tmp_path / "a.dcm")
+    expected, unclosed = read_pixels(path).digest, path.read_bytes()[:-8]
+    tags, pixels = unclosed.rsplit(b"\xe0\x7f\x10\x00", 1)
+    frame = pixels[pixels.index(b"\xff\xd8") :]
+    bare = tags + b"\xe0\x7f\x10\x00OB\0\0" + struct.pack("<I", len(frame)) + frame
+    path.write_bytes(bare if fault == "no items" else unclosed)
+    assert read_pixels(path).digest == expected
+
+
 def test_an_image_past_the_size_limit_is_refused_from_its_header(grey, tmp_path):
     dicom = save(dataset_of(grey, Rows=13000, Columns=13000), tmp_path / "a.dcm")
     png = bytearray(write_form("png", grey, tmp_path / "a.png").read_bytes())

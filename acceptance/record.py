@@ -47,6 +47,9 @@ def record_of(inputs: Inputs, cohort: Cohort, product: Identity) -> Record:
     if card:  # the patients' digests are left out because reports get shared
         unlisted = card.training.model_copy(update={"patient_digests": (), "patient_salt": ""})
         card = card.changed(training=unlisted)
+    if card and card.confidence and card.confidence.teams:  # thousands of numbers, of no use here
+        teams = card.confidence.teams.model_copy(update={"error_pattern": {}})
+        card = card.changed(confidence=card.confidence.model_copy(update={"teams": teams}))
     rulers = (f"--ruler {ruler}" for ruler in cohort.rulers)
     now = datetime.now().astimezone().replace(microsecond=0)
     year, month = divmod(now.year * 12 + now.month - 1 + criteria.retest_months, 12)
@@ -157,6 +160,9 @@ def scored_films(cohort: Cohort, films: Sequence[Film], scores: Scores) -> list[
 def _repeated(
     film: Film, cohort: Cohort, scores: Scores
 ) -> dict[str, tuple[float | None, float | None]]:
+    if film.traced.repeat_values:
+        first, again = film.traced.repeat_values
+        return {name: (first[name], again[name]) for name in first if name in again}
     if film.traced.repeat_px is None:
         return {}
     both = facing_right_mm(

@@ -10,9 +10,17 @@ from public import Films, public_films
 
 from acceptance.adaptation.learning import systematic_offsets
 from acceptance.adaptation.offsets import head_frames
-from acceptance.cohort.shape import as_complex
+from acceptance.analyses.definitions import choose_analyses, measures_of
+from acceptance.cohort.films import Film
+from acceptance.cohort.shape import as_complex, examine
+from acceptance.images.header import Scale
+from acceptance.predict.measuring import measured
+from models.confidence import between_teams
+from models.landmarks import ALL_LANDMARKS
+from models.model import Prediction, load_model
 
 DRAWS, LEARNED_FROM = 200, 10
+MEASURES = measures_of(choose_analyses(["ISBI", "Steiner"]))
 
 
 def adapted_mm(films: Films, traced: np.ndarray) -> float:
@@ -26,11 +34,35 @@ def adapted_mm(films: Films, traced: np.ndarray) -> float:
     return np.mean(errors)
 
 
+def inside_uncertainty_percent(films: Films, traced: np.ndarray, model: str) -> float:
+    """The share of ISBI's and Steiner's measurements whose traced value is within the printed ±."""
+    _, pattern = between_teams(load_model(model).card.confidence, ALL_LANDMARKS)
+    film, inside = Film("", "", scale=Scale((1, 1), "")), []
+    for points, radius, truth in zip(films.found, films.radius, traced, strict=True):
+        found = Prediction(points, radius, None, None, ALL_LANDMARKS, pattern)
+        values = measured(film, found, list(MEASURES.values()), None).measurements
+        for name, value in values.items():
+            if np.isfinite(true := MEASURES[name].formula(truth, ALL_LANDMARKS)):
+                inside.append(abs(value.value - true) <= value.uncertainty)
+    return 100 * np.mean(inside)
+
+
+def unusual_faces(films: Films) -> str:
+    """The MRE, and the measurement's own error, in the tenth furthest from its median."""
+    cells = []
+    for name in ("ANB", "SN-GoGn"):
+        traced, found = (
+            MEASURES[name].formula(p, ALL_LANDMARKS) for p in (films.mean, films.found)
+        )
+        rows = np.argsort(-abs(traced - np.median(traced)))[: round(len(traced) / 10)]
+        mm = np.linalg.norm(films.found - films.mean, axis=-1)[rows, :19].mean()
+        cells.append(f"{name} {mm:.3f} mm and {abs(found - traced)[rows].mean():.2f}°")
+    return "; ".join(cells)
+
+
 def main(isbi: str, aariz: str, model: str = "reference", split: str = "test") -> None:
     test1, other = public_films(isbi, "test1", model), public_films(aariz, split, model)
-    print(
-        "| Scored on | MRE | Within 2 mm | Inside the radius | MRE of all 29 | Adapted from ten |"
-    )
+    print("| Scored on | MRE | Within 2 mm | Worst | In the radius | In the ± | All 29 | Adapted |")
     for name, films, traced in (
         ("ISBI test1, mean of tracers", test1, test1.mean),
         ("ISBI test1, senior", test1, test1.senior),
@@ -38,12 +70,16 @@ def main(isbi: str, aariz: str, model: str = "reference", split: str = "test") -
         (f"Aariz {split}, mean of tracers", other, other.mean),
     ):
         errors = np.linalg.norm(films.found - traced, axis=-1)
-        core = errors[:, :19]
+        core, as_labelled = errors[:, :19], [not examine(head[:19]).exchanged for head in traced]
         print(
             f"| {name} | {core.mean():.3f} | {100 * (core <= 2).mean():.1f} % |"
-            f" {100 * (core <= films.radius[:, :19]).mean():.0f} % | {errors.mean():.3f} |"
+            f" {np.nanmax(errors[as_labelled]):.1f} |"
+            f" {100 * (core <= films.radius[:, :19]).mean():.0f} % |"
+            f" {inside_uncertainty_percent(films, traced, model):.0f} % | {errors.mean():.3f} |"
             f" {adapted_mm(films, traced):.3f} |"
         )
+    for name, films in (("ISBI test1", test1), (f"Aariz {split}", other)):
+        print(f"The most unusual tenth of {name}: {unusual_faces(films)}")
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from onnx.numpy_helper import from_array, to_array
 
 from exporters.outcome import TOLERANCE_MM, Exported
 from exporters.parity import Probe, demo_probes, drift_mm
+from models.architectures import POINTS_NAME, SPREAD_NAME
 from models.card import CARD_KEY, Parity, Precision
 from models.common.errors import InputError
 from models.common.files import atomic_path
@@ -17,11 +18,11 @@ from models.model import REFERENCE_PATH, load_model
 
 
 def _keep_the_19(graph: onnx.GraphProto) -> None:
-    """Slice each output to its first 19 landmarks."""
+    """Slice the points and their spreads to the first 19 landmarks."""
     bounds = {"first_landmark": 0, "last_landmark": len(LANDMARKS), "landmark_axis": 1}
     for name, value in bounds.items():
         graph.initializer.append(from_array(np.array([value], np.int64), name))
-    for output in graph.output:
+    for output in (output for output in graph.output if output.name in (POINTS_NAME, SPREAD_NAME)):
         whole = f"all_{output.name}"
         for node in graph.node:
             for names in (node.input, node.output):
@@ -52,8 +53,8 @@ def export_bundled(
         staged.write_bytes(model.SerializeToString())
         written = load_model(staged)
         distances, seconds = drift_mm(
-            lambda image: written.predict(image, landmarks).points_px,
-            lambda image: bundled.predict(image, landmarks).points_px,
+            lambda image: written.predict(image, landmarks, once=True).points_px,
+            lambda image: bundled.predict(image, landmarks, once=True).points_px,
             probes,
         )
         if distances.max() > TOLERANCE_MM["fp32"]:

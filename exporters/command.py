@@ -101,7 +101,7 @@ def _copy_bundled(arguments: argparse.Namespace) -> int:
     from models.model import REFERENCE_PATH
 
     check_file_target(arguments.out, [REFERENCE_PATH], overwrite=arguments.overwrite)
-    spec = ARCHITECTURES["two-pass"].input
+    spec = ARCHITECTURES["guided"].input
     images = arguments.images
     probes = folder_probes(images, spec, settings_from(arguments)) if images else ()
     every = arguments.landmarks == "all"

@@ -19,6 +19,7 @@ _DECOMPOSITIONS: dict[Any, Any] = {torch.ops.aten.alias.default: torch.clone}
 _OUTPUTS = {
     "points": "The card's landmarks as (x, y) in input pixels; a whole number is a pixel's centre.",
     "spread": "Each point's spread in input pixels; the card scales it to a 90 % radius.",
+    "negative": "The chance that the film is a negative. Its points are placed all the same.",
 }
 
 

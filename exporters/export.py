@@ -19,6 +19,7 @@ from models.landmarks import LANDMARKS
 from models.model import load_model, model_path
 from models.networks.base import LandmarkNetwork
 from models.networks.checkpoint import load_checkpoint, rebuild
+from models.networks.guided import Guided
 from models.runtimes import coreml
 
 Format = Literal["onnx", "coreml"]
@@ -50,12 +51,13 @@ def load_network(source: str | Path) -> tuple[LandmarkNetwork, ModelCard]:
 def with_only_the_19(
     network: LandmarkNetwork, card: ModelCard
 ) -> tuple[LandmarkNetwork, ModelCard]:
-    """Drop the landmarks beyond the 19, by cutting their maps off the network's head."""
+    """Drop the landmarks beyond the 19, with their maps where the network can do without them."""
     if len(card.landmarks) <= len(LANDMARKS):
         return network, card
     card = card.changed(landmarks=card.landmarks[: len(LANDMARKS)])
     weights = network.state_dict()
-    weights |= {name: weights[name][: len(LANDMARKS)] for name in ("head.weight", "head.bias")}
+    if not isinstance(network, Guided):
+        weights |= {name: weights[name][: len(LANDMARKS)] for name in ("head.weight", "head.bias")}
     return rebuild(card, weights, Path(card.architecture)), card
 
 
@@ -120,7 +122,9 @@ def _check(
     if runnable:
         model = load_model(path)
         distances, seconds = drift_mm(
-            lambda prepared: model.predict(prepared, model.landmarks).points_px, original, probes
+            lambda prepared: model.predict(prepared, model.landmarks, once=True).points_px,
+            original,
+            probes,
         )
         parity = Parity(checked=True, runtime=model.runtime.provider)
     else:

@@ -135,7 +135,7 @@ def read_onnx(path: Path) -> tuple[LandmarkNetwork, ModelCard]:
         name: torch.from_numpy(np.array(restore(a, arrays.get(name + SCALE))))
         for name, a in arrays.items()
     }
-    if card.architecture == "two-pass":  # a copy of the bundled file may give fewer than it holds
+    if card.architecture == "two-pass":  # such a file may give fewer landmarks than it holds
         weights |= {
             n: w[: len(card.landmarks)] for n, w in weights.items() if n.startswith("head.")
         }

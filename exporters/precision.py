@@ -11,8 +11,9 @@ from models.networks.base import LandmarkNetwork
 
 
 def is_reduced(name: str, shape: tuple[int, ...]) -> bool:
-    """Tell whether a weight may lose bits: that of any convolution or linear layer but the head."""
-    return len(shape) in (2, 4) and name.endswith(".weight") and not name.endswith("head.weight")
+    """Tell whether a weight may lose bits: that of any convolution or linear layer but a head."""
+    is_head = name.endswith(("head.weight", "polarity.weight"))
+    return len(shape) in (2, 4) and name.endswith(".weight") and not is_head
 
 
 def reduce(weight: Array, precision: Precision) -> tuple[Array, Array | None]:

@@ -63,6 +63,7 @@ ARCHITECTURES = {
         Architecture("resnet50", "regression:resnet50", 224, 8, "resnet50.a1_in1k"),
         Architecture("reference", "reference:Reference", 1024, 8, "resnet18.a1_in1k", "letterbox"),
         Architecture("two-pass", "reference:TwoPass", 1024, 8, "resnet18.a1_in1k", "letterbox"),
+        Architecture("guided", "guided:Guided", 1024, 8, "resnet18.a1_in1k", "letterbox"),
     )
 }
 PAPER_ARCHITECTURES = ("hrnet", "cascade", "vit", "resnet50")

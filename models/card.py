@@ -91,9 +91,12 @@ class OutputSpec(Strict):
 
     @model_serializer(mode="wrap")
     def _omit_unset_newer_keys(self, write: SerializerFunctionWrapHandler) -> Any:
-        """The first release refuses keys that it does not know, so write them only if set."""
-        newer = ("y_name", "min_score")
-        return {k: v for k, v in write(self).items() if v is not None or k not in newer}
+        return _without_unset(write(self), "y_name", "min_score")
+
+
+def _without_unset(written: dict[str, Any], *newer: str) -> dict[str, Any]:
+    """Earlier releases refuse keys that they do not know, so those are written only if set."""
+    return {key: value for key, value in written.items() if value is not None or key not in newer}
 
 
 class Training(Strict):
@@ -116,6 +119,22 @@ class InDomain(Strict):
     n_images: int | None = None
 
 
+class Teams(Strict):
+    """What another team's way of tracing adds to a model's errors, by landmark."""
+
+    radius_spans: dict[str, PositiveFloat]
+    """Added in quadrature to the model's own radius."""
+    error_pattern: dict[str, tuple[tuple[float, ...], tuple[float, ...]]] = {}
+    """The error forward and downward, in whole radii, as weights on standard normal variables
+    that all landmarks share."""
+
+    @model_validator(mode="after")
+    def _weights_are_equally_many(self) -> Self:
+        if len({len(axis) for axes in self.error_pattern.values() for axis in axes}) > 1:
+            raise ValueError("each list in `error_pattern` needs the same length")
+        return self
+
+
 class Confidence(Strict):
     """How the `spread` output becomes a radius. A span is the longer side of the points' box."""
 
@@ -126,6 +145,13 @@ class Confidence(Strict):
     lateral_radius_spans: PositiveFloat
     """An image with a larger median radius is not taken for a lateral cephalogram."""
     calibrated_on: str
+    second_look_spans: PositiveFloat | None = None
+    """A film with a larger mean radius is looked at twice more, and the points are averaged."""
+    teams: Teams | None = None
+
+    @model_serializer(mode="wrap")
+    def _omit_unset_newer_keys(self, write: SerializerFunctionWrapHandler) -> Any:
+        return _without_unset(write(self), "second_look_spans", "teams")
 
 
 class Parity(Strict):

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
-from models.card import Confidence
+from models.card import Confidence, Teams
 from models.common.arrays import Floats
+from models.landmarks import LandmarkSet
 
 COVERAGE = 0.9
 _CHECKED_SHARE = 0.05
@@ -15,6 +16,16 @@ _LATERAL_MARGIN = 2.0
 def span_of(points: Floats) -> Floats:
     """Return the longer side of the box around points (..., landmark, 2), in their own units."""
     return np.asarray(np.maximum((np.nanmax(points, -2) - np.nanmin(points, -2)).max(-1), 1e-6))
+
+
+def between_teams(confidence: Confidence, landmarks: LandmarkSet) -> tuple[Floats, Floats | None]:
+    """Return the card's `Teams` for these landmarks: the radii, and the pattern if it has one."""
+    teams = confidence.teams or Teams(radius_spans={})
+    radii, pattern = (
+        np.nan_to_num(landmarks.arrange(np.array(list(table.values())), list(table)))
+        for table in (teams.radius_spans, teams.error_pattern)
+    )
+    return radii, pattern if teams.error_pattern else None
 
 
 def calibrate(points: Floats, spreads: Floats, traced: Floats, description: str) -> Confidence:

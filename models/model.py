@@ -1,24 +1,28 @@
 """A model file with its card, checked and ready to place landmarks."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from models.card import ModelCard, parse_card, read_card
 from models.card_template import card_template
-from models.common.arrays import Array, Floats
+from models.common.arrays import Array, Floats, Grey
 from models.common.errors import CephError, InputError
-from models.confidence import span_of
+from models.confidence import between_teams, span_of
 from models.decoding import decode
 from models.landmarks import LANDMARKS, LandmarkSet, identity
 from models.preprocessing import Prepared, prepare, to_tensor
 from models.runtimes.base import Runtime
 from models.runtimes.coreml import CoreMLRuntime
 from models.runtimes.onnx import OnnxRuntime
+from models.second_look import averaged
 
 REFERENCE_PATH = Path(__file__).parent / "weights" / "reference.onnx"
-_SPREAD = "spread"
+EARLIER_REFERENCE_SHA256 = "6dacddc86fc0ebbef367b0a19a97ddd243d8469fc7cc954bda9a3886d74d648a"
+"""The earlier, two-pass bundled model. Today's was trained on from it and places its points much
+alike, so adaptations and monitors' histories that were made with it carry over."""
+_SPREAD, _NEGATIVE = "spread", "negative"
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,10 @@ class Prediction:
     """The median radius, as a share of the largest that a lateral cephalogram may have."""
     landmarks: LandmarkSet = LANDMARKS
     """The rows of the arrays."""
+    error_pattern: Floats | None = None
+    """How the errors move together, as in `Teams`; None where they are taken as independent."""
+    is_negative: bool = False
+    """The model found the film to be a negative, with bone dark."""
 
     @property
     def looks_lateral(self) -> bool:
@@ -42,10 +50,12 @@ class Prediction:
     def only(self, landmarks: LandmarkSet) -> "Prediction":
         """Keep only `landmarks`, each of which must be in this prediction."""
         rows = [self.landmarks.index(name) for name in landmarks]
-        radius, check = (
-            None if a is None else a[rows] for a in (self.radius_px, self.check_by_eye)
-        )
-        return Prediction(self.points_px[rows], radius, check, self.uncertainty, landmarks)
+        kept = {
+            name: values[rows]
+            for name in ("points_px", "radius_px", "check_by_eye", "error_pattern")
+            if (values := getattr(self, name)) is not None
+        }
+        return replace(self, landmarks=landmarks, **kept)
 
 
 class Model:
@@ -60,36 +70,64 @@ class Model:
         self.landmarks = LandmarkSet(self._names)
         """The 19, and whatever else the model gives."""
 
-    def predict(self, prepared: Prepared, landmarks: LandmarkSet = LANDMARKS) -> Prediction:
-        """Place `landmarks` on one film; give `self.landmarks` for all that the model has."""
+    def predict(
+        self, prepared: Prepared, landmarks: LandmarkSet = LANDMARKS, *, once: bool = False
+    ) -> Prediction:
+        """Place `landmarks` on one film; give `self.landmarks` for all that the model has.
+
+        Where its card asks for it, a film on which the model is unsure is looked at again, unless
+        `once` asks for the graph's own points.
+        """
 
         def in_order(values: Floats) -> Floats:
             ordered = landmarks.arrange(values[self._outputs], self._names)
             return np.where(np.isfinite(ordered), ordered, np.nan)
 
-        batch = to_tensor(prepared.grey[None], self.card.input)
+        points, outputs = self._run(prepared.grey)
+        to_stored, confidence = prepared.to_network.inverse(), self.card.confidence
+        the_19 = in_order(points)[: len(LANDMARKS)]
+        if confidence is None or np.isnan(the_19).all():
+            return Prediction(to_stored.apply(in_order(points)), landmarks=landmarks)
+        # The card's thresholds were calibrated on the 19, as the first look gives them.
+        span = span_of(the_19)
+        radii_spans = in_order(outputs[_SPREAD]) * confidence.radius_per_spread / span
+        core_spans = radii_spans[: len(LANDMARKS)]
+        uncertainty = float(np.nanmedian(core_spans) / confidence.lateral_radius_spans)
+        unsure = np.nanmean(core_spans) > (confidence.second_look_spans or np.inf)
+        if unsure and uncertainty <= 1 and not once:
+            points = averaged(prepared.grey, points, outputs[_SPREAD], self._look)
+        teams_spans, pattern = between_teams(confidence, landmarks)
+        return Prediction(
+            to_stored.apply(in_order(points)),
+            np.hypot(radii_spans, teams_spans) * span * abs(to_stored.scale_xy[0]),
+            radii_spans > confidence.check_radius_spans,
+            uncertainty,
+            landmarks,
+            pattern,
+            is_negative=bool(np.any(outputs.get(_NEGATIVE, np.zeros(1)) > 0.5)),
+        )
+
+    def _run(self, grey: Grey) -> tuple[Floats, dict[str, Array]]:
+        """One picture's points in its own pixels and the card's order, and every raw output."""
+        batch = to_tensor(grey[None], self.card.input)
         try:
             outputs = self.runtime.run(batch.repeat(self.runtime.input_shape[0] or 1, axis=0))
         except Exception as error:  # each runtime has errors of its own
             raise InputError(self.path, f"failed to run ({error})", "Export it again.") from error
         spec = self.card.output
-        output = outputs[spec.name or next(iter(outputs))][0]
-        y_output = outputs[spec.y_name][0] if spec.y_name else None
-        points = in_order(decode(output, self.card, y_output))
-        to_stored = prepared.to_network.inverse()
-        confidence = self.card.confidence
-        if confidence is None or np.isnan(points[: len(LANDMARKS)]).all():
-            return Prediction(to_stored.apply(points), landmarks=landmarks)
-        radii = in_order(outputs[_SPREAD][0]) * confidence.radius_per_spread
-        # The card's thresholds were calibrated on the 19.
-        radii_spans = radii / span_of(points[: len(LANDMARKS)])
-        return Prediction(
-            to_stored.apply(points),
-            radii * abs(to_stored.scale_xy[0]),
-            radii_spans > confidence.check_radius_spans,
-            float(np.nanmedian(radii_spans[: len(LANDMARKS)]) / confidence.lateral_radius_spans),
-            landmarks,
-        )
+        used = (spec.name or next(iter(outputs)), spec.y_name, _SPREAD, _NEGATIVE)
+        first = {name: outputs[name][0] for name in used if name in outputs}
+        y_output = first[spec.y_name] if spec.y_name else None
+        return decode(first[used[0]], self.card, y_output), first
+
+    def _look(self, grey: Grey) -> tuple[Floats, Floats]:
+        points, outputs = self._run(grey)
+        return points, outputs[_SPREAD]
+
+
+def is_upgrade_of(path: Path, sha256: str) -> bool:
+    """Whether `path` is the bundled model, and `sha256` that of the one which it has replaced."""
+    return path == REFERENCE_PATH and sha256 == EARLIER_REFERENCE_SHA256
 
 
 def model_path(model: str | Path | None) -> Path:

@@ -19,13 +19,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--steps", type=positive(int), default=defaults.steps_per_epoch, help="steps an epoch")
     add("--seed", type=int, default=defaults.seed)
     add("--init", default=defaults.init, help="imagenet, scratch or a .safetensors file")
-    add("--start-from", metavar="MODEL", help="run only the last stage, from a four-pass model")
+    add("--start-from", metavar="MODEL", help="run only the stages after this model's")
     arguments = parser.parse_args(argv)
     settings = ReferenceSettings(
         aariz_epochs=arguments.epochs or defaults.aariz_epochs,
         joint_epochs=arguments.epochs or defaults.joint_epochs,
         two_pass_epochs=arguments.epochs or defaults.two_pass_epochs,
         labelled_epochs=arguments.epochs or defaults.labelled_epochs,
+        guided_epochs=arguments.epochs or defaults.guided_epochs,
         steps_per_epoch=arguments.steps,
         learning_rate=arguments.lr or defaults.learning_rate,
         seed=arguments.seed,

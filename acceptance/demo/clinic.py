@@ -26,8 +26,8 @@ def _degraded(radiograph: Radiograph, seed: int) -> Radiograph:
     height, width = radiograph.grey.shape
     blurred: Array = radiograph.grey
     for _ in range(2):
-        blurred = np.rint(ndimage.uniform_filter(blurred, 21, float, "mirror"))
-    blotches = enlarge_smoothly(rng.normal(0, 6, (height // 14, width // 14)), (height, width))
+        blurred = np.rint(ndimage.uniform_filter(blurred, 29, float, "mirror"))
+    blotches = enlarge_smoothly(rng.normal(0, 9, (height // 14, width // 14)), (height, width))
     return replace(radiograph, grey=(0.6 * blurred + 50 + blotches).clip(0, 255).astype(np.uint8))
 
 

@@ -15,7 +15,7 @@ FINDING_SPANS = 1.3
 FINAL_SPANS = (1.1, 1.2)
 """Sides of the crops whose points are averaged, as multiples of the landmarks' extent."""
 _SMALLEST_SPAN_PX = 64.0
-_DECODER_WIDTH = 64
+DECODER_WIDTH = 64
 FINDING_PX = 128
 NOSE_ROOM, CLOSE_SPANS = 0.13, 1.1
 """The tip of the nose lies ahead of the 19 by this share of their extent; then the crop's side."""
@@ -28,7 +28,7 @@ class Reference(LandmarkNetwork):
     they are antialiased and run in any runtime.
     """
 
-    output_names = ("points", "spread")
+    output_names: tuple[str, ...] = ("points", "spread")
 
     def __init__(self, n_landmarks: int) -> None:
         super().__init__()
@@ -36,21 +36,26 @@ class Reference(LandmarkNetwork):
             "resnet18", in_chans=1, features_only=True, out_indices=(1, 2, 3, 4)
         )
         self.lateral = nn.ModuleList(
-            conv_norm(width, _DECODER_WIDTH, kernel=1, relu=False) for width in (512, 256, 128, 64)
+            conv_norm(width, DECODER_WIDTH, kernel=1, relu=False) for width in (512, 256, 128, 64)
         )
-        self.merge = nn.ModuleList(conv_norm(_DECODER_WIDTH, _DECODER_WIDTH) for _ in range(3))
-        self.head = HeatmapHead(_DECODER_WIDTH, n_landmarks)
+        self.merge = nn.ModuleList(conv_norm(DECODER_WIDTH, DECODER_WIDTH) for _ in range(3))
+        self.head = HeatmapHead(DECODER_WIDTH, n_landmarks)
 
     def heatmaps(self, crop: Tensor) -> Tensor:
         """Return logits at stride 4 for square crops of any multiple of 32 pixels."""
+        logits: Tensor = self.head(self.features(crop))
+        return logits
+
+    def features(self, crop: Tensor) -> Tensor:
+        """Return the decoder's maps, from which the heatmaps are made."""
         centred = crop - crop.mean((2, 3), keepdim=True)
         deviation = ((centred * centred).mean((2, 3), keepdim=True) + 1e-6).sqrt()
         levels = self.backbone(centred / deviation)[::-1]
         features, *finer = (layer(level) for layer, level in zip(self.lateral, levels, strict=True))
         for merge, level in zip(self.merge, finer, strict=True):
             features = merge(enlarge(features) + level)
-        logits: Tensor = self.head(features)
-        return logits
+        decoded: Tensor = features
+        return decoded
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
         """Find the head in two passes, and then average two close crops of it."""
@@ -76,12 +81,17 @@ class TwoPass(Reference):
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
         """Find the head on the thumbnail, and then place the points in one close crop."""
-        step = image.shape[-1] // FINDING_PX
-        logits = self.heatmaps(functional.avg_pool2d(image, step))[:, : len(LANDMARKS)]
-        points = local_soft_argmax(logits) * step + (step - 1) / 2
-        nose_room = _extent(points)[1] * torch.tensor([NOSE_ROOM, 0.0], device=image.device)
-        centre, span = _extent(torch.cat([points, points + nose_room], 1))
-        return self._look(image, centre, span * CLOSE_SPANS)
+        shrink = image.shape[-1] // FINDING_PX
+        found = self.heatmaps(functional.avg_pool2d(image, shrink))
+        return self._look(image, *close_square(found, shrink))
+
+
+def close_square(logits: Tensor, shrink: int) -> tuple[Tensor, Tensor]:
+    """Return the close crop's centre and side, from a thumbnail `shrink` times smaller."""
+    points = local_soft_argmax(logits[:, : len(LANDMARKS)]) * shrink + (shrink - 1) / 2
+    nose_room = _extent(points)[1] * torch.tensor([NOSE_ROOM, 0.0], device=logits.device)
+    centre, span = _extent(torch.cat([points, points + nose_room], 1))
+    return centre, span * CLOSE_SPANS
 
 
 def crop_of(image: Tensor, centre: Tensor, side: Tensor) -> tuple[Tensor, Tensor, Tensor]:

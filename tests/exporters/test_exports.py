@@ -35,14 +35,13 @@ _traced = []
 @cache
 def model_of(name):
     """Random weights under which every layer, and the image, has a say in the points."""
-    if name in ("reference", "two-pass"):
+    if name == "guided":
+        return load_network("reference")
+    if name in ("reference", "two-pass"):  # the architectures of earlier files have its layers
         network, card = load_network("reference")
-        if name == "two-pass":
-            return network, card
-        # The four-pass architecture of earlier files has the same layers.
-        network, card = with_only_the_19(network, card)
         card = card.changed(architecture=name)
-        return rebuild(card, network.state_dict(), Path()), card
+        earlier = rebuild(card, network.state_dict(), Path()), card
+        return with_only_the_19(*earlier) if name == "reference" else earlier
     torch.manual_seed(0)
     architecture = ARCHITECTURES[name]
     network = architecture.build()
@@ -231,7 +230,7 @@ def test_the_bundled_model_is_exported_with_no_torch(flags, count):
         == 0
     )
     onnx.checker.check_model(onnx.load("m.onnx"), full_check=True)
-    (network, card), batch = load_network("m.onnx"), batch_for(ARCHITECTURES["two-pass"].input)[:1]
+    (network, card), batch = load_network("m.onnx"), batch_for(ARCHITECTURES["guided"].input)[:1]
     (points,) = onnxruntime.InferenceSession("m.onnx").run(["points"], {"image": batch})
     assert (points.shape, len(card.landmarks)) == ((1, count, 2), count)
     with torch.no_grad():
@@ -247,8 +246,8 @@ def test_the_bundled_model_in_int8_computes_in_integers_and_can_be_rebuilt():
     operators = [node.op_type for node in onnx.load("run.onnx").graph.node]
     assert operators.count("QLinearConv") > 10 * operators.count("Conv")
     assert Path("m.onnx").stat().st_size < 13e6
-    rebuilt, probes = load_network("m.onnx")[0], probes_for(spec := model_of("two-pass")[1].input)
-    original = pytorch_points(with_only_the_19(*model_of("two-pass"))[0], spec)
+    rebuilt, probes = load_network("m.onnx")[0], probes_for(spec := model_of("guided")[1].input)
+    original = pytorch_points(with_only_the_19(*model_of("guided"))[0], spec)
     assert drift_mm(pytorch_points(rebuilt, spec), original, probes)[0].mean() < 0.15
 
 

@@ -40,9 +40,8 @@ def test_its_points_in_chromium_are_pythons():
             names, *xy = zip(
                 *(row.split(",") for row in page.inner_text("pre").splitlines()[1:]), strict=True
             )
-            ours = model.predict(
-                prepare(read_pixels(Path("film.png")).grey, model.card.input), model.landmarks
-            )
+            image = prepare(read_pixels(Path("film.png")).grey, model.card.input)
+            ours = model.predict(image, model.landmarks, once=True)
             assert names == model.landmarks
             assert (
                 np.linalg.norm(np.array(xy, float).T - ours.points_px, axis=1).max() * MM / scale

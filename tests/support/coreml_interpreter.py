@@ -89,6 +89,7 @@ _RULES = {
     "reduce_sum": _reduce(torch.sum),
     "relu": lambda x: x.relu(),
     "reshape": lambda x, shape: x.reshape(shape),
+    "sigmoid": lambda x: x.sigmoid(),
     "slice_by_index": _slice,
     "softmax": lambda x, axis: x.softmax(axis),
     "split": lambda x, axis, split_sizes=None, num_splits=None: x.split(
@@ -98,6 +99,7 @@ _RULES = {
     "squeeze": lambda x, axes: x.squeeze(axes),
     "stack": lambda values, axis: torch.stack(values, axis),
     "sub": lambda x, y: x - y,
+    "tanh": lambda x: x.tanh(),
     "tile": lambda x, reps: x.tile(reps),
     "transpose": lambda x, perm: x.permute(perm),
     "upsample_nearest_neighbor": (

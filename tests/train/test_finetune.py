@@ -67,11 +67,11 @@ def test_it_resumes_and_its_training_patients_are_left_out_of_a_later_test(
     assert "patient" in result.skipped[0].reason
 
 
-@pytest.mark.parametrize("architecture", ["two-pass", "reference"])
+@pytest.mark.parametrize("architecture", ["guided", "reference"])
 def test_tuning_on_a_few_landmarks_lowers_their_error(architecture, monkeypatch):
     monkeypatch.setattr(job, "export", lambda *_, **__: None)  # each export has its own test
     save_checkpoint(Path("m.safetensors"), *model_of(architecture))
-    names = ["Co", "UIA", "Po"] if architecture == "two-pass" else ["Or", "Po"]
+    names = ["Co", "UIA", "Po"] if architecture == "guided" else ["Or", "Po"]
     model, traced = load_model(), {}
     for seed, image in enumerate(write_unit(5)):
         own = model.predict(prepare(patient(seed).grey, model.card.input), model.landmarks)

@@ -10,7 +10,7 @@ import yaml
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
-from models.architectures import ARCHITECTURES
+from models.architectures import ARCHITECTURES, PAPER_ARCHITECTURES
 from models.common.errors import InputError
 from train.hardware import choose_device
 from train.loop import Schedule, Trainer
@@ -60,12 +60,12 @@ class Recorder(TorchDispatchMode):
 
 def trainer_and_batch(name, device):
     size = 224 if name == "vit" else 128
-    recipe = ReferenceRecipe([], [], 1) if name in ("reference", "two-pass") else PaperRecipe([], 2)
+    recipe = PaperRecipe([], 2) if name in PAPER_ARCHITECTURES else ReferenceRecipe([], [], 1)
     trainer = Trainer(ARCHITECTURES[name].build(), recipe, Schedule(1, 1e-4), torch.device(device))
     return (
         trainer,
         torch.rand(2, 1, size, size, device=device),
-        torch.rand(2, 19, 2, device=device) * size,
+        torch.rand(2, 29 if name == "guided" else 19, 2, device=device) * size,
     )
 
 

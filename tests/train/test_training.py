@@ -208,7 +208,7 @@ def test_the_reference_recipe_never_trains_on_a_validation_or_test_image(public_
     samples = load_samples(cases, ARCHITECTURES["reference"].input, Path("ref/cache"))
     first, joint, last = (
         load_checkpoint(next(Path("ref").glob(f"variant-*/{stage}/model.safetensors")))[1]
-        for stage in ("aariz", "joint", "two-pass")
+        for stage in ("aariz", "joint", "guided")
     )
     assert (first.training.sets, joint.training.sets) == (("aariz",), ("aariz", "isbi"))
     assert (last.training, len(last.landmarks)) == (joint.training, 29)
@@ -216,4 +216,4 @@ def test_the_reference_recipe_never_trains_on_a_validation_or_test_image(public_
     assert not {s.digest for s in samples if s.case.split != "train"} & set(
         joint.training.image_digests
     )
-    assert joint.confidence.radius_per_spread > 0
+    assert joint.confidence.radius_per_spread > 0 and last.confidence.second_look_spans > 0

@@ -21,6 +21,7 @@ def random_crop(
     *,
     framed_px: Floats | None = None,
     wide: bool | None = None,
+    wide_spans: tuple[float, float] = WIDE_SPANS,
 ) -> tuple[Floats, Floats]:
     """Cut a bent, turned and scaled square around the landmarks, and move them with it.
 
@@ -32,7 +33,7 @@ def random_crop(
     span = max(float((high - low).max()), grey.shape[0] / 8)
     wide = rng.random() < WIDE_SHARE if wide is None else wide
     tight = TIGHT_SPANS if framed_px is None else CLOSE_SPANS
-    spans = np.exp(rng.uniform(*np.log(WIDE_SPANS if wide else tight)))
+    spans = np.exp(rng.uniform(*np.log(wide_spans if wide else tight)))
     centre = (low + high) / 2 + rng.uniform(-1, 1, 2) * span * (0.4 * (spans - 1) if wide else 0.05)
     turn = np.radians(_MAX_TURN_DEGREES * rng.triangular(-1, 0, 1) * (1.6 if wide else 1.2))
     rotation = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])

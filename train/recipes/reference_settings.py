@@ -12,6 +12,7 @@ class ReferenceSettings:
     joint_epochs: int = 38
     two_pass_epochs: int = 28
     labelled_epochs: int = 5
+    guided_epochs: int = 18
     steps_per_epoch: int = 100
     learning_rate: float = 1.5e-3
     seed: int = 0

@@ -7,17 +7,17 @@ import cv2
 import numpy as np
 from torch import Tensor
 
-from models.common.arrays import Floats
+from models.common.arrays import Floats, Grey
 from models.confidence import span_of
 from models.landmarks import ALL_LANDMARKS, LANDMARKS
 from models.networks.base import LandmarkNetwork
 from models.networks.reference import CROP_PX, FINDING_PX, NOSE_ROOM, TwoPass
 from train.data.cache import Sample
-from train.recipes.augmentation import random_appearance, random_crop
+from train.recipes.augmentation import WIDE_SPANS, random_appearance, random_crop
 from train.recipes.balancing import draw_balanced
 from train.recipes.reference import BATCH_SIZE, heatmap_loss
 
-_THUMBNAILS, _THUMBNAIL_WEIGHT, _SHRINK = 4, 0.2, 4
+THUMBNAILS, THUMBNAIL_WEIGHT, _SHRINK = 4, 0.2, 4
 
 
 @dataclass(frozen=True)
@@ -37,28 +37,12 @@ class TwoPassRecipe:
         samples = draw_balanced(self.sources, self.shares, rng)
         for _ in range(self.steps_per_epoch):
             drawn = [next(samples) for _ in range(BATCH_SIZE)]
-            close = [self._crop(sample, size, rng, wide=False) for sample in drawn]
-            wide = [
-                self._crop(sample, FINDING_PX, rng, wide=True) for sample in drawn[:_THUMBNAILS]
-            ]
+            films = [(s.grey, s.target_px("mean", self.n_landmarks)) for s in drawn]
+            close = [_varied(*close_crop(*film, size, rng), rng) for film in films]
+            wide = [_varied(*thumbnail(*film, rng), rng) for film in films[:THUMBNAILS]]
             yield tuple(
                 np.stack(part) for crops in (close, wide) for part in zip(*crops, strict=True)
             )
-
-    def _crop(
-        self, sample: Sample, size: int, rng: np.random.Generator, *, wide: bool
-    ) -> tuple[Floats, Floats]:
-        grey = sample.grey
-        points = sample.target_px("mean", self.n_landmarks)
-        framed = points[: len(LANDMARKS)]
-        framed = np.concatenate([framed, framed + np.array([NOSE_ROOM * span_of(framed), 0])])
-        if wide:  # shrunk first, or so coarse a sampling would alias
-            grey = cv2.resize(
-                grey, None, fx=1 / _SHRINK, fy=1 / _SHRINK, interpolation=cv2.INTER_AREA
-            )  # type: ignore[assignment]
-            points, framed = ((p + 0.5) / _SHRINK - 0.5 for p in (points, framed))
-        crop, target = random_crop(grey, points, size, rng, framed_px=framed, wide=wide)
-        return random_appearance(crop, rng)[None], target
 
     def loss(
         self, network: LandmarkNetwork, images: Tensor, targets_px: Tensor, /, *more: Tensor
@@ -70,4 +54,39 @@ class TwoPassRecipe:
         thumbnails, found_px = more
         wide = heatmap_loss(network.eval().heatmaps(thumbnails), found_px)
         network.train()
-        return close + _THUMBNAIL_WEIGHT * wide
+        return close + THUMBNAIL_WEIGHT * wide
+
+
+def close_crop(
+    grey: Grey, points_px: Floats, size: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Cut a random square such as the second pass sees, and move the points with it."""
+    return random_crop(grey, points_px, size, rng, framed_px=_framed(points_px), wide=False)
+
+
+def thumbnail(
+    grey: Grey, points_px: Floats, rng: np.random.Generator, spans: tuple[float, float] = WIDE_SPANS
+) -> tuple[Floats, Floats]:
+    """Cut a random square such as the first pass sees, whose side in heads is within `spans`."""
+    # Shrunk first, or so coarse a sampling would alias.
+    small = cv2.resize(grey, None, fx=1 / _SHRINK, fy=1 / _SHRINK, interpolation=cv2.INTER_AREA)
+    points, framed = ((p + 0.5) / _SHRINK - 0.5 for p in (points_px, _framed(points_px)))
+    return random_crop(
+        np.asarray(small, np.uint8),
+        points,
+        FINDING_PX,
+        rng,
+        framed_px=framed,
+        wide=True,
+        wide_spans=spans,
+    )
+
+
+def _framed(points_px: Floats) -> Floats:
+    """The points that a crop must hold: the 19, and room for the nose."""
+    the_19 = points_px[: len(LANDMARKS)]
+    return np.concatenate([the_19, the_19 + np.array([NOSE_ROOM * span_of(the_19), 0])])
+
+
+def _varied(crop: Floats, target_px: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+    return random_appearance(crop, rng)[None], target_px

@@ -1,5 +1,6 @@
 """From a model and a clinic's tracings to a new model, with its accuracy before and after."""
 
+import copy
 import secrets
 import shutil
 from collections.abc import Callable, Sequence
@@ -20,14 +21,16 @@ from models.common.arrays import Floats
 from models.common.errors import InputError
 from models.common.files import sha256_of
 from models.confidence import calibrate
-from models.landmarks import LANDMARKS
+from models.landmarks import ALL_LANDMARKS, LANDMARKS
 from models.networks.base import LandmarkNetwork
+from models.networks.guided import Guided
 from models.networks.reference import CROP_PX, Reference
 from models.preprocessing import Prepared
 from train.data.cache import Sample, fingerprint, load_samples, training_record, without_duplicates
 from train.data.public import DataFolders
 from train.hardware import choose_device, cpu_has_bfloat16
 from train.loop import Recipe, Schedule, Trainer
+from train.recipes.clinic_films import ClinicFilmsRecipe
 from train.recipes.paper import BalancedPaperRecipe
 from train.recipes.reference import ReferenceRecipe
 from train.recipes.reference_training import WEIGHT_DECAY
@@ -136,6 +139,9 @@ def _completed(
     samples: Sequence[Sample], network: LandmarkNetwork, card: ModelCard
 ) -> list[Sample]:
     """Untraced points are model-labelled, so that they frame the crop and are not forgotten."""
+    if isinstance(network, Guided):  # every landmark guides the others, given or not
+        network = copy.copy(network)
+        network.n_given = len(ALL_LANDMARKS)
     completed = []
     for sample, own in zip(samples, predict_px(network, samples, card.input), strict=True):
         traced = sample.case.points_px("mean", len(own))
@@ -161,6 +167,8 @@ def _recipe(
 ) -> tuple[Recipe, float]:
     """The architecture's own recipe on balanced sources, and its learning rate for fine-tuning."""
     crops = ((0, 256), (0.6, CROP_PX))
+    if card.architecture == "guided":
+        return ClinicFilmsRecipe(sources, shares, steps, crops), REFERENCE_LEARNING_RATE
     if card.architecture == "two-pass":
         recipe = TwoPassRecipe(sources, shares, steps, crops, len(card.landmarks))
         return recipe, REFERENCE_LEARNING_RATE
@@ -190,17 +198,17 @@ def _tuned_card(
     errors = errors[:, : len(LANDMARKS)]
     whole = np.isfinite(errors).any(0).all()
     if confidence and whole and len(clinic.testing) >= _FEWEST_TO_CALIBRATE:
-        points, spreads = (
-            out[:, : len(LANDMARKS)] for out in network_outputs(network, clinic.testing, card.input)
-        )
+        outputs = network_outputs(network, clinic.testing, card.input)
+        points, spreads = (output[:, : len(LANDMARKS)] for output in outputs[:2])
         traced = np.stack([sample.target_px("mean") for sample in clinic.testing])
         own = calibrate(points, spreads, traced, f"{len(points)} held-out images of the clinic")
         # One clinic's few images must not narrow what counts as a lateral cephalogram.
-        kept = (
-            confidence.lateral_radius_spans * own.radius_per_spread / confidence.radius_per_spread
+        factor = own.radius_per_spread / confidence.radius_per_spread
+        widest = max(own.lateral_radius_spans, confidence.lateral_radius_spans * factor)
+        again = confidence.second_look_spans and confidence.second_look_spans * factor
+        confidence = own.model_copy(
+            update={"lateral_radius_spans": widest, "second_look_spans": again}
         )
-        widest = max(own.lateral_radius_spans, kept)
-        confidence = own.model_copy(update={"lateral_radius_spans": widest})
     elif confidence:
         notes.append("The 90 % radius keeps the calibration of the model that this was tuned from.")
     measured = None

@@ -2,7 +2,7 @@
 
 import datetime
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from models.common.fields import Number, Pair, Text
 
@@ -32,6 +32,8 @@ class Observation(BaseModel):
     """The product's point less the bundled model's: towards the face, and downward."""
     unsure: list[Text] = []
     """The landmarks that the bundled model is unsure of. They are never disputed."""
+    by_earlier_model: bool = Field(default=False, exclude=True)
+    """The bundled model that saw it was the one before today's. The monitor sets this."""
 
 
 class Signals(BaseModel):

@@ -1,10 +1,11 @@
 """How often the control charts alarm on unchanged films, and how soon they catch a change.
 
-usage: python benchmarks/monitoring.py ISBI_DIR test1 PRODUCT.onnx [TRIALS]
-       python benchmarks/monitoring.py AARIZ_DIR valid|test PRODUCT.onnx [TRIALS]
+usage: python benchmarks/monitoring.py ISBI_DIR test1 PRODUCT.onnx [TRIALS [EARLIER.onnx]]
+       python benchmarks/monitoring.py AARIZ_DIR valid|test PRODUCT.onnx [TRIALS [EARLIER.onnx]]
 
 Films are drawn with replacement. The product is that model, and then the senior tracer, who shares
 nothing with the bundled model. Each run has its own reference, and ends at its first alarm.
+With EARLIER, that bundled model sees the reference, as it would have before an upgrade.
 """
 
 import sys
@@ -52,21 +53,25 @@ def drawn(
 
 
 def first_alarm(
-    films: Films, product: np.ndarray, n: int, change: str, seed: int
+    films: Films, earlier: Films | None, product: np.ndarray, n: int, change: str, seed: int
 ) -> tuple[int, str]:
     """How many films were watched, and the signal that alarmed, if any did."""
     rng = np.random.default_rng(seed)
-    charts = charts_of(drawn(films, product, REFERENCE, rng), drawn(films, product, n, rng, change))
+    reference = drawn(earlier or films, product, REFERENCE, rng)
+    for film in reference:
+        film.by_earlier_model = bool(earlier)
+    charts = charts_of(reference, drawn(films, product, n, rng, change))
     return min(((c.alarm[1] + 1, c.kind) for c in charts if c.alarm), default=(n + 1, ""))
 
 
-def main(folder: str, split: str, model: str, trials: str = "60") -> None:
+def main(folder: str, split: str, model: str, trials: str = "60", earlier: str = "") -> None:
+    before = public_films(folder, split, earlier) if earlier else None
     films, pool = public_films(folder, split), ProcessPoolExecutor()
     products = {model: public_films(folder, split, model).found, "senior tracer": films.senior}
     for name, product in products.items():
 
         def runs(n: int, change: str, product: np.ndarray = product) -> list[tuple[int, str]]:
-            trial = partial(first_alarm, films, product, n, change)
+            trial = partial(first_alarm, films, before, product, n, change)
             return list(pool.map(trial, range(int(trials) * (4 if change else 1)), chunksize=5))
 
         quiet = runs(QUIET_FILMS, "")

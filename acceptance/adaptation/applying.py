@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from acceptance.adaptation.offsets import Adaptation, Fingerprint
+from acceptance.adaptation.offsets import LEARN_AGAIN, Adaptation, Fingerprint
 from acceptance.audits.findings import Code, Finding
 from acceptance.audits.independence import seen_in_training
 from acceptance.cohort.films import Cohort, Film
@@ -50,13 +50,15 @@ class AdaptedProduct:
     def recognise(self, cohort: Cohort) -> tuple[list[Film], list[Finding]]:
         """The films of the patients that the adaptation was learned from.
 
-        With them goes a finding, if nothing shows that it was learned from this very product.
+        With them goes a finding, unless it was evidently learned from this very product.
         """
         adaptation, usable = self._adaptation, [film for film in cohort.films if film.usable]
         answers = self._product.answer(cohort, usable)
         learned = [f for f, found in answers.points.items() if self._was_learned_from(f, found)]
         patients = {f.patient for f in (*learned, *seen_in_training(usable, adaptation.training))}
         films = [film for film in usable if film.patient in patients]
+        if adaptation.predates(self.identity):
+            return films, [Code.ADAPTATION_OUTDATED.found(LEARN_AGAIN)]
         if learned or sha256_of(self.identity.path) == adaptation.sha256:
             return films, []
         if adaptation.product and not self.identity.name:

@@ -20,9 +20,13 @@ from models.common.fields import Number, Text
 from models.common.files import sha256_of
 from models.common.text import folded
 from models.landmarks import INDEX, LANDMARKS
-from models.model import Prediction
+from models.model import Prediction, is_upgrade_of
 
 ADAPTATION_VERSION = 1
+LEARN_AGAIN = (
+    "The adaptation was learned with the earlier bundled model. Its offsets still apply, but it no"
+    " longer narrows the radius. Learn it again from the same tracings, with ceph-adapt."
+)
 
 
 class Gain(BaseModel):
@@ -76,8 +80,14 @@ class Adaptation(Strict):
         radius = None if found.radius_px is None else found.radius_px * (self.radius_factor or 1)
         return replace(found, points_px=points, radius_px=radius)
 
-    def check_made_for(self, product: Identity, path: Path) -> None:
-        """Raise an error if the product's kind, name or model file is another."""
+    def predates(self, product: Identity) -> bool:
+        """Whether the product is the bundled model, and this was learned with the earlier one."""
+        return is_upgrade_of(product.path, self.sha256)
+
+    def for_product(self, product: Identity, path: Path) -> "Adaptation":
+        """What of it applies. Raise an error if the product's kind, name or model is another."""
+        if self.predates(product):  # the factor is that of the earlier model's radii
+            return self.model_copy(update={"radius_factor": None})
         names = [folded(name) for name in (self.product, product.name) if name]
         if (
             product.kind != self.kind
@@ -85,6 +95,7 @@ class Adaptation(Strict):
             or (product.kind == "model" and sha256_of(product.path) != self.sha256)
         ):
             raise self.made_for_another(path)
+        return self
 
     def made_for_another(self, path: Path) -> InputError:
         """The error for using the file at `path` with another product."""

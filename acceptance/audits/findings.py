@@ -60,6 +60,7 @@ class Code(StrEnum):
     TURNED = auto()
     WINDOW_SATURATED = auto()
     FOR_PROCESSING = auto()
+    NEGATIVE_FILMS = auto()
 
     # The tracings
     CIRCULAR_TRUTH = auto()
@@ -94,6 +95,7 @@ class Code(StrEnum):
     LENGTHS_WITHHELD = auto()
     ADAPTATION_PATIENT = auto()
     ADAPTATION_UNCONFIRMED = auto()
+    ADAPTATION_OUTDATED = auto()
 
     # What was read and not used
     MATCHED_LOOSELY = auto()

@@ -1,12 +1,13 @@
 """What was read and not used, and what had to be assumed about the films."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
 from acceptance.audits.findings import Code, Finding
 from acceptance.cohort.films import Cohort, Film, PointsFile, by_unit
+from acceptance.cohort.heads import FoundHead
 from acceptance.cohort.units import UNNAMED
 from acceptance.tracings.naming import numbers_of
 from models.common.text import count, some
@@ -95,6 +96,18 @@ def audit_untraced_units(cohort: Cohort) -> Iterator[Finding]:
         if unit and unit not in traced:
             message = f"There is no tracing of this unit's {count(len(films), 'cephalogram')}."
             yield Code.NO_TRACINGS.found(message, unit.name)
+
+
+def audit_negatives(unit: str, heads: Sequence[FoundHead]) -> Iterator[Finding]:
+    """Say how many of the films that the bundled model has looked at are negatives."""
+    found = [head.prediction for head in heads]
+    if number := sum(seen.is_negative and seen.looks_lateral for seen in found):
+        yield Code.NEGATIVE_FILMS.found(
+            f"Of {count(len(heads), 'film')} that the bundled model looked at, {number} show bone"
+            " dark, as a negative does. Most products expect it bright, so check the export before"
+            " you blame the product.",
+            unit,
+        )
 
 
 def _counted(cohort: Cohort, code: Code, remark: Callable[[Film], str | None]) -> Iterator[Finding]:

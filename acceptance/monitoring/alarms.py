@@ -3,7 +3,7 @@
 import datetime
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby, takewhile, zip_longest
 from typing import Literal
 
@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from acceptance.images.header import RULER_TOLERANCE_PERCENT
 from acceptance.monitoring.charts import Chart, centre_of, charts_of, offsets_of
 from acceptance.monitoring.history import ChangedAnswer, Entry
-from acceptance.monitoring.observing import MODEL, SERIAL, tally
+from acceptance.monitoring.observing import MODEL, SERIAL, comparable, reference_of, tally
 from acceptance.result import UnitResult
 from acceptance.signals import Observation
 from models.common.arrays import finite_mean, finite_median
@@ -76,7 +76,6 @@ class Watched:
 class Watch:
     """The facts of one run of the monitor, against which each unit is checked."""
 
-    bundled_model: str
     has_points: bool
     names: Mapping[str, str]
     """The names of the films that are in the folder, by digest."""
@@ -92,12 +91,12 @@ class Watch:
     ) -> Watched:
         """Check a unit's films against its accepted result, `device`, which a new unit lacks."""
         notes = []
-        reference = []
         signals = device.signals if device else None
-        if signals and signals.bundled_model == self.bundled_model:
-            reference = [film for film in signals.films if self._counts(film)]
+        reference = [film for film in reference_of(signals) if self._counts(film)]
         usable = [
-            e for e in entries if e.bundled_model == self.bundled_model and self._counts(e.seen)
+            replace(entry, seen=seen)
+            for entry in entries
+            if (seen := comparable(entry.seen, entry.bundled_model)) and self._counts(seen)
         ]
         first_batch = 0 if reference else sum(e.batch == usable[0].batch for e in usable)
         taken = usable[: max(first_batch, LEAST_REFERENCE - len(reference))]
@@ -105,7 +104,7 @@ class Watch:
         if unlike:
             first_batch, taken = 0, []
         elif taken:
-            why = _why_no_reference(device, reference, self.bundled_model)
+            why = _why_no_reference(device, reference)
             notes.append(f"{why} The first batch of new films became the reference ({len(taken)}).")
         since = [entry.seen for entry in usable[len(taken) :] if not entry.acknowledged]
         reference += [entry.seen for entry in taken]
@@ -190,12 +189,10 @@ class Watch:
         ]
 
 
-def _why_no_reference(
-    device: UnitResult | None, reference: Sequence[Observation], bundled_model: str
-) -> str:
+def _why_no_reference(device: UnitResult | None, reference: Sequence[Observation]) -> str:
     if reference:
         return f"The accepted result holds only {count(len(reference), 'film')} of this unit."
-    if device and device.signals and device.signals.bundled_model not in (None, bundled_model):
+    if device and device.signals and device.signals.films and not reference_of(device.signals):
         return "The accepted result was made with another version of the bundled model."
     return "The accepted result holds no signals of this unit, as none of version 1 does."
 

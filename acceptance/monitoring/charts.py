@@ -26,6 +26,13 @@ _SAME_MODEL_MM = 0.15
 _GROSS_LANDMARKS = 3
 # The limits share the false alarms out over all charts; benchmarks/monitoring.py measures them.
 _LIMIT_GENERAL, _LIMIT_KEY, _LIMIT_OTHER = 8.0, 11.0, 14.0
+_UPGRADE_ALLOWANCE: dict[Kind, float] = {
+    "head size": 0.3, "confidence": 0.05, "offset": 0.25, "scatter": 0.3,
+}  # fmt: skip
+"""How far a signal may move because today's bundled model is not the one that saw earlier films.
+
+In mm, and for confidence in the share of the largest radius that a cephalogram may have.
+"""
 _RATE_LIMITS: dict[Kind, float] = {"missing": 5.0, "disputed": 5.5, "gross": 4.0}
 
 
@@ -73,7 +80,7 @@ def centre_of(offsets: Array) -> complex:
 def charts_of(reference: Sequence[Observation], since: Sequence[Observation]) -> list[Chart]:
     """Chart every signal of the films `since` against the `reference` films."""
     films = [*reference, *since]
-    n = len(reference)
+    n, earlier = len(reference), np.array([[film.by_earlier_model] for film in films])
 
     def measured(
         kind: Kind, name: str | None, values: Array, ways: int, limit: float
@@ -81,7 +88,8 @@ def charts_of(reference: Sequence[Observation], since: Sequence[Observation]) ->
         """One for each of `ways` directions: up alone, up and down, or round the compass."""
         if np.isfinite(values[:n]).sum() > n / 2:
             turns = np.exp(2j * np.pi * np.arange(ways) / ways)
-            for steps in _rank_steps((values[:, None] / turns).real, n).T:
+            along = (values[:, None] / turns).real + earlier * _UPGRADE_ALLOWANCE[kind]
+            for steps in _rank_steps(along, n).T:
                 yield Chart(kind, name, values[:n], values[n:], steps, limit)
 
     def counted(kind: Kind, happened: Array) -> Chart:

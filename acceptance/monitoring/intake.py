@@ -24,6 +24,7 @@ from acceptance.monitoring.observing import (
     file_digest,
     named,
     observe,
+    reference_of,
     tags_of,
 )
 from acceptance.products.base import Product
@@ -32,6 +33,7 @@ from acceptance.signals import Observation, Tags
 from models.common.fields import Pair
 from models.common.files import sha256_of
 from models.landmarks import LANDMARKS
+from models.model import is_upgrade_of
 
 MODEL_FILE = "product's model file"
 _SAME_ANSWER_MM, _NOMINAL_SPACING_MM = 0.2, (0.1, 0.1)
@@ -118,15 +120,13 @@ def take_in(
 ) -> Intake:
     """Add the cohort's new films to the history, and note answers that differ from before."""
     entries, digests = history.entries(), history.digests_by_stamp()
-    model = (
-        sha256_of(product.identity.path) if product and product.identity.kind == "model" else None
-    )
+    model = _model_digest(product, accepted)
     units, finder, bundled_model = _Units(accepted, entries), HeadFinder(), bundled_model_digest()
     known = dict(_answers(accepted, entries, history))
     references = [film for d in accepted.devices if d.signals for film in d.signals.films]
     # After a retest, the films from before it would seem to be a change back.
     newest = max((film.date for film in references if film.date), default=date.min)
-    counted = _in_references(accepted, bundled_model) | history.watched_until(newest)
+    counted = _in_references(accepted) | history.watched_until(newest)
     earlier = {
         f.digest: Observation(pose=(f.quarter_turns, f.faces_left), spacing_xy_mm=f.spacing_xy_mm)
         for f in accepted.images
@@ -210,14 +210,18 @@ def _when(film: Film) -> tuple[date, str, str]:
     return film.header.acquired or date.max, film.header.time_of_day, film.key
 
 
-def _in_references(accepted: Result, bundled_model: str) -> set[str | None]:
+def _model_digest(product: Product | None, accepted: Result) -> str | None:
+    """The SHA-256 of the product's model. The bundled one's upgrade gets a note, not an alarm."""
+    if not product or product.identity.kind != "model":
+        return None
+    path, then = product.identity.path, accepted.record.subject.sha256
+    return then if is_upgrade_of(path, then) else sha256_of(path)
+
+
+def _in_references(accepted: Result) -> set[str | None]:
     """The films that were accepted, and so are not new."""
-    usable = {
-        d.name: d.signals
-        for d in accepted.devices
-        if d.signals and d.signals.bundled_model == bundled_model
-    }
-    return {film.digest for signals in usable.values() for film in signals.films} | {
+    usable = {d.name: films for d in accepted.devices if (films := reference_of(d.signals))}
+    return {film.digest for films in usable.values() for film in films} | {
         image.digest for image in accepted.images if image.device in usable
     }
 

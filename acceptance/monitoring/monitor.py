@@ -18,7 +18,6 @@ from acceptance.images.pool import WORKERS
 from acceptance.monitoring.alarms import State, UnitStatus, Watch, Watched
 from acceptance.monitoring.history import Entry, History
 from acceptance.monitoring.intake import MODEL_FILE, take_in
-from acceptance.monitoring.observing import bundled_model_digest
 from acceptance.products.base import Product
 from acceptance.products.exported import ExportedPoints
 from acceptance.products.model import ModelProduct
@@ -29,7 +28,7 @@ from models.common.errors import CephError, InputError
 from models.common.fields import Text
 from models.common.files import sha256_of
 from models.common.text import count
-from models.model import REFERENCE_PATH, load_model
+from models.model import REFERENCE_PATH, is_upgrade_of, load_model
 
 
 class Status(BaseModel):
@@ -91,7 +90,7 @@ def monitor(
     by_unit = defaultdict[str, list[Entry]](list, {name: [] for name in devices})
     for entry in history.entries():
         by_unit[entry.unit].append(entry)
-    watch = Watch(bundled_model_digest(), product is not None, intake.names, intake.unreadable_last)
+    watch = Watch(product is not None, intake.names, intake.unreadable_last)
     if record.subject_kind == "model":
         watch = replace(watch, accepted_tags={MODEL_FILE: {record.subject.sha256[:12]: 1}})
     changes = [change for change in history.changed_answers() if change.standing]
@@ -106,6 +105,11 @@ def monitor(
     notes = []
     if not product:
         notes.append("The product gives no points on the films, so only the films are watched.")
+    elif is_upgrade_of(product.identity.path, record.subject.sha256):
+        notes.append(
+            "The bundled model has been upgraded since it was accepted. The charts go on, but"
+            " repeat the acceptance test: the same films and tracings will do."
+        )
     if unused := intake.n_unreadable + len(cohort.passed_over):
         notes.append(f"Passed over as damaged, or as another view: {count(unused, 'file')}.")
     if record.retest_by and record.retest_by < datetime.date.today():

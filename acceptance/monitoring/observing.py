@@ -22,7 +22,7 @@ from models.common.errors import CephError
 from models.common.fields import Pair
 from models.common.files import sha256_of
 from models.landmarks import LANDMARKS
-from models.model import REFERENCE_PATH, Prediction
+from models.model import EARLIER_REFERENCE_SHA256, REFERENCE_PATH, Prediction
 
 MODEL, SERIAL, PIXEL_SIZE = "make and model", "serial number", "pixel size"
 _MOST_FILMS = 100
@@ -37,6 +37,21 @@ _NAMES = {
 def bundled_model_digest() -> str:
     """The SHA-256 of the bundled model's file."""
     return sha256_of(REFERENCE_PATH)
+
+
+def comparable(seen: Observation, bundled_model: str | None) -> Observation | None:
+    """A film's signals as made by that bundled model; None if today's cannot be set beside them."""
+    if bundled_model == bundled_model_digest():
+        return seen
+    if bundled_model == EARLIER_REFERENCE_SHA256:
+        return seen.model_copy(update={"by_earlier_model": True})
+    return None
+
+
+def reference_of(signals: Signals | None) -> list[Observation]:
+    """The accepted films of one unit that today's can be compared with."""
+    films = (comparable(film, signals.bundled_model) for film in signals.films) if signals else ()
+    return [film for film in films if film]
 
 
 def file_digest(path: Path) -> str:

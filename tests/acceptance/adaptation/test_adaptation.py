@@ -7,6 +7,7 @@ import acceptance
 from acceptance.adaptation.offsets import read_adaptation
 from acceptance.commands import accept, adapt
 from models.common.errors import InputError
+from models.model import EARLIER_REFERENCE_SHA256
 from tests.support.clinics import (
     MM,
     changed,
@@ -138,3 +139,17 @@ def test_an_anonymised_result_tells_the_adaptation_from_the_product():
     learn()
     record = judge(HEADS, PRODUCT, adaptation="a.json", anonymize=True).record
     assert (record.subject.name, record.adaptation.name) == ("file-0002", "file-0003")
+
+
+@pytest.mark.lengthy
+def test_one_from_the_earlier_bundled_model_applies_and_asks_to_be_learned_again():
+    write_points("gt.csv", traced := noisy(write_unit(10), 0.5, Po=(0, 4)))
+    write_points("five.csv", dict(list(traced.items())[:5]))
+    assert adapt.main(["--images", "images", "--gt", "five.csv", "--out", "a.json"]) == 0
+    earlier = {"sha256": EARLIER_REFERENCE_SHA256, "radius_factor": 50}
+    Path("a.json").write_text(
+        read_adaptation(Path("a.json")).model_copy(update=earlier).model_dump_json()
+    )
+    result = acceptance.evaluate(images="images", gt="gt.csv", adaptation="a.json")
+    assert "adaptation_outdated" in codes(result) and result.overall.landmarks[3].mean_mm < 1.5
+    assert max(result.images[0].radius_px) * MM < 10

@@ -64,3 +64,15 @@ def test_a_product_that_is_the_bundled_model_has_no_offsets():
         "confidence",
         "missing",
     }
+
+
+@pytest.mark.parametrize(("shift_a", "alarms"), [(0.25, False), (1.5, True)])
+def test_a_new_bundled_model_may_move_a_point_a_little_but_hides_no_change(shift_a, alarms):
+    def tight(film, **marks):
+        offsets = {name: (x - 0.8 * (x - 1), y) for name, (x, y) in film.offsets_mm.items()}
+        return film.model_copy(update={"offsets_mm": offsets, **marks})
+
+    rng = np.random.default_rng(0)
+    reference = [tight(film, by_earlier_model=True) for film in films(60, rng)]
+    since = [tight(film) for film in films(40, rng, shift_a=5 * shift_a)]
+    assert any(chart.alarm for chart in charts_of(reference, since)) == alarms

@@ -8,6 +8,8 @@ import pytest
 import acceptance
 from acceptance.commands import monitor as command
 from acceptance.monitoring import history, intake
+from acceptance.monitoring.observing import bundled_model_digest
+from models.model import EARLIER_REFERENCE_SHA256
 from tests.support.clinics import MM, noisy, write_dicom, write_points
 
 pytestmark = pytest.mark.lengthy
@@ -165,6 +167,33 @@ def test_another_bundled_model_starts_a_new_reference(accepted):
     Path("result.json").write_text(json.dumps(result))
     code, (unit,) = run(noisy(films("new", [30])))
     assert (code, unit["n_reference"]) == (3, 1) and "another version" in unit["notes"][0]
+
+
+def as_if_by_the_earlier_model():
+    for file in Path("result.json"), Path("history.db"):
+        if file.exists():
+            today, earlier = bundled_model_digest().encode(), EARLIER_REFERENCE_SHA256.encode()
+            file.write_bytes(file.read_bytes().replace(today, earlier))
+
+
+@pytest.mark.parametrize(("shift_mm", "expected"), [(0, []), (2, ["offset"])])
+def test_a_history_goes_on_across_the_upgrade_and_sees_a_change_at_it(accepted, shift_mm, expected):
+    answers = noisy(films("new", range(30, 36)), 0.4, seed=2)
+    run(answers)
+    as_if_by_the_earlier_model()
+    _, (unit,) = run(answers | noisy(films("new", range(36, 54)), 0.4, seed=3, A=(shift_mm, 0)))
+    assert (signals(unit), unit["n_reference"], unit["n_since"]) == (expected, 24, 24)
+
+
+def test_the_upgrade_of_the_bundled_product_gets_a_note_and_no_alarm(accepted):
+    result = acceptance.evaluate(images="images", gt="gt.csv")
+    for film in result.images:
+        film.predicted_px = [(x + 3, y) for x, y in film.predicted_px]
+    Path("result.json").write_text(result.model_dump_json())
+    as_if_by_the_earlier_model()
+    films("images", range(30, 42))
+    assert run(None, images="images")[0] == 0
+    assert "repeat the acceptance test" in Path("out/monitor.json").read_text()
 
 
 def test_an_interrupted_run_keeps_what_it_had_read(accepted, monkeypatch):

@@ -20,6 +20,7 @@ from acceptance.scale.head_size import LISTED_SELLA_NASION_MM, sella_nasion_mm
 from models.common.arrays import Floats, Grey
 from models.common.extras import require_extra
 from models.common.files import atomic_path, write_text
+from models.landmarks import ALL_LANDMARKS
 from train.data.cases import Case
 from train.data.public import DataFolders
 
@@ -39,6 +40,18 @@ def aligned_shapes(tracings: Floats) -> Floats:
         aligned, _ = align(shapes, (mean - mean.mean()) / mean.std())
         mean = aligned.mean(0)
     return np.stack([aligned.real, aligned.imag], -1)
+
+
+def further_means(cases: Sequence[Case], mean: Floats) -> dict[str, list[float]]:
+    """Where the landmarks beyond the 19 lie in the `mean` head, by the cases that have them."""
+    heads = as_complex(np.stack([case.points_px("mean", len(ALL_LANDMARKS)) for case in cases]))
+    the_19, further = np.split(heads, [len(mean)], axis=1)
+    factors = align(the_19, as_complex(mean))[1][:, None]
+    places = np.nanmean((further - the_19.mean(1, keepdims=True)) / factors, axis=0).round(4)
+    return {
+        name: [z.real, z.imag]
+        for name, z in zip(ALL_LANDMARKS.further, places.tolist(), strict=True)
+    }
 
 
 def average_radiograph(cases: Sequence[Case]) -> tuple[Grey, Floats]:
@@ -72,6 +85,7 @@ def _write(data: DataFolders, out: Path | None) -> int:
     shape_model = {
         "credit": f"Computed from the training tracings of {_AARIZ} and {_ISBI}.",
         "mean": shapes.mean(0).round(5).tolist(),
+        "further": further_means(cases, shapes.mean(0)),
         "covariance": np.cov(shapes.reshape(len(shapes), -1).T).round(7).tolist(),
     }
     write_text(shape_path, json.dumps(shape_model) + "\n")

@@ -29,6 +29,8 @@ _DEFAULT_LIMITS = {"°": 2.0, "mm": 2.0, "%": 2.0, "": 0.02}
 _INCISOR_AXIS_LIMIT = 4.0
 """One millimetre of landmark error turns an incisor's axis by 2.8°."""
 
+_WORDS = ("below the norm", "within the norm", "above the norm")
+
 Norm = tuple[float, PositiveFloat | None]
 """The mean and its standard deviation."""
 _Norm = Annotated[Norm, BeforeValidator(lambda v: (v, None) if isinstance(v, int | float) else v)]
@@ -46,12 +48,16 @@ class _Entry(Strict):
     approximate: Text | None = None
     also: tuple[str, ...] = ()
     limit: PositiveFloat | None = None
+    words: tuple[Text, Text] | tuple[Text, Text, Text] = _WORDS
+    magnification: PositiveFloat = 1
 
 
 class _File(Strict):
     analysis_version: Literal[1] = 1
     name: Text = Field(min_length=1, max_length=60)
     note: Text = ""
+    norms_of: Text = ""
+    ages: tuple[float, float] | None = None
     measurements: dict[Annotated[Text, Field(min_length=1, max_length=60)], _Entry] = Field(
         min_length=1, max_length=200
     )
@@ -77,6 +83,15 @@ class Measure:
     """The stand-in point or plane that it uses."""
     also: tuple[str, ...] = ()
     """Other spellings."""
+    words: tuple[str, str, str] = _WORDS
+    """How a value reads below, within and above one SD of its norm."""
+    magnification: float = 1
+    """That of the films on which the norm of a length was measured."""
+
+    @property
+    def digits(self) -> int:
+        """The decimals with which its value is printed."""
+        return 1 if self.unit else 2
 
 
 @dataclass(frozen=True)
@@ -86,6 +101,10 @@ class Analysis:
     name: str
     note: str
     measures: tuple[Measure, ...]
+    norms_of: str = ""
+    """Whose norms they are and for whom, to follow "The norms are"."""
+    ages: tuple[float, float] | None = None
+    """The youngest and oldest age in years for which the norms are meant."""
 
 
 def read_analysis(path: Path) -> Analysis:
@@ -108,9 +127,11 @@ def read_analysis(path: Path) -> Analysis:
         on_incisor = entry.unit == "°" and {"UIA", "LIA"} & set(formula.landmarks)
         limit = entry.limit or (_INCISOR_AXIS_LIMIT if on_incisor else _DEFAULT_LIMITS[entry.unit])
         norms = ({"": entry.norm} if entry.norm else {}) | entry.norms
-        details = norms, entry.confirmed, entry.approximate, entry.also
+        low, *middle, high = entry.words
+        words = low, middle[0] if middle else _WORDS[1], high
+        details = norms, entry.confirmed, entry.approximate, entry.also, words, entry.magnification
         measures.append(Measure(label, label, file.name, entry.unit, formula, limit, *details))
-    return Analysis(file.name, file.note, tuple(measures))
+    return Analysis(file.name, file.note, tuple(measures), file.norms_of, file.ages)
 
 
 def _check_unit(formula: Formula, unit: str) -> None:

@@ -12,8 +12,10 @@ from acceptance.app.storage.films import StoredFilm
 from acceptance.app.storage.project import Project
 from acceptance.cohort.decoding import prepared_films
 from acceptance.cohort.shape import Pose
-from acceptance.predict.placing import Placed, measured, place_landmarks
-from acceptance.predict.sheet import RADIUS_CAVEAT, film_sheet
+from acceptance.predict.measuring import Placed, measured
+from acceptance.predict.naming import file_name_of
+from acceptance.predict.placing import place_landmarks
+from acceptance.predict.sheet import BY_A_MODEL, film_sheet
 from acceptance.report.document import Document
 from acceptance.report.overlays import CANVAS
 from acceptance.report.pdf import render_pdf
@@ -40,6 +42,8 @@ def begin(project: Project, film: StoredFilm) -> None:
         "radius": found.radius_px.tolist(),
         "check": found.check_by_eye.tolist(),
         "pose": placed.film.pose,
+        "pattern": None if found.error_pattern is None else found.error_pattern.tolist(),
+        "negative": found.is_negative,
     }
     project.analyses.begin(film, details, tracers)
 
@@ -55,7 +59,13 @@ def analysed(
     moved = np.array([points.get(name) != found["points"].get(name) for name in ALL_LANDMARKS])
     now = np.array([points.get(name) or (np.nan, np.nan) for name in ALL_LANDMARKS])
     prediction = Prediction(
-        now, np.array(found["radius"]), np.array(found["check"]) & ~moved, 0.0, ALL_LANDMARKS
+        now,
+        np.array(found["radius"]),
+        np.array(found["check"]) & ~moved,
+        0.0,
+        ALL_LANDMARKS,
+        np.array(found["pattern"]) if found.get("pattern") else None,
+        found.get("negative", False),
     )
     cohort, _ = alone(project, film)
     posed = replace(cohort.untraced[0], pose=Pose(*found["pose"]))
@@ -64,9 +74,12 @@ def analysed(
     return placed, np.array(ALL_LANDMARKS)[moved].tolist()
 
 
-def film_pdf(project: Project, film: StoredFilm, analysis: Analysis) -> bytes:
-    """One page with the film, its corrected points and the analysis's measurements."""
+def film_pdf(project: Project, film: StoredFilm, analysis: Analysis) -> tuple[bytes, str]:
+    """One page with the film, its corrected points and its measurements; and the file's name."""
     placed, corrected = analysed(project, film, analysis, picture=True)
-    blocks = film_sheet(placed, analysis, RADIUS_CAVEAT, corrected)
+    by_hand = f"A model placed these points. Then corrected by hand: {', '.join(corrected)}."
+    named = replace(placed, film=replace(placed.film, label=film.path))
+    blocks = film_sheet(named, analysis, by_hand if corrected else BY_A_MODEL)
     document = Document("Cephalometric analysis", blocks, "Points placed by the bundled model")
-    return render_pdf(reworded(document))
+    name = f"{file_name_of(placed.film, film.path)} {analysis.name}.pdf"
+    return render_pdf(reworded(document)), name

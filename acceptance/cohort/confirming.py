@@ -51,6 +51,15 @@ def with_poses_confirmed(films: Sequence[Film], reading: Reading, finder: HeadFi
     ]
 
 
+def off_their_heads(films: Sequence[Film], reading: Reading, finder: HeadFinder) -> set[Film]:
+    """Those whose tracing lies too far from the head in the picture to be of that very picture."""
+    return {
+        film
+        for film, (traced, seen) in _traced_and_seen(films, reading, finder).items()
+        if np.median(abs(traced - seen)) > _ON_THE_HEAD / 2 * seen.std()
+    }
+
+
 def with_traced_sizes(films: Sequence[Film], reading: Reading, finder: HeadFinder) -> list[Film]:
     """Give some films that a ruler speaks for the size of their tracing over that of their head.
 

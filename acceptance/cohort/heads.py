@@ -76,6 +76,10 @@ class HeadFinder:
         """Whether `find` has been asked about this film."""
         return film.key in self._seen
 
+    def seen_of(self, films: Sequence[Film]) -> list[FoundHead]:
+        """The heads that it has already found in these films."""
+        return [head for film in films if (head := self._seen.get(film.key))]
+
     def find(self, films: Sequence[Film], reading: Reading) -> dict[Film, FoundHead]:
         """The head in each film. Films that cannot be decoded are left out."""
         unseen = [film for film in films if film.key not in self._seen]

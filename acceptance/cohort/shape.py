@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import combinations
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from models.common.arrays import Array, Floats
-from models.landmarks import INDEX, LANDMARKS
+from models.landmarks import INDEX, LANDMARKS, LandmarkSet
 
 SHAPE_PATH = Path(__file__).with_name("shape.json")
 _MIN_POINTS = 4
@@ -22,7 +22,11 @@ _MAX_DISTANCE = 0.3
 _TRACING_NOISE = 0.03
 """About 1.5 mm, so that no tracer's habit looks impossible."""
 _EXCHANGE_GAIN = 40.0
-_UNUSUAL_PER_POINT = 8.0
+_UNUSUAL_PER_POINT, _MEASURABLE_PER_POINT = 8.0, 5.0
+"""Limits on the squared Mahalanobis distance, over the number of points."""
+_MOST_OUT_OF_PLACE = 4
+_MAX_FURTHER = 0.4
+"""About 18 mm."""
 
 
 class Pose(NamedTuple):
@@ -55,9 +59,14 @@ class Shape:
 
 
 @cache
+def _stored() -> Any:
+    return json.loads(SHAPE_PATH.read_text(encoding="utf-8"))
+
+
+@cache
 def shape_model() -> tuple[Array, Floats]:
     """The mean as 19 complex numbers, and the covariance of (x1, y1, x2, ...)."""
-    stored = json.loads(SHAPE_PATH.read_text(encoding="utf-8"))
+    stored = _stored()
     return as_complex(np.array(stored["mean"])), np.array(stored["covariance"])
 
 
@@ -81,7 +90,36 @@ def _precision(present: tuple[int, ...]) -> Floats:
     )
 
 
-def examine(points_mm: Floats) -> Shape:
+def out_of_place(points_mm: Floats, landmarks: LandmarkSet = LANDMARKS) -> list[str] | None:
+    """The landmarks without which the rest make a head; None if a few are not enough."""
+    rest, wild = points_mm[: len(LANDMARKS)].copy(), list[str]()
+    while len(wild) <= _MOST_OUT_OF_PLACE:
+        shape = examine(rest, _MEASURABLE_PER_POINT)
+        if not (names := shape.exchanged or ((shape.unusual,) if shape.unusual else ())):
+            return wild + _further_out_of_place(rest, points_mm, landmarks, shape.pose)
+        wild += names
+        rest[[INDEX[name] for name in names]] = np.nan
+    return None
+
+
+def _further_out_of_place(
+    the_19: Floats, points_mm: Floats, landmarks: LandmarkSet, pose: Pose | None
+) -> list[str]:
+    """Those beyond the 19 that lie far from where they do in the mean head."""
+    if pose is None:
+        return []
+    points, placed = as_complex(points_mm), np.isfinite(the_19).all(-1)
+    points = -points.conj() if pose.faces_left else points
+    own, mean = points[: len(LANDMARKS)][placed], shape_model()[0][placed]
+    aligned = (points - own.mean()) / align(own, mean)[1] + mean.mean()
+    return [
+        name
+        for name, (x, y) in _stored()["further"].items()
+        if (row := landmarks.position(name)) and abs(aligned[row] - complex(x, y)) > _MAX_FURTHER
+    ]
+
+
+def examine(points_mm: Floats, limit_per_point: float = _UNUSUAL_PER_POINT) -> Shape:
     """How the points (19, 2) lie, and whether they make a plausible head as labelled."""
     present = np.flatnonzero(np.isfinite(points_mm).all(-1))
     if len(present) < _MIN_POINTS:
@@ -97,7 +135,7 @@ def examine(points_mm: Floats) -> Shape:
     residuals = np.ascontiguousarray(aligned - mean).view(np.float64)
     distances = ((residuals @ _precision(tuple(present.tolist()))) * residuals).sum(-1)
     mirrored, best = np.unravel_index(distances.argmin(), distances.shape)
-    plausible = _UNUSUAL_PER_POINT * len(present)
+    plausible = limit_per_point * len(present)
     exchanged = None
     if (
         distances[:, 0].min() - distances[mirrored, best] > _EXCHANGE_GAIN

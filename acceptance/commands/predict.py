@@ -1,10 +1,15 @@
-"""Place landmarks on untraced cephalograms, and give their measurements or a film's analysis."""
+"""Place landmarks on cephalograms or take a tracing's, and give measurements or an analysis."""
 
 import argparse
 from collections.abc import Sequence
 from pathlib import Path
 
-from acceptance.commands.flags import add_analysis_flag, add_image_flags, settings_from
+from acceptance.commands.flags import (
+    add_analysis_flag,
+    add_image_flags,
+    add_tracing_flags,
+    settings_from,
+)
 from acceptance.commands.running import progress_bar, run_command, say
 from acceptance.report.outputs import check_file_target, check_targets, claimed
 from models.common.errors import InputError
@@ -19,6 +24,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--model", metavar="FILE", help="ONNX file or Core ML package (default: the bundled model)")
     add("--model-card", metavar="FILE", help="describes someone else's model")
     add("--images", type=Path, required=True, metavar="DIR|FILE")
+    add(
+        "--gt",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="analyse these tracings instead",
+    )
     add(
         "--out",
         type=Path,
@@ -49,10 +62,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     add("--provider", metavar="NAME", help="onnxruntime execution provider (default: CPU)")
     add("--overwrite", action="store_true")
     add_image_flags(parser)
+    add_tracing_flags(parser)
     arguments = parser.parse_args(argv)
 
     if not (target := arguments.out or arguments.report or arguments.dicom_out):
         parser.error("give --out FILE for tables, --report FILE.pdf or --dicom-out DIR")
+
+    if arguments.gt and (arguments.model or arguments.adaptation or arguments.dicom_out):
+        parser.error("--model, --adaptation and --dicom-out are for a model's points, not for --gt")
 
     def run() -> int:
         if arguments.dicom_out:
@@ -75,7 +92,9 @@ def _check_targets(arguments: argparse.Namespace) -> None:
         arguments.model_card,
         arguments.images,
         arguments.adaptation,
+        arguments.landmark_names,
         *arguments.analysis,
+        *arguments.gt,
     ]
     if report and (report.suffix.lower() != ".pdf" or report == out):
         raise InputError(report, "is not a name for the PDF alone", "Give one such as film.pdf.")
@@ -96,28 +115,36 @@ def _check_targets(arguments: argparse.Namespace) -> None:
 def _run(arguments: argparse.Namespace) -> int:
     from acceptance.images.pool import WORKERS
     from acceptance.predict.job import Outputs, PredictJob
+    from acceptance.predict.sheet import uncertainty_note
     from models.model import load_model
 
     out, report, dicom = arguments.out, arguments.report, arguments.dicom_out
     outputs = Outputs(out, out and _table_path(out), report, arguments.overlays, dicom)
-    model = load_model(arguments.model, arguments.model_card, arguments.provider, callers=WORKERS)
-    job = PredictJob(model, settings_from(arguments), outputs)
-    with progress_bar("Placing landmarks") as progress:
-        job.place(arguments.images, progress, all_landmarks=arguments.landmarks == "all")
+    job = PredictJob(settings_from(arguments), outputs, all_landmarks=arguments.landmarks == "all")
+    model = None
+    with progress_bar("Reading films" if arguments.gt else "Placing landmarks") as progress:
+        if arguments.gt:
+            job.measure(arguments.gt, arguments.images, progress)
+        else:
+            card, provider = arguments.model_card, arguments.provider
+            model = load_model(arguments.model, card, provider, callers=WORKERS)
+            job.place(model, arguments.images, progress)
     for remark in job.remarks:
         say(remark)
     if not job.films or (dicom and not job.n_in_dicom):
         use = "DICOM results could be made for" if job.films else "could be used"
         raise InputError(arguments.images, f"holds no film that {use}", "See the reasons above.")
     job.write()
-    unmarked = "This model gives no confidence, so no point or film is marked for checking."
-    say(job.radius_note or unmarked)
+    if model:
+        unmarked = "This model gives no confidence, so only points that make no head are marked."
+        say(uncertainty_note(job.films[0].prediction, adapted=job.is_adapted) or unmarked)
     if dicom:
         films = count(job.n_in_dicom, "film")
         say(f"The DICOM results of {films} name the patients, as the films do.")
     written = ", ".join(str(path) for path in (out, outputs.measurements, report, dicom) if path)
     films = count(len(job.films), "film")
-    say(f"Placed landmarks on {films} with {model.runtime.provider}: {written}")
+    done = f"Placed landmarks on {films} with {model.runtime.provider}" if model else None
+    say(f"{done or f'Measured the tracings of {films}'}: {written}")
     return 0
 
 

@@ -1,27 +1,33 @@
-"""One run of ceph-predict: from a model and films to the files that were asked for."""
+"""One run of ceph-predict: from films and a model or tracings to the files that were asked for."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-from acceptance.adaptation.offsets import read_adaptation
+from acceptance.adaptation.offsets import LEARN_AGAIN, read_adaptation
 from acceptance.analyses.definitions import choose_analyses, measures_of, standard_analyses
 from acceptance.cohort.building import build_cohort
 from acceptance.cohort.decoding import Progress
 from acceptance.cohort.heads import HeadFinder
+from acceptance.cohort.matching import read_points
 from acceptance.predict import sheet
-from acceptance.predict.placing import Placed, landmarks_for, place_landmarks
+from acceptance.predict.measuring import Placed
+from acceptance.predict.placing import landmarks_for, place_landmarks, take_tracings
 from acceptance.predict.tables import write_measurements, write_overlay, write_points
 from acceptance.products.model import ModelProduct
 from acceptance.report.document import Block, Document
 from acceptance.report.overlays import CANVAS
 from acceptance.report.pdf import render_pdf
+from acceptance.result import Skipped
 from acceptance.scale.wording import how_known
 from acceptance.settings import Settings
+from acceptance.tracings.frames import Side
 from models.common.errors import InputError
 from models.common.files import atomic_path, sha256_of
-from models.common.text import count, printable, some
+from models.common.text import count, joined, printable, some
+from models.landmarks import LandmarkSet
 from models.model import REFERENCE_PATH, Model
 
 _MOST_PAGES, _TITLE = 500, "Cephalometric analysis"
@@ -44,50 +50,71 @@ class Outputs:
 
 
 class PredictJob:
-    """Places the landmarks on each film in turn, and gathers what there is to write and to say."""
+    """Takes each film in turn, and gathers what there is to write and to say."""
 
-    def __init__(self, model: Model, settings: Settings, outputs: Outputs) -> None:
-        self._model, self._settings, self._outputs = model, settings, outputs
+    def __init__(self, settings: Settings, outputs: Outputs, *, all_landmarks: bool) -> None:
+        self._settings, self._outputs, self._all_landmarks = settings, outputs, all_landmarks
         usual = ["Steiner"] if outputs.has_sheets else []
         self._analyses = choose_analyses(settings.analysis or usual)
         self._asked = list(measures_of(self._analyses).values())
-        self._name, self._adaptation = model.path.name, None
-        if settings.adaptation:
-            self._adaptation = read_adaptation(path := Path(settings.adaptation))
-            self._adaptation.check_made_for(ModelProduct(model).identity, path)
-            self._name += f" with the adaptation {path.name}"
-        self.radius_note = None
-        if model.card.confidence:
-            self.radius_note = sheet.RADIUS_ADAPTED if self._adaptation else sheet.RADIUS_CAVEAT
+        self._measures = list(measures_of([standard_analyses()[0], *self._analyses]).values())
+        self._picture = CANVAS if outputs.overlays or outputs.has_sheets else None
+        self._model: Model | None = None
+        self._source, self._placed_by, self.is_adapted = "", sheet.BY_A_MODEL, False
         self.films: list[Placed] = []
         self.remarks: list[str] = []
         self.n_in_dicom = 0
         self._pages: list[Block] = []
 
-    def place(self, images: Path, progress: Progress, *, all_landmarks: bool) -> None:
-        """Go through the films, writing each one's overlay and DICOM results on the way."""
-        model, outputs = self._model, self._outputs
-        measures = list(measures_of([standard_analyses()[0], *self._analyses]).values())
-        landmarks = landmarks_for(model, measures, everything=all_landmarks)
-        finder = HeadFinder(progress, model if model.path == REFERENCE_PATH else None)
-        reading = self._settings.reading()
-        # The pages are counted first, since reading the rulers takes long.
-        n_films = len(build_cohort(images, (), reading).untraced) if outputs.report else 0
-        if outputs.report and n_films * len(self._analyses) > _MOST_PAGES:
-            remedy = "Give fewer films, or --out for a table."
-            raise InputError(outputs.report, f"would have over {_MOST_PAGES} pages", remedy)
+    def place(self, model: Model, images: Path, progress: Progress) -> None:
+        """Let the model place the points, writing overlays and DICOM results on the way."""
+        self._model, self._source, adaptation = model, model.path.name, None
+        if self._settings.adaptation:
+            path, product = Path(self._settings.adaptation), ModelProduct(model).identity
+            adaptation = read_adaptation(path).for_product(product, path)
+            self._source += f" with the adaptation {path.name}"
+            self.is_adapted = bool(adaptation.radius_factor)
+            self.remarks += [LEARN_AGAIN] if adaptation.predates(product) else []
+        landmarks = landmarks_for(model.landmarks, self._measures, everything=self._all_landmarks)
+        bundled = model if model.path == REFERENCE_PATH else None
+        finder = HeadFinder(progress, bundled)
+        reading = replace(self._settings.reading(), apply_exif=True)
+        if self._outputs.report:  # counted first, since reading the rulers takes long
+            self._check_length(len(build_cohort(images, (), reading).untraced))
         cohort = build_cohort(images, (), reading, finder=finder, search=list)
-        picture = CANVAS if outputs.overlays or outputs.has_sheets else None
-        for item in place_landmarks(
-            model,
-            cohort,
-            measures,
-            landmarks,
-            self._adaptation,
-            picture,
-            progress,
-            finder if model.path == REFERENCE_PATH else None,
-        ):
+        films = place_landmarks(
+            model, cohort, self._measures, landmarks, adaptation, self._picture, progress, finder
+        )
+        self._take_all(films, landmarks)
+
+    def measure(self, gt: Sequence[Path], images: Path, progress: Progress) -> None:
+        """Take the points from tracings, which are read as an acceptance test reads them."""
+        self._source = joined([path.name for path in gt])
+        self._placed_by = f"These points are from {self._source}. Several tracers' are averaged."
+        reading = self._settings.reading()
+        reading = replace(reading, angles_suffice=reading.frame.units not in ("mm", "slicer"))
+        files = [read_points(path, Side.GT, reading) for path in gt]
+        finder = HeadFinder(progress)
+        cohort = build_cohort(images, files, reading, finder=finder, progress=progress)
+        self._check_length(sum(not film.unscored for film in cohort.films))
+        if loose := sum(file.n_matched_loosely for file in cohort.files):
+            self.remarks.append(
+                f"{count(loose, 'tracing')} matched a film only by its stem, under another ending"
+                " or folder. Check that each is that patient's."
+            )
+        landmarks = landmarks_for(cohort.landmarks, self._measures, everything=self._all_landmarks)
+        films = take_tracings(cohort, finder, self._measures, landmarks, self._picture, progress)
+        self._take_all(films, landmarks)
+        if cohort.untraced:
+            self.remarks.append(f"Left out: {count(len(cohort.untraced), 'film')} with no tracing.")
+
+    def _check_length(self, n_films: int) -> None:
+        if self._outputs.report and n_films * len(self._analyses) > _MOST_PAGES:
+            remedy = "Give fewer films, or --out for a table."
+            raise InputError(self._outputs.report, f"would have over {_MOST_PAGES} pages", remedy)
+
+    def _take_all(self, films: Iterable[Placed | Skipped], landmarks: LandmarkSet) -> None:
+        for item in films:
             if isinstance(item, Placed):
                 self._take(item)
             else:
@@ -98,12 +125,14 @@ class PredictJob:
                 f" {some(unscaled, 3)}. Give --spacing."
             )
         scales = [p.film.scale for p in self.films if p.film.scale and p.has_lengths]
-        if reading.read_rulers and any(scale.ruler_mm is None for scale in scales):
+        if self._settings.scale == "ruler" and any(scale.ruler_mm is None for scale in scales):
             self.remarks.append(f"Lengths are only as good as the pixel size: {how_known(scales)}.")
-        needed = {name for measure in measures for name in measure.formula.landmarks}
-        if lacking := sorted(name for name in needed if landmarks.position(name) is None):
+        needed = {name for measure in self._measures for name in measure.formula.landmarks}
+        lacking = sorted(name for name in needed if landmarks.position(name) is None)
+        if lacking and self.films:
             self.remarks.append(
-                f"The model does not give {some(lacking, 12)}, so some measurements are left empty."
+                f"The {'model' if self._model else 'tracing'} does not give {some(lacking, 12)}, so"
+                " some measurements are left empty."
             )
 
     def _take(self, placed: Placed) -> None:
@@ -111,7 +140,7 @@ class PredictJob:
         if outputs.overlays:
             write_overlay(placed, outputs.overlays)
         for analysis in self._analyses if outputs.has_sheets else ():
-            sheets += sheet.film_sheet(placed, analysis, self.radius_note)
+            sheets += sheet.film_sheet(placed, analysis, self._placed_by, adapted=self.is_adapted)
         if outputs.report:
             self._pages += sheets
         if outputs.dicom:
@@ -124,7 +153,7 @@ class PredictJob:
         from acceptance.predict.dicom.study import Algorithm
         from acceptance.predict.dicom.writing import write_results
 
-        algorithm, document = Algorithm(self._name, self._digest), self._document(sheets)
+        algorithm, document = Algorithm(self._source, self._digest), self._document(sheets)
         window = self._settings.ignore_window
         why_not = write_results(
             placed, self._asked, document, algorithm, folder, ignore_window=window
@@ -136,12 +165,11 @@ class PredictJob:
 
     @cached_property
     def _digest(self) -> str:
+        assert self._model, "only a model's points become DICOM results"
         return sha256_of(self._model.path)[:12]
 
     def _document(self, blocks: list[Block]) -> Document:
-        return Document(
-            _TITLE, blocks, printable(f"Points placed by {self._name} · {date.today()}")
-        )
+        return Document(_TITLE, blocks, printable(f"Points from {self._source} · {date.today()}"))
 
     def write(self) -> None:
         """Write the files that cover every film: the PDF and the two tables."""
@@ -150,6 +178,6 @@ class PredictJob:
             with atomic_path(outputs.report) as staged:
                 staged.write_bytes(render_pdf(self._document(self._pages)))
         if outputs.points and outputs.measurements:
-            provider = self._model.runtime.provider
+            provider = self._model.runtime.provider if self._model else ""
             write_measurements(self.films, self._asked, provider, outputs.measurements)
             write_points(self.films, outputs.points)

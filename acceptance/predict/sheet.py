@@ -5,7 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from acceptance.analyses.definitions import NORMS_CAVEAT, Analysis, Measure
-from acceptance.predict.placing import Placed
+from acceptance.predict.measuring import Placed
+from acceptance.predict.naming import heading_of
+from acceptance.predict.norms import in_words, norms_for, whose_norms
 from acceptance.predict.tables import labels_of
 from acceptance.report.document import (
     Block,
@@ -24,54 +26,79 @@ from acceptance.scale.settling import BY_RULER
 from models.common.arrays import Floats
 from models.common.text import joined, printable
 from models.landmarks import LandmarkSet, identity
+from models.model import Prediction
 
-RADIUS_CAVEAT = (
-    "The 90 % radius was calibrated on the tracers that the model learned from. When another team"
-    " traces, it holds only about seven points in ten; an adaptation calibrates it for yours."
+HEADINGS = (
+    "Measurement",
+    "Value",
+    "Uncertainty (90 %)",
+    "Norm ± SD",
+    "Deviation",
+    "In SDs",
+    "Reading",
 )
-RADIUS_ADAPTED = (
-    "The 90 % radius is calibrated on the tracings that the adaptation was learned from."
+BY_A_MODEL = (
+    "A model placed these points, and nobody has checked them. Check each on the film; a question"
+    " mark shows where it is unsure."
 )
-HEADINGS = ("Measurement", "Value", "Uncertainty (90 %)", "Norm ± SD", "Deviation", "In SDs")
 _SIDE_PX, _OVERSHOOT_PX = 900, 54
 
 
+def uncertainty_note(found: Prediction, *, adapted: bool = False) -> str | None:
+    """Say what the radii and the uncertainties allow for; None for points that have none."""
+    if found.radius_px is None:
+        return None
+    together = "as if their errors were independent"
+    radius = (
+        "was calibrated on the tracers that the model learned from, and holds fewer of another"
+        " team's points; an adaptation calibrates it for yours"
+    )
+    if found.error_pattern is not None:
+        together = "allowing for errors that move together"
+        radius = "allows for the differences between tracers; an adaptation narrows it to yours"
+    if adapted:
+        radius = "is calibrated on the tracings that the adaptation was learned from"
+    return (
+        f"The uncertainty follows from each point's 90 % radius, {together}. The radius {radius}."
+    )
+
+
 def film_sheet(
-    placed: Placed, analysis: Analysis, radius_note: str | None, corrected: Sequence[str] = ()
+    placed: Placed, analysis: Analysis, placed_by: str = BY_A_MODEL, *, adapted: bool = False
 ) -> list[Block]:
-    """Lay out one film's analysis. `corrected` names the landmarks that a person has moved."""
-    blocks: list[Block] = [Heading(f"{printable(placed.film.label)}: {analysis.name}", 3)]
+    """Lay out one film's analysis. `placed_by` is a sentence on where its points come from."""
+    blocks: list[Block] = [Heading(f"{heading_of(placed.film)}: {analysis.name}", 3)]
     if placed.lateral is False:
         return [*blocks, Bullets(list(map(printable, placed.remarks))), EndOfSheet()]
-    standing_in: dict[str, list[str]] = {}
-    for measure in analysis.measures:
-        if measure.approximate:
-            standing_in.setdefault(measure.approximate, []).append(measure.label)
-    checked = (
-        f"A model placed these points, and {joined(list(corrected))} were then corrected by hand."
-        if corrected
-        else "A model placed these points, and nobody has checked them. Check each on the film; a"
-        " question mark shows where it is unsure."
-    )
-    notes = [
-        scale_note(placed),
-        *(f"* Approximate for {joined(names)}: {why}." for why, names in standing_in.items()),
-        None if all(m.confirmed for m in analysis.measures) else "† This norm is not confirmed.",
-        analysis.note,
-        NORMS_CAVEAT,
-        radius_note
-        and "The uncertainty follows from each point's 90 % radius, as if their errors were"
-        f" independent. {radius_note}",
-        DISCLAIMER,
-    ]
+    first = [placed_by, *cautions(placed, analysis.measures), scale_note(placed)]
     return [
         *blocks,
         _picture(placed, analysis.measures),
         Table(HEADINGS, [measurement_row(placed, measure) for measure in analysis.measures]),
-        Bullets([checked, *map(printable, cautions(placed, analysis.measures))]),
-        Paragraph(" ".join(filter(None, notes)), small=True),
+        Bullets([*map(printable, first), whose_norms(analysis, placed.film)]),
+        Paragraph(f"{small_print(placed, analysis, adapted=adapted)} {DISCLAIMER}", small=True),
         EndOfSheet(),
     ]
+
+
+def small_print(placed: Placed, analysis: Analysis, *, adapted: bool = False) -> str:
+    """Explain the table's marks, and the limits of its norms and uncertainties."""
+    standing_in: dict[str, list[str]] = {}
+    for measure in analysis.measures:
+        if measure.approximate:
+            standing_in.setdefault(measure.approximate, []).append(measure.label)
+    notes = [
+        *(f"* Approximate for {joined(names)}: {why}." for why, names in standing_in.items()),
+        None if all(m.confirmed for m in analysis.measures) else "† This norm is not confirmed.",
+        "A reading sets the value against one SD of its norm, and is no diagnosis.",
+        analysis.note,
+        "Its norms are of magnified films, so a length at life size is read as enlarged."
+        if any(m.magnification != 1 for m in analysis.measures)
+        else None,
+        NORMS_CAVEAT,
+        uncertainty_note(placed.prediction, adapted=adapted),
+    ]
+    return " ".join(filter(None, notes))
 
 
 def scale_note(placed: Placed) -> str:
@@ -99,7 +126,7 @@ def cautions(placed: Placed, measures: Sequence[Measure]) -> list[str]:
     }
     needed = {name for measure in measures for name in measure.formula.landmarks}
     lacking = sorted(name for name in needed if identity(name) not in given)
-    missing = f"The model gives no {joined(lacking)}, so some measurements are left out."
+    missing = f"There is no point for {joined(lacking)}, so some measurements are left out."
     return [*placed.remarks, missing] if lacking else list(placed.remarks)
 
 
@@ -112,25 +139,32 @@ def lines_of(points: Floats, landmarks: LandmarkSet, measures: Sequence[Measure]
 
 
 def measurement_row(placed: Placed, measure: Measure) -> list[str | Cell]:
-    """Format a measurement's value, uncertainty and norms as the cells under HEADINGS."""
-    digits = 1 if measure.unit else 2
-    norms = "; ".join(
+    """Format a measurement's value, uncertainty, norms and reading as the cells under HEADINGS."""
+    digits, norms = measure.digits, norms_for(measure, placed.film)
+    shown = "; ".join(
         f"{group} {mean:g}{f' ± {deviation:g}' if deviation else ''}".strip()
-        for group, (mean, deviation) in measure.norms.items()
+        for group, (mean, deviation) in norms.items()
     )
     name = f"{measure.label} ({measure.unit or 'ratio'}){'*' if measure.approximate else ''}"
-    norms = (norms or "-") + ("" if measure.confirmed else "†")
+    shown = (shown or "-") + ("" if measure.confirmed else "†")
     if not (found := placed.measurements.get(measure.name)):
-        return [name, "-", "-", norms, "-", "-"]
-    apart = [(found.deviation_from(mean), deviation) for mean, deviation in measure.norms.values()]
+        return [name, "-", "-", shown, "-", "-", "-"]
+    apart = [(found.deviation_from(mean), deviation) for mean, deviation in norms.values()]
     in_deviations = [by / deviation for by, deviation in apart if deviation]
+    life_size = bool(placed.film.scale and placed.film.scale.life_size)
+    value = number(found.value, digits)
+    reading = in_words(found, measure, norms, life_size=life_size) or "-"
+    if found.to_check:
+        check = f"check {joined(list(found.to_check))}"
+        value, reading = f"{value}?", f"{reading}; {check}".removeprefix("-; ")
     return [
         name,
-        Cell(number(found.value, digits), bold=True),
+        Cell(value, bold=True),
         f"± {number(found.uncertainty, digits)}" if found.uncertainty else "-",
-        norms,
+        shown,
         "; ".join(number(by, digits, signed=True) for by, _ in apart) or "-",
         "; ".join(number(by, 1, signed=True) for by in in_deviations) or "-",
+        reading,
     ]
 
 

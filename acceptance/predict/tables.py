@@ -7,7 +7,7 @@ import numpy as np
 
 from acceptance.analyses.definitions import Measure
 from acceptance.analyses.measurements import MEASUREMENTS
-from acceptance.predict.placing import Placed
+from acceptance.predict.measuring import Placed
 from acceptance.report.overlays import draw
 from acceptance.report.spreadsheets import Row, csv_text
 from models.common.files import atomic_path, write_text
@@ -57,7 +57,10 @@ def write_points(films: Sequence[Placed], path: Path) -> None:
 def write_measurements(
     films: Sequence[Placed], further: Sequence[Measure], provider: str, path: Path
 ) -> None:
-    """Write a CSV row for each film: ISBI's eight by name, then `further` as "name (mm)"."""
+    """Write a CSV row for each film: ISBI's eight by name, then `further` as "name (mm)".
+
+    The last column names the measurements that rest on a point which is marked to check.
+    """
 
     def value(placed: Placed, name: str) -> float | None:
         found = placed.measurements.get(name)
@@ -73,6 +76,7 @@ def write_measurements(
             "provider": provider,
             **{f"{m.name} ({m.unit or 'ratio'})": value(placed, m.name) for m in further},
             "spacing_mm": placed.film.spacing_xy_mm[0] if placed.has_lengths else None,
+            "check": "; ".join(n for n, found in placed.measurements.items() if found.to_check),
         }
         for placed in films
     ]

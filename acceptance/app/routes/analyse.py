@@ -1,11 +1,9 @@
 """Analysing one film."""
 
-from pathlib import PurePath
-
 import numpy as np
 from fastapi import APIRouter, Request, Response
 
-from acceptance.analyses.definitions import NORMS_CAVEAT, Analysis, standard_analyses
+from acceptance.analyses.definitions import Analysis, standard_analyses
 from acceptance.app import analysing
 from acceptance.app.pictures import view_of
 from acceptance.app.remedies import in_app_words
@@ -14,7 +12,8 @@ from acceptance.app.routes.trace import Change
 from acceptance.app.storage.films import StoredFilm
 from acceptance.app.storage.project import Project
 from acceptance.app.tracing import check_points
-from acceptance.predict.sheet import HEADINGS, RADIUS_CAVEAT, measurement_row, scale_note
+from acceptance.predict.norms import whose_norms
+from acceptance.predict.sheet import HEADINGS, measurement_row, scale_note, small_print
 from acceptance.report.document import Table
 from models.common.errors import CephError
 
@@ -45,6 +44,8 @@ def _figures(project: Project, film: StoredFilm, analysis: Analysis) -> dict[str
         ],
         "remarks": list(map(in_app_words, placed.remarks)),
         "scale": scale_note(placed),
+        "unsure": np.array(found.landmarks)[placed.check_by_eye].tolist(),
+        "notes": f"{whose_norms(analysis, placed.film)} {small_print(placed, analysis)}",
     }
 
 
@@ -73,22 +74,15 @@ def film_page(request: Request, here: Here, number: int, analysis: str = "Steine
         "analysis": chosen.name,
         "revision": stored.revision,
         "points": stored.points,
+        "found": stored.found["points"],
         **_figures(project, film, chosen),
     }
-    notes = [
-        chosen.note,
-        "* Approximate. † The norm is not confirmed.",
-        NORMS_CAVEAT,
-        RADIUS_CAVEAT,
-    ]
     return page(
         request,
         "analyse",
         film=film,
         chosen=chosen,
         analyses=standard_analyses(),
-        headings=HEADINGS,
-        notes=notes,
         data=data,
     )
 
@@ -112,5 +106,5 @@ def correct(here: Here, number: int, analysis: str, change: Change) -> dict[str,
 def report(here: Here, number: int, analysis: str) -> Response:
     """The film's analysis as a PDF."""
     film = here.project.films.get(number)
-    pdf = analysing.film_pdf(here.project, film, _analysis(analysis))
-    return download(pdf, "application/pdf", f"{PurePath(film.path).stem} {analysis}.pdf")
+    pdf, name = analysing.film_pdf(here.project, film, _analysis(analysis))
+    return download(pdf, "application/pdf", name)

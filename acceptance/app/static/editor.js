@@ -8,6 +8,8 @@ import { BLUE, isShortcut, ORANGE, Viewer } from "./viewer.js";
 /** @type {Record<string, Point>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
+const MOST_REMEMBERED = 200;
+
 export class Editor {
   viewer = new Viewer();
   saver = new Saver();
@@ -18,6 +20,8 @@ export class Editor {
   frozen = false;
   /** The point that the arrows move. */
   selected = "";
+  /** @type {string[]} The points whose labels get a question mark. */
+  unsure = [];
   /** @type {(name: string) => void} Called with the landmark that changed. */
   onChange = () => {};
   /** @type {(answer: any) => void} */
@@ -32,8 +36,8 @@ export class Editor {
   constructor() {
     this.viewer.onDrag = (name, at, ended) =>
       ended ? this.set(name, at) : this.draw({ ...this.points, [name]: at });
-    // A download is made from what the server has, so that must be everything.
-    for (const link of document.querySelectorAll("a[href*='.pdf']"))
+    // Such a link leads to what the server has, so that must be everything.
+    for (const link of document.querySelectorAll("a[data-saves]"))
       link.addEventListener("click", async (event) => {
         event.preventDefault();
         if (await this.saver.flush()) location.assign(link.getAttribute("href") ?? "");
@@ -50,6 +54,17 @@ export class Editor {
     this.draw();
   }
 
+  /** Keep undo and redo when the tab opens these points again. @param {string} key */
+  rememberAs(key) {
+    const [points, done, undone] = JSON.parse(sessionStorage.getItem(key) ?? "[]");
+    if (JSON.stringify(points) === JSON.stringify(this.points))
+      [this.#done, this.#undone] = [done, undone];
+    addEventListener("pagehide", () => {
+      const steps = [this.#done, this.#undone].map((stack) => stack.slice(-MOST_REMEMBERED));
+      sessionStorage.setItem(key, JSON.stringify([this.points, ...steps]));
+    });
+  }
+
   /** @param {string} name @param {Point | null} at */
   set(name, at) {
     if (this.frozen) return this.draw();
@@ -59,8 +74,9 @@ export class Editor {
   }
 
   draw(points = this.points) {
+    const label = (/** @type {string} */ name) => (this.unsure.includes(name) ? `${name}?` : name);
     this.viewer.marks = Object.entries(points).flatMap(([name, at]) =>
-      at ? [{ at, name, label: name, colour: name === this.selected ? ORANGE : BLUE }] : [],
+      at ? [{ at, name, label: label(name), colour: name === this.selected ? ORANGE : BLUE }] : [],
     );
     this.viewer.draw();
   }

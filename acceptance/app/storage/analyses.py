@@ -17,7 +17,8 @@ class StoredAnalysis(NamedTuple):
     revision: int
     points: Points
     found: dict[str, Any]
-    """The model's `points`, their `radius`, which ones to `check`, and the head's `pose`."""
+    """The model's `points`, their `radius`, which ones to `check`, and the head's `pose`. It may
+    also hold their errors' `pattern`, and whether the film is a `negative`."""
 
 
 class AnalysisTable(StoredTable):

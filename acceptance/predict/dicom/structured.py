@@ -21,9 +21,10 @@ from acceptance.predict.dicom.study import (
     private_code,
     stand_in,
 )
-from acceptance.predict.placing import Placed
+from acceptance.predict.measuring import Placed, Value
 from acceptance.predict.sheet import cautions, scale_note
 from acceptance.report.record import DISCLAIMER
+from models.common.text import joined
 from models.landmarks import full_name
 
 _UNITS = {
@@ -47,11 +48,7 @@ def measurement_report(
         finding_type=analysis_code(),
         algorithm_id=made_by,
         measurements=[
-            sr.Measurement(
-                private_code(f"M.{measure.name}", measure.name),
-                round(found.value, 3),
-                _UNITS[measure.unit],
-            )
+            _measurement(measure, found)
             for measure in measures
             if (found := placed.measurements.get(measure.name))
         ],
@@ -76,6 +73,19 @@ def measurement_report(
     )
 
 
+def _measurement(measure: Measure, found: Value) -> sr.Measurement:
+    name = private_code(f"M.{measure.name}", measure.name)
+    measurement = sr.Measurement(name, round(found.value, 3), _UNITS[measure.unit])
+    if found.to_check:
+        comment = sr.TextContentItem(codes.DCM.Comment, _to_check(measure, found), "HAS PROPERTIES")
+        measurement[0].ContentSequence = sr.ContentSequence([comment])
+    return measurement
+
+
+def _to_check(measure: Measure, found: Value) -> str:
+    return plain(f"Check {measure.name}: the model is unsure of {joined(list(found.to_check))}.")
+
+
 def _landmarks(
     film: Dataset, placed: Placed, made_by: sr.AlgorithmIdentification
 ) -> Iterator[sr.PlanarROIMeasurementsAndQualitativeEvaluations]:
@@ -95,5 +105,8 @@ def _comments(placed: Placed, measures: Sequence[Measure]) -> Iterator[str]:
     yield scale_note(placed)
     yield from cautions(placed, measures)
     for measure in measures:
-        if measure.approximate and measure.name in placed.measurements:
+        found = placed.measurements.get(measure.name)
+        if found and found.to_check:  # here too, since some viewers show no item's properties
+            yield _to_check(measure, found)
+        if found and measure.approximate:
             yield f"{measure.name} is approximate: {measure.approximate}."

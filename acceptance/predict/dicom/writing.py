@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import highdicom as hd
@@ -20,7 +19,7 @@ from acceptance.predict.dicom.study import (
     join_study,
     new_series,
 )
-from acceptance.predict.placing import Placed
+from acceptance.predict.measuring import Placed
 from acceptance.report.document import Document
 from acceptance.report.outputs import swap_in
 from acceptance.report.pdf import render_pdf
@@ -45,7 +44,7 @@ def write_results(
     target = folder / placed.film.key
     with warnings.catch_warnings(), staging_folder(target.parent) as staged:
         warnings.simplefilter("ignore")  # pydicom's quote the values of tags
-        film = open_dataset(placed.film.header.path, pixels=True)
+        film = open_dataset(placed.film.header.path, pixels=True, unclosed=True)
         if lacking := [keyword for keyword in REFERENCE_TAGS if not text_of(film, keyword)]:
             return f"has no {lacking[0]} for results to refer to. {EXPORT_AGAIN}"
         try:
@@ -67,9 +66,7 @@ def write_results(
 
 def _encapsulated(film: Dataset, sheets: Document) -> hd.SOPClass:
     """PS3.3 section A.45.1. Its pages name the patient, as they get printed out of the archive."""
-    whose = (text_of(film, keyword) for keyword in ("PatientName", "PatientID", "StudyDate"))
-    patient = printable(" · ".join(filter(None, whose)).replace("^", " "))
-    pdf = render_pdf(replace(sheets, subtitle=f"{patient} · {sheets.subtitle}".strip("· ")))
+    pdf = render_pdf(sheets)
     result = hd.SOPClass(
         study_instance_uid=film.StudyInstanceUID,
         sop_class_uid=uid.EncapsulatedPDFStorage,

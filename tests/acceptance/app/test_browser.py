@@ -169,13 +169,29 @@ def test_a_corrected_point_changes_the_analysis_and_is_no_tracing(browser, app):
         page.wait_for_selector(".viewer img")
         drawn(page)
         sna = page.locator(".figures tr:has-text('SNA') td >> nth=1")
-        before = float(sna.text_content())
+
+        def value():
+            page.wait_for_selector('#saved:text-is("Saved")')
+            return float(sna.text_content().split("±")[0].strip("? "))
+
+        before = value()
         click_film(page, *json.loads(app.project.row("SELECT points FROM analyses")[0])["A"])
         for _ in range(3):
             page.keyboard.press("Shift+ArrowRight")
-        page.wait_for_selector('#saved:text-is("Saved")')
-        assert float(sna.text_content()) > before + 1
-        assert app.http.get("/analyse/1/analysis.pdf?analysis=Steiner").content.startswith(b"%PDF")
+        assert (moved := value()) > before + 1
+        page.click("#restore")
+        assert value() == before and page.is_disabled("#restore")
+        for name in ("McNamara", "Steiner"):
+            page.click(f"a:text-is('{name}')")
+            page.wait_for_selector(f"a[aria-current]:text-is('{name}')")
+            drawn(page)
+            assert page.locator("aside").evaluate("side => side.scrollWidth <= side.clientWidth")
+        page.click("#undo")
+        assert value() == moved
+        pdf = app.http.get("/analyse/1/analysis.pdf?analysis=Steiner")
+        assert (
+            pdf.content.startswith(b"%PDF") and "2026-03-01" in pdf.headers["content-disposition"]
+        )
         assert not app.project.row("SELECT 1 FROM tracings") and app.project.films.get(1).set_aside
 
 

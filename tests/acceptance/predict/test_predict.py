@@ -34,7 +34,7 @@ def test_one_film_gives_one_page_with_its_analysis():
     assert f"82 ± 2 {sna - 82:+.1f}" in text
     assert all(
         needed in text
-        for needed in ("U1-NA mm (mm)", "second-hand", "seven points in ten", "Approximate")
+        for needed in ("U1-NA mm (mm)", "second-hand", "move together", "Approximate")
     )
     assert len(page.images) == 1
     assert 100 < float(row["Interincisal (°)"]) < 150

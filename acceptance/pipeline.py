@@ -18,6 +18,7 @@ from acceptance.adaptation.learning import gain_of, learn
 from acceptance.adaptation.offsets import Adaptation
 from acceptance.audits.calibration import audit_untraced_scale
 from acceptance.audits.findings import Code, Finding
+from acceptance.audits.inputs import audit_negatives
 from acceptance.audits.measurements import audit_names
 from acceptance.audits.sample import Sample, settle_sample
 from acceptance.audits.suite import (
@@ -35,6 +36,7 @@ from acceptance.cohort.units import Unit
 from acceptance.comparison.baseline import result_named, since_baseline
 from acceptance.comparison.methods import agreements, of_product, of_sessions, of_tracers
 from acceptance.comparison.products import between_products, by_product_name
+from acceptance.diagnosing import with_diagnoses
 from acceptance.inputs import Inputs, product_files, read_inputs
 from acceptance.monitoring.observing import signals_of
 from acceptance.products.base import Answers, Kind, Product
@@ -61,6 +63,7 @@ from acceptance.scoring.scorer import Scorer
 from acceptance.scoring.summary import Summary
 from acceptance.second_opinion.screening import Screener, films_to_screen
 from acceptance.settings import Settings, changed, listed
+from acceptance.stress.subjects import Bench
 from acceptance.verdict.advice import next_steps
 from acceptance.verdict.blanks import blanks_of
 from acceptance.verdict.criteria import measures_for
@@ -287,6 +290,9 @@ def assess(
     verdict, reasons = judge_run({unit.name: unit.verdict for unit, _ in judged}, general)
     impossible = {unit.name for unit, _ in judged if unit.calibration.suspect}
     films, units = scored_films(cohort, sample.scored, scores), [unit for unit, _ in judged]
+    if isinstance(product, ModelProduct):
+        bench = Bench(product.model, cohort.reading, finder)
+        units = with_diagnoses(units, findings, sample, bench, criteria.mre_mm)
     return Result(
         verdict=verdict,
         reasons=reasons,
@@ -399,6 +405,8 @@ def judge_unit(assessment: Assessment, unit: Unit) -> tuple[UnitResult, list[Fin
         worst_images=[scored[row].label for row in worst_first[:WORST_FILMS] if scores.has_points],
         signals=signals_of(cohort, scored, [*untraced, *unscored], watched, finder),
     )
+    if finder:
+        found += audit_negatives(unit.name, finder.seen_of([*scored, *untraced]))
     return result, found
 
 
@@ -409,8 +417,8 @@ def _adapted(inputs: Inputs) -> AdaptedProduct | None:
     if others or not isinstance(product, ModelProduct | ExportedPoints):
         remedy = "Judge one model, or one file of points on the films."
         raise InputError(path, "moves the points of one product", remedy)
-    inputs.adaptation.check_made_for(product.identity, Path(path))
-    return AdaptedProduct(product, inputs.adaptation, Path(path))
+    adaptation = inputs.adaptation.for_product(product.identity, Path(path))
+    return AdaptedProduct(product, adaptation, Path(path))
 
 
 def _assess_adapted(

@@ -22,6 +22,7 @@ from acceptance.scoring.summary import Summary
 from acceptance.second_opinion.disputes import SecondOpinion
 from acceptance.signals import Signals
 from acceptance.stored import read_json, validated
+from acceptance.stress.result import OtherUnit
 from acceptance.verdict.blanks import Blanks
 from acceptance.verdict.checks import Check
 from acceptance.verdict.criteria import Criteria
@@ -73,6 +74,8 @@ class UnitResult(Summary):
     second_opinion: SecondOpinion | None = None
     adaptation_gain: Gain | None = None
     """What `ceph-adapt` would gain on these films."""
+    diagnosis: OtherUnit | None = None
+    """Why a model fails here, where it does well on another of the units."""
     unadapted_verdict: Verdict | None = None
     """With an adaptation: the verdict on the product's own points, for all traced patients."""
     unadapted_mre_mm: Number = None
@@ -220,7 +223,11 @@ class ItemDifference(BaseModel):
     matters: float
     """The least difference that matters."""
     outcome: Literal[
-        "better", "slightly better", "no difference that matters", "too few patients to say"
+        "better",
+        "slightly better",
+        "no difference that matters",
+        "too few patients to say",
+        "left out too often to say",
     ]
     better: Text | None = None
     """Named only after allowing for the number of comparisons."""
@@ -239,7 +246,7 @@ class UnitChange(BaseModel):
     paired_change_mm: Number
     paired_change_ci_mm: Pair | None
     change_ci_mm: Pair | None = None
-    """Of `change_mm`, where the runs have no film in common."""
+    """Of `change_mm`, where the runs have under half of the films in common."""
     movements: list[Movement] = []
     items: list[ItemDifference] = []
     """The change in each error on the same films. `better` is "before" or "now"."""

@@ -23,6 +23,7 @@ WHAT_TO_TRACE = (
 )
 SDR_KEYS = ("2.0", "2.5", "3.0", "4.0")
 TableText = tuple[list[str], list[list[str]]]
+_FAR_FROM_BUNDLED_MM = 5.0
 
 
 def number(value: float | None, digits: int = 2, *, signed: bool = False) -> str:
@@ -240,7 +241,20 @@ def second_opinion(opinion: SecondOpinion) -> str:
             f" {count(opinion.n_images, 'film')} screened: {some(confirmed, 3)}."
             f" {f'The second opinion disputes {len(films)} more{named}.' if films else ''}"
         ).strip()
-    return f"{found} {opinion.note or ''}".strip()
+    return " ".join(filter(None, [_before_tracing(opinion.distance_mm), found, opinion.note]))
+
+
+def _before_tracing(distance_mm: float | None) -> str | None:
+    """Advice on whether tracing is worth the hours. It is never a fail."""
+    if distance_mm is None:
+        return None
+    said = f"The product's points are {distance_mm:.1f} mm from the bundled model's on average."
+    if distance_mm <= _FAR_FROM_BUNDLED_MM:
+        return f"{said} Only tracing can tell whether it is good enough."
+    return (
+        f"{said} That model is seldom over 2 mm off, so the product is unlikely to pass. Before you"
+        " trace, look at its points on a few films, and check how its file was read."
+    )
 
 
 def adaptation_gain(device: UnitResult) -> str | None:

@@ -38,6 +38,8 @@ class SecondOpinion(BaseModel):
     """The films that the product is unsure of, where it is or comes from the bundled model."""
     median_sella_nasion_mm: Number = None
     """By the bundled model's points."""
+    distance_mm: Number = None
+    """On a unit with no tracing, the product's mean distance from the bundled model's points."""
 
     @property
     def open(self) -> list[Dispute]:

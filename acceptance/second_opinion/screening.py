@@ -1,7 +1,7 @@
 """A second opinion: the product's points on untraced films, set against the bundled model's."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,11 +11,11 @@ from acceptance.analyses.measurements import facing_right_mm
 from acceptance.cohort.films import Film
 from acceptance.cohort.heads import FoundHead, HeadFinder
 from acceptance.products.base import Given, Product
-from acceptance.scale.head_size import sella_nasion_mm
+from acceptance.scale.head_size import POSSIBLE_MEDIAN_MM, sella_nasion_mm
 from acceptance.scoring.scorer import Scorer
 from acceptance.second_opinion.disputes import DISPUTED_MM, Dispute, Screening, SecondOpinion
 from acceptance.second_opinion.settling import traced_distances
-from models.common.arrays import Array, Floats, finite_median
+from models.common.arrays import Array, Floats, finite_mean, finite_median
 from models.common.errors import CephError
 from models.common.text import count
 from models.landmarks import LANDMARKS, LandmarkSet, identity
@@ -157,11 +157,23 @@ class Screener:
         for dispute in (dispute for dispute in disputes if dispute.image in distances):
             mm = distances[dispute.image][landmarks.index(dispute.landmark)]
             dispute.traced_mm = round(float(mm), 2) if np.isfinite(mm) else None
-        return Screening(
-            opinion.model_copy(update={"n_images": len(screened), "disputed": disputes}),
-            errors,
-            findings=findings,
-        )
+        update = {"n_images": len(screened), "disputed": disputes}
+        # At an impossible scale, or on negatives, the distance would not be the product's fault.
+        shortest, longest = POSSIBLE_MEDIAN_MM
+        negatives = any(head.prediction.is_negative for head in heads.values())
+        if (
+            not (scored or negatives)
+            and shortest <= (opinion.median_sella_nasion_mm or 0) <= longest
+        ):
+            update["distance_mm"] = _mean_distance_mm(pairs.values())
+        return Screening(opinion.model_copy(update=update), errors, findings=findings)
+
+
+def _mean_distance_mm(films: Iterable[tuple[Floats, Floats, Array]]) -> float | None:
+    """Over those of the 19 that the bundled model is sure of."""
+    apart = [np.where(sure, np.hypot(*(theirs - ours).T), np.nan) for theirs, ours, sure in films]
+    mm = finite_mean(np.array([row[: len(LANDMARKS)] for row in apart]))
+    return round(mm, 2) if np.isfinite(mm) else None
 
 
 def disputes_among(

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+from scipy.ndimage import center_of_mass
+
+from acceptance.cohort.films import Film
+from acceptance.stress import looks
+from acceptance.stress.changes import CHANGES
+from acceptance.stress.subjects import Subject
+from acceptance.stress.trial import COPIES
+from tests.support.clinics import MM, head, patient
+
+DOT = np.array([520.3, 610.6])
+ROWS, COLUMNS = np.mgrid[:960, :880]
+BLOB = np.rint(60 + 150 * np.exp(-((COLUMNS - DOT[0]) ** 2 + (ROWS - DOT[1]) ** 2) / 128)).astype(
+    "u1"
+)
+
+
+def subject(grey, points=None):
+    return Subject(Film("f", "f"), grey, head() if points is None else points, None, MM)
+
+
+def off_px(copy):
+    """How far the blob lies from where the copy's map says that it does."""
+    expected = copy.to_copy(DOT)
+    left, top = np.rint(expected).astype(int) - 40
+    near = copy.grey[top : top + 81, left : left + 81].astype(float)
+    height = abs(near - np.median(near))
+    found = np.array(center_of_mass((height - height.max() / 3).clip(0)))[::-1] + (left, top)
+    return np.linalg.norm(found - expected)
+
+
+@pytest.mark.parametrize(("change", "level"), COPIES, ids=lambda part: getattr(part, "name", part))
+def test_each_copy_differs_keeps_the_landmarks_and_has_an_exact_map(change, level):
+    film = subject(patient(1).grey, patient(1).points_px)
+    copy = change.make(film, level)
+    assert copy.grey.dtype == np.uint8 and not np.array_equal(copy.grey, film.grey)
+    points = copy.to_copy(film.head_px)
+    assert points.min() >= 0 and (points.max(0) < copy.grey.shape[::-1]).all()
+    lossy = change.name in ("noise", "compression") and level not in change.ordinary
+    assert off_px(change.make(subject(BLOB), level)) < (0.6 if lossy else 0.1)
+
+
+@pytest.mark.parametrize("change", [c for c in CHANGES if c.none is not None], ids=lambda c: c.name)
+def test_the_level_that_is_drawn_as_no_change_is_none(change):
+    film = subject(patient(1).grey, patient(1).points_px)
+    assert abs(change.make(film, change.none).grey - film.grey.astype(int)).max() <= 2
+
+
+def test_a_reframed_film_has_its_head_where_the_look_has_it():
+    look = looks.Look(head() * 0.8 + (40, 15), np.full((700, 900), 60, "u1"), np.zeros(65))
+    copy = looks.reframed(subject(BLOB), look)
+    assert copy.grey.shape == (700, 900) and off_px(copy) < 0.1
+    assert abs(copy.to_copy(head()) - look.head_px).max() < 1
+
+
+def test_harmonising_undoes_a_change_of_tone():
+    film = subject(patient(1).grey, patient(1).points_px)
+    darker = subject(np.rint(255 * (film.grey / 255) ** 1.5).astype("u1"), film.head_px)
+    restored = looks.harmonised(darker, looks.Look.of([film])).grey
+    assert np.median(abs(restored - film.grey.astype(int))[300:700, 350:700]) <= 1

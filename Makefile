@@ -28,7 +28,9 @@ test-slow: $(DEV)/installed
 KEPT := --tables-only docs/results/outcomes --out docs --seeds 0
 study-tables: $(DEV)/installed
 	$(DEV)/bin/python -m train.study $(KEPT)
-	$(DEV)/bin/python -m train.matrix $(KEPT) --arch cascade --direction aariz-to-isbi --augment
+	$(DEV)/bin/python -m train.matrix $(KEPT) --arch cascade --augment
+	$(DEV)/bin/python -m train.causes $(KEPT)
+	$(DEV)/bin/python -m train.causes $(KEPT) --arch cascade --augment
 
 lint: $(DEV)/installed
 	$(DEV)/bin/ruff check .

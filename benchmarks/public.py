@@ -17,22 +17,22 @@ from acceptance.inputs import Inputs
 from acceptance.pipeline import assess
 from acceptance.products.base import Answers, Identity, Product
 from acceptance.result import Result
-from acceptance.scale.head_size import USUAL_SELLA_NASION_MM, sella_nasion_mm
 from acceptance.settings import Settings
 from acceptance.verdict.criteria import Criteria
 from models.common.files import sha256_of
 from models.landmarks import ALL_LANDMARKS, LANDMARKS
 from models.model import Prediction, load_model, model_path
 from train.data.aariz import read_aariz
-from train.data.cases import Case
+from train.data.cases import Case, DataSet
 from train.data.isbi import read_isbi
+from train.data.rulers import true_over_listed
 
 CACHE = Path("runs/benchmarks")
 
 
 @dataclass(frozen=True)
 class Films:
-    """Points (film, landmark, 2) in mm, all 29. Aariz is scaled to the usual head size."""
+    """Points (film, landmark, 2) in mm, all 29. Aariz is by its rulers, and ISBI as listed."""
 
     senior: np.ndarray
     junior: np.ndarray
@@ -72,9 +72,9 @@ def public_films(folder: str, split: str, model: str = "reference") -> Films:
     senior, junior = (
         np.array([c.points_px(tracer, 29) for c in cases]) for tracer in ("senior", "junior")
     )
-    mm = np.full(len(cases), 0.1)
+    mm = np.array([case.spacing_xy_mm[0] for case in cases])
     if split != "test1":
-        mm = USUAL_SELLA_NASION_MM / sella_nasion_mm((senior + junior) / 2, np.ones(2))
+        mm *= true_over_listed(cases, DataSet("aariz", Path(folder), tuple(cases)))
     scaled = (values * mm[:, None, None] for values in (senior, junior, points))
     devices = np.array([case.device for case in cases])
     return Films(*scaled, radius * mm[:, None], unsure, uncertainty, devices)

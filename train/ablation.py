@@ -5,7 +5,7 @@ from functools import partial
 from acceptance.report.document import Block, Heading, Paragraph
 from acceptance.scoring import paper
 from train.axes.command import Axis, run_axes
-from train.axes.results import OTHER_SET, USUAL, Results, extra_cells, table_of
+from train.axes.results import OTHER_SET, TRUE_MM, Results, extra_cells, table_of
 from train.axes.statistics import mean_sd, published
 from train.matrix import direction, drops, sources
 from train.runs.spec import Plan, RunSpec, family
@@ -56,8 +56,8 @@ def blocks(results: Results) -> list[Block]:
             "GD %": mean_sd(drops(results, seeds), 0),
             "Paper GD %": paper_gd,
             **extra_cells(results.scores(seeds, other)),
-            "In-domain at usual S-N": mean_sd(results.values(seeds, own, USUAL)),
-            "GD at usual S-N %": mean_sd(drops(results, seeds, USUAL), 0),
+            "In-domain by the rulers": mean_sd(results.values(seeds, own, TRUE_MM)),
+            "GD by the rulers %": mean_sd(drops(results, seeds, TRUE_MM), 0),
         }
         rows.append(row)
     note = (

@@ -6,7 +6,7 @@ from acceptance.report.document import Block, Heading, Table
 from acceptance.scoring import paper
 from train.axes import figures
 from train.axes.command import Axis, run_axes
-from train.axes.results import LETTERS, OTHER_SET, USUAL, Results
+from train.axes.results import LETTERS, OTHER_SET, TRUE_MM, Results
 from train.axes.statistics import mean_sd, published
 from train.matrix import mre_table
 from train.runs.spec import Plan, RunSpec
@@ -33,22 +33,22 @@ def blocks(results: Results) -> list[Block]:
     ]
     series: dict[str, list[list[float]]] = {}
     columns = []
-    usual = {}
+    by_rulers = {}
     for title, joint in (("single set", False), ("joint", True)):
         keys = [(name, "joint" if joint else dataset, dataset) for name, dataset in groups]
         cells = [(plan.runs(name, source), plan.test_of(dataset)) for name, source, dataset in keys]
         ours = [results.values(*cell) for cell in cells]
-        usual[f"{title.capitalize()} at usual S-N"] = [
-            mean_sd(results.values(*cell, USUAL)) for cell in cells
+        by_rulers[f"{title.capitalize()} by the rulers"] = [
+            mean_sd(results.values(*cell, TRUE_MM)) for cell in cells
         ]
         theirs = [paper.MRE_MM[name][source, dataset] for name, source, dataset in keys]
         series |= {title.capitalize(): ours, f"Paper {title}": [[mean] for mean, _ in theirs]}
         columns += [list(map(mean_sd, ours)), list(map(published, theirs))]
-    rows = [list(row) for row in zip(labels, *columns, *usual.values(), strict=True)]
+    rows = [list(row) for row in zip(labels, *columns, *by_rulers.values(), strict=True)]
     title = "Single-set against joint training"
     return [
         Heading("Joint training (Table 5)"),
-        Table(["Model", *series, *usual], rows, note="MRE in mm.", name="table5-joint"),
+        Table(["Model", *series, *by_rulers], rows, note="MRE in mm.", name="table5-joint"),
         mre_table(results, ["joint"], "table5-joint-details"),
         figures.bars("single-against-joint", title, "MRE, mm", labels, series),
     ]

@@ -55,8 +55,8 @@ def _section(results: Results, seeds: Sequence[RunSpec]) -> list[Block]:
         return [Heading(title, 3), Paragraph(NOT_RUN)]
     own, other = (_by_landmark([s.errors_mm for s in scores]) for scores in (at_home, abroad))
     mean_shape = _by_landmark([score.mean_shape_errors_mm for score in abroad])
-    usual_own, usual_other = (
-        _by_landmark([s.usual_size_errors_mm for s in scores]) for scores in (at_home, abroad)
+    true_own, true_other = (
+        _by_landmark([s.true_errors_mm for s in scores]) for scores in (at_home, abroad)
     )
     drops = [list(map(gd_percent, cross, home)) for cross, home in zip(other, own, strict=True)]
     theirs = paper.CROSS_DOMAIN_LANDMARKS_MM.get(name, {}) if source == "aariz" else {}
@@ -68,8 +68,8 @@ def _section(results: Results, seeds: Sequence[RunSpec]) -> list[Block]:
             "Paper": str(theirs.get(symbol, "-")),
             "GD %": mean_sd(drops[i], 0),
             "Mean shape": mean_sd(mean_shape[i]),
-            "At usual S-N": mean_sd(usual_other[i]),
-            "In-domain at usual S-N": mean_sd(usual_own[i]),
+            "By the rulers": mean_sd(true_other[i]),
+            "In-domain by the rulers": mean_sd(true_own[i]),
         }
         for i, symbol in enumerate(LANDMARKS)
     ]
@@ -93,7 +93,7 @@ def _section(results: Results, seeds: Sequence[RunSpec]) -> list[Block]:
     file = f"landmarks-{name}-from-{source}"
     return [
         Heading(title, 3),
-        table_of(rows, file, "Mean error in mm; Mean shape and At usual S-N are cross-domain."),
+        table_of(rows, file, "Mean error in mm; Mean shape and By the rulers are cross-domain."),
         Paragraph(text),
         figures.bars(file, f"Error by landmark, {title}", "Mean error, mm", LANDMARKS, series),
     ]

@@ -14,7 +14,7 @@ from acceptance.scoring import paper
 from train.axes import figures
 from train.axes.command import Axis, run_axes
 from train.axes.figures import mean_or_nan
-from train.axes.results import EXTRA_HEADINGS, EXTRAS_NOTE, USUAL, Results, extra_cells, table_of
+from train.axes.results import EXTRA_HEADINGS, EXTRAS_NOTE, TRUE_MM, Results, extra_cells, table_of
 from train.axes.statistics import mean_sd, p_value, paired_test, published
 from train.runs.spec import Plan, RunSpec
 
@@ -92,8 +92,8 @@ def _held_out(results: Results, name: str) -> list[Block]:
             "Paper vit GD %": published(paper_gd, 0),
             **extra_cells(scores),
             "On ISBI": mean_sd(results.values(seeds, "isbi/test1")),
-            "In-domain at usual S-N": mean_sd(results.values(seeds, "others", USUAL)),
-            "GD at usual S-N %": mean_sd(results.drops(seeds, "others", "held-out", USUAL), 0),
+            "In-domain by the rulers": mean_sd(results.values(seeds, "others", TRUE_MM)),
+            "GD by the rulers %": mean_sd(results.drops(seeds, "others", "held-out", TRUE_MM), 0),
         }
         rows.append(row)
     means = ([mean_or_nan(seeds) for seeds in side if seeds] for side in (own, held))

@@ -13,7 +13,7 @@ from train.axes.results import (
     EXTRAS_NOTE,
     LETTERS,
     OTHER_SET,
-    USUAL,
+    TRUE_MM,
     Results,
     extra_cells,
     table_of,
@@ -84,7 +84,7 @@ def blocks(results: Results) -> list[Block]:
             "Direction": direction(source),
             "GD %": mean_sd(drops(results, seeds), 0),
             "Paper GD %": published(paper.GD_PERCENT[name][source], 0),
-            "GD at usual S-N %": mean_sd(drops(results, seeds, USUAL), 0),
+            "GD by the rulers %": mean_sd(drops(results, seeds, TRUE_MM), 0),
         }
         for (name, source), seeds in cells.items()
     ]

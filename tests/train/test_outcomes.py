@@ -15,7 +15,7 @@ from models.common.extras import TRAIN_MODULES
 from tests.support.samples import SAMPLES, holds, stored
 from tests.support.study import ONE_RUN, table
 from tests.support.tables import rows_of
-from train import joint, matrix, study
+from train import causes, joint, matrix, study
 from train.data.cache import load_samples
 from train.data.public import DataFolders
 from train.recipes.augmented import AugmentedRecipe
@@ -77,7 +77,7 @@ def test_the_small_outcomes_alone_give_the_same_tables(public_data, made_up_runs
         if not file.name.startswith("observers"):
             assert Path("out/results/study", file.name).read_bytes() == file.read_bytes()
     for name in ("table2-matrix", "table3-gd", "table4-lodo-cascade", "table5-joint"):
-        assert any("usual S-N" in heading for heading in table(f"study/{name}.csv")[0])
+        assert any("the rulers" in heading for heading in table(f"study/{name}.csv")[0])
     headings = list(table("study/table2-matrix.csv")[0])
     assert headings[headings.index("MRE") + 1] == "95 % interval"
 
@@ -150,7 +150,9 @@ def test_the_frozen_sample_of_version_2_opens_and_gives_tables():
     ("name", "command", "flags"),
     [
         ("study", study, ""),
-        ("matrix-augmented", matrix, "--arch cascade --direction aariz-to-isbi --augment"),
+        ("matrix-augmented", matrix, "--arch cascade --augment"),
+        ("causes", causes, ""),
+        ("causes-augmented", causes, "--arch cascade --augment"),
     ],
 )
 def test_the_published_tables_are_those_of_the_kept_outcomes(name, command, flags):

@@ -100,7 +100,7 @@ def test_every_axis_runs_to_its_tables_and_figures(public_data, capsys):
         table(f"study/{name}.csv")
         for name in ("devices-from-isbi-cascade", "landmarks-cascade-from-isbi")
     )
-    for column in ("Mean shape", "At usual S-N"):
+    for column in ("Mean shape", "By the rulers"):
         for rows in (devices, points):
             parts = [float(row[column]) for row in rows]
             assert len(set(parts)) > 1
@@ -242,6 +242,6 @@ def test_the_trainer_and_ceph_accept_agree(plan, public_data, no_figures):
         "m.onnx", public_data[3], write_points("gt.csv", traced), spacing=0.1, second_opinion=False
     )
     assert (result.overall.n_images, len(result.skipped)) == (3, 5)
-    assert result.overall.mre_mm == pytest.approx(
+    assert result.devices[0].mre_mm == pytest.approx(
         load_checkpoint(checkpoint)[1].in_domain.mre_mm, abs=1e-3
     )

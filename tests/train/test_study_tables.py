@@ -95,6 +95,9 @@ def test_errors_at_the_usual_size_and_of_the_angles(data):
     usual = Score.of(errors_of(cases, off_by(cases, 2.0))).figures["usual_size_mre_mm"]
     assert usual == pytest.approx(2 * 71 / (0.1 * np.linalg.norm(nasion - sella)), abs=1e-4)
 
+    ruled = errors_of(cases, off_by(cases, 2.0)).model_copy(update={"true_over_listed": [1.5]})
+    assert Score.of(ruled).figures["true_mre_mm"] == pytest.approx(3, abs=1e-3)
+
     turned = complex(*(a_point - nasion)) * np.exp(1j * np.radians(3))
     traced[0, INDEX["A"]] = nasion + (turned.real, turned.imag)
     figures = Score.of(errors_of(cases, scored(traced))).figures

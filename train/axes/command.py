@@ -6,18 +6,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from acceptance.commands.running import positive, run_command, say
-from acceptance.report.document import Block, Bullets, Document, Heading, Paragraph, Picture
+from acceptance.report.document import Block, Bullets, Document, Heading, Paragraph, Picture, Table
+from acceptance.report.markdown import markdown
 from acceptance.scoring import paper
 from models.architectures import PAPER_ARCHITECTURES
 from models.common.errors import InputError
 from models.common.extras import TRAIN_MODULES, require_extra
-from train.axes.pages import markdown, write_pages
+from train.axes.pages import write_pages
 from train.axes.results import Results
 from train.data.public import DataFolders, RecordedData
-from train.runs.outcome import inventories_of, match_outcomes, read_outcomes
+from train.runs.outcome import Outcome, inventories_of, match_outcomes, read_outcomes
 from train.runs.spec import SEEDS, Plan, RunSpec, family
 
 _DIRECTIONS = {"aariz-to-isbi": "aariz", "isbi-to-aariz": "isbi"}
+_MOST_PRINTED_ROWS = 100
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Axis:
     blocks: Callable[[Results], list[Block]]
     architectures: tuple[str, ...] = PAPER_ARCHITECTURES
     """The architectures that it trains unless --arch names others."""
+    measure: Callable[[RunSpec, Outcome, Plan], Outcome] | None = None
+    """Adds to a finished run's outcome what only its model can give."""
 
 
 def add_training_flags(parser: argparse.ArgumentParser, out: str) -> None:
@@ -182,6 +186,8 @@ def _train(name: str, axes: Sequence[Axis], plan: Plan, arguments: argparse.Name
         describe_runs(specs, plan, say)
         return 0
     outcomes, failures = run_all(specs, plan, arguments.scheduler, say)
+    for measure in filter(None, (axis.measure for axis in axes)):
+        outcomes = {spec: measure(spec, outcome, plan) for spec, outcome in outcomes.items()}
     _publish(name, axes, Results(plan, outcomes), failures)
     return 1 if failures else 0
 
@@ -204,6 +210,11 @@ def _tabulate(name: str, axes: Sequence[Axis], plan: Plan, arguments: argparse.N
     plan = replace(plan, data=RecordedData(recorded=inventories_of(outcomes.values())))
     _publish(name, axes, Results(plan, outcomes), {})
     return 0
+
+
+def _fits_a_terminal(block: Block) -> bool:
+    too_long = isinstance(block, Table) and len(block.rows) > _MOST_PRINTED_ROWS
+    return not (too_long or isinstance(block, Picture))
 
 
 def _publish(
@@ -238,7 +249,7 @@ def _publish(
         blocks += [Heading("Failed runs"), Bullets(reasons)]
     blocks += [block for axis in axes for block in axis.blocks(results)]
     title = f"ceph-accept study: {name}"
-    say(markdown(Document(title, [block for block in blocks if not isinstance(block, Picture)])))
+    say(markdown(Document(title, [block for block in blocks if _fits_a_terminal(block)])))
     if outcomes:
         blocks += [Heading("Every run and seed, with SDR and duplicates"), results.every_run()]
     write_pages(Document(title, blocks), plan.out / "results" / name, protocol)

@@ -1,11 +1,11 @@
 """The study's results as Markdown, CSV and one HTML page."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from acceptance.report.document import Bullets, Document, Heading, Paragraph, Picture, Table
+from acceptance.report.document import Document, Picture, Table
 from acceptance.report.html import render_html
+from acceptance.report.markdown import markdown
 from acceptance.report.spreadsheets import csv_text
 from models.common.files import atomic_path, write_text
 from train.axes.figures import captioned
@@ -29,30 +29,3 @@ def write_pages(document: Document, folder: Path, protocol: str = "") -> None:
                 write_text(staged / f"{block.name}.csv", csv_text(rows))
             elif isinstance(block, Picture):
                 (staged / f"{block.name}.png").write_bytes(block.data)
-
-
-def markdown(document: Document) -> str:
-    """Render the document as Markdown, with links to its pictures."""
-    return "\n\n".join([f"# {document.title}", *_markdown_blocks(document)]) + "\n"
-
-
-def _markdown_blocks(document: Document) -> Iterator[str]:
-    for block in document.blocks:
-        match block:
-            case Heading():
-                yield f"{'#' * block.level} {block.text}"
-            case Paragraph():
-                yield block.text
-            case Bullets():
-                yield "\n".join(f"- {item}" for item in block.items)
-            case Picture():
-                yield f"![{block.description}]({block.name}.png)"
-            case Table():
-                rows = [block.headings, ["---"] * len(block.headings), *block.texts()]
-                yield "\n".join(f"| {' | '.join(_escaped(cell) for cell in row)} |" for row in rows)
-                if block.note:
-                    yield block.note
-
-
-def _escaped(cell: str) -> str:
-    return cell.replace("|", "\\|").replace("<", "&lt;")

@@ -16,17 +16,17 @@ from train.runs.spec import Plan, RunSpec
 
 OTHER_SET = {"aariz": "isbi", "isbi": "aariz"}
 LETTERS = {"aariz": "A", "isbi": "I", "joint": "Joint"}
-USUAL = "usual_size_mre_mm"
-"""The figure that is the MRE with each head rescaled to the usual Sella-Nasion length."""
+TRUE_MM = "true_mre_mm"
+"""The figure that is the MRE in true millimetres, by the ruler in each film."""
 INTERVAL = "95 % interval"
-_EXTRA_FIGURES = {"Mean shape": "mean_shape_mre_mm", "At usual S-N": USUAL} | {
+_EXTRA_FIGURES = {"Mean shape": "mean_shape_mre_mm", "By the rulers": TRUE_MM} | {
     f"{name} error °": f"{name}_error_degrees" for name in SKELETAL_ANGLES
 }
 EXTRA_HEADINGS = [INTERVAL, *_EXTRA_FIGURES]
 EXTRAS_NOTE = (
     "MRE in mm, as mean ± SD over seeds. Its interval resamples images 10,000 times. Mean shape "
-    "is the MRE of the mean training shape scaled to each image, which never looks at it. At "
-    "usual S-N rescales each image to a Sella-Nasion length of 71 mm. Angle errors are mean "
+    "is the MRE of the mean training shape scaled to each image, which never looks at it. By "
+    "the rulers is in true mm, and the rest at the listed pixel size. Angle errors are mean "
     "absolute errors."
 )
 

@@ -15,7 +15,7 @@ def mean_sd(values: Sequence[float], digits: int = 2) -> str:
     >>> mean_sd([1.0, 2.0, 3.0]), mean_sd([2.0]), mean_sd([])
     ('2.00 ± 1.00', '2.00', 'not run')
     """
-    if not len(values):
+    if not len(values := [value for value in values if not np.isnan(value)]):
         return NOT_RUN
     return published(
         (float(np.mean(values)), float(np.std(values, ddof=1)) if len(values) > 1 else None), digits

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from acceptance.stress.result import Stress
 from models.common.errors import InputError
 from models.common.files import read_bytes, write_text
 from train.data.cases import Inventory
@@ -26,6 +27,8 @@ class Errors(BaseModel):
     mean_shape_mm: list[list[float]]
     angles_degrees: list[list[float]]
     """The absolute errors of SNA, SNB and ANB."""
+    true_over_listed: list[float] | None = None
+    """The pixel size by the film's ruler, over the listed one at which the errors are given."""
 
 
 class Scored(BaseModel):
@@ -49,6 +52,8 @@ class Outcome(BaseModel):
     tests: dict[str, Scored]
     run: RunSpec | None = None
     data: dict[str, Inventory] = {}
+    stress: Stress | None = None
+    """What `python -m train.causes` found of its model."""
 
 
 def write_outcome(outcome: Outcome, run_folder: Path, out: Path) -> None:
@@ -98,8 +103,11 @@ def match_outcomes(
 
 
 def _errors(outcome: Outcome) -> dict[str, str]:
-    # As text, since NaN equals nothing.
-    return {name: repr(test.errors) for name, test in outcome.tests.items()}
+    # As text, since NaN equals nothing. The rulers' sizes are no part of what a run did.
+    return {
+        name: test.errors.model_dump_json(exclude={"true_over_listed"}) if test.errors else ""
+        for name, test in outcome.tests.items()
+    }
 
 
 def inventories_of(outcomes: Iterable[Outcome]) -> dict[str, Inventory]:

@@ -12,6 +12,7 @@ from acceptance.scoring import metrics
 from models.common.arrays import Floats
 from train.data.cases import Case, truth_of
 from train.data.public import DataFolders
+from train.data.rulers import true_over_listed
 from train.runs.outcome import Errors, Outcome, Scored
 from train.runs.spec import RunSpec
 from train.runs.splits import splits_for
@@ -42,7 +43,10 @@ def with_errors(outcome: Outcome, spec: RunSpec, data: DataFolders) -> Outcome:
     tests = {}
     for name, cases in splits_for(spec, data).tests.items():
         scored = outcome.tests[name]
-        tests[name] = scored.model_copy(update={"errors": errors_of(cases, scored)})
+        errors = errors_of(cases, scored)
+        factors = true_over_listed(cases, data.read(cases[0].dataset))
+        errors.true_over_listed = [round(factor, _DECIMALS) for factor in factors]
+        tests[name] = scored.model_copy(update={"errors": errors})
     added = {"outcome_version": 2, "run": spec.portable(), "data": data.inventories()}
     return outcome.model_copy(update={"tests": tests, **added})
 
@@ -55,6 +59,8 @@ class Score:
     errors_mm: Floats
     mean_shape_errors_mm: Floats
     usual_size_errors_mm: Floats
+    true_errors_mm: Floats
+    """By each film's ruler; NaN for an outcome that has no such sizes."""
     angle_errors_degrees: Floats
 
     @classmethod
@@ -66,6 +72,7 @@ class Score:
             errors_mm,
             np.array(errors.mean_shape_mm),
             at_usual_head_size(errors_mm, np.array(errors.sella_nasion_mm)),
+            errors_mm * np.array(errors.true_over_listed or [np.nan])[:, None],
             np.array(errors.angles_degrees),
         )
 
@@ -77,6 +84,7 @@ class Score:
             self.errors_mm[rows],
             self.mean_shape_errors_mm[rows],
             self.usual_size_errors_mm[rows],
+            self.true_errors_mm[rows],
             self.angle_errors_degrees[rows],
         )
 
@@ -87,6 +95,7 @@ class Score:
             "mre_mm": metrics.mre(self.errors_mm),
             "mean_shape_mre_mm": metrics.mre(self.mean_shape_errors_mm),
             "usual_size_mre_mm": metrics.mre(self.usual_size_errors_mm),
+            "true_mre_mm": metrics.mre(self.true_errors_mm),
             **{
                 f"{name}_error_degrees": metrics.mre(errors)
                 for name, errors in zip(SKELETAL_ANGLES, self.angle_errors_degrees.T, strict=True)

@@ -9,6 +9,8 @@ from models.common.arrays import Floats
 from models.landmarks import LandmarkSet
 
 COVERAGE = 0.9
+RADIUS_IN_DEVIATIONS = 2.146
+"""Of the circle that holds that share of a normal distribution."""
 _CHECKED_SHARE = 0.05
 _LATERAL_MARGIN = 2.0
 

@@ -80,6 +80,25 @@ def resize(grey: Grey, size_wh: tuple[int, int], interpolation: str = "area") ->
     return np.asarray(Image.fromarray(grey).resize(size_wh, resample))
 
 
+def with_gamma(grey: Grey, gamma: float) -> Grey:
+    """Darken the picture, or with a gamma under 1 brighten it."""
+    table = [round(255 * (level / 255) ** gamma) for level in range(256)]
+    return np.asarray(Image.fromarray(grey).point(table))
+
+
+def rotated(grey: Grey, degrees: float, centre_px: Floats, fill: int = 0) -> tuple[Grey, Floats]:
+    """Turn the picture anticlockwise about a point, and fill its corners with that grey.
+
+    With it goes the 2 x 2 matrix that turns an offset (x, y) from that point in the same way.
+    """
+    x, y = (centre_px + 0.5).tolist()  # Pillow counts from a pixel's corner
+    turned = Image.fromarray(grey).rotate(
+        degrees, Image.Resampling.BILINEAR, center=(x, y), fillcolor=fill
+    )
+    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
+    return np.asarray(turned), np.array([[cos, sin], [-sin, cos]])
+
+
 def _average_rows(image: Array, count: int) -> Floats:
     """Shrink to `count` rows, each the mean of the rows that it covers, part rows included.
 

@@ -122,7 +122,7 @@ def _traced(
     landmarks: LandmarkSet,
 ) -> Film:
     size_wh = film.size_wh or next((t.size_wh for t in tracings if t.size_wh), None)
-    in_mm = any((tracing.frame or reading.frame).units in ("mm", "slicer") for tracing in tracings)
+    in_mm = any((tracing.frame or reading.frame).in_mm for tracing in tracings)
     if not film.scale and film.header and reading.read_rulers and not in_mm:
         film = replace(film, scale=ANGLES_ONLY)  # until its ruler has been read
     unscored = why_unscored(film, folder, reading)

@@ -92,7 +92,7 @@ class PredictJob:
         self._source = joined([path.name for path in gt])
         self._placed_by = f"These points are from {self._source}. Several tracers' are averaged."
         reading = self._settings.reading()
-        reading = replace(reading, angles_suffice=reading.frame.units not in ("mm", "slicer"))
+        reading = replace(reading, angles_suffice=not reading.frame.in_mm)
         files = [read_points(path, Side.GT, reading) for path in gt]
         finder = HeadFinder(progress)
         cohort = build_cohort(images, files, reading, finder=finder, progress=progress)

@@ -13,12 +13,13 @@ from acceptance.cohort.shape import examine, out_of_place
 from acceptance.scale.head_size import POSSIBLE_MEDIAN_MM, POSSIBLE_ON_A_FILM_MM, sella_nasion_mm
 from models.common.arrays import Array, Floats
 from models.common.text import joined
+from models.confidence import RADIUS_IN_DEVIATIONS
 from models.landmarks import LANDMARKS
 from models.model import Prediction
 from models.preprocessing import Prepared
 
-_RADIUS_IN_DEVIATIONS, _HALF_WIDTH_IN_DEVIATIONS = 2.146, 1.645
-"""Of a normal distribution's 90 % circle, and of its 90 % interval."""
+_HALF_WIDTH_IN_DEVIATIONS = 1.645
+"""Of a normal distribution's 90 % interval."""
 _DRAWS = 400
 
 
@@ -104,7 +105,7 @@ def _likely_errors(radius_mm: Floats, pattern: Floats | None) -> Floats:
     """Draw errors (draw, landmark, 2) in mm, the same ones on every run."""
     rng = np.random.default_rng(0)
     if pattern is None:
-        errors = rng.normal(size=(_DRAWS, len(radius_mm), 2)) / _RADIUS_IN_DEVIATIONS
+        errors = rng.normal(size=(_DRAWS, len(radius_mm), 2)) / RADIUS_IN_DEVIATIONS
     else:
         errors = np.tensordot(rng.normal(size=(_DRAWS, pattern.shape[-1])), pattern, (1, 2))
     return np.asarray(errors * radius_mm[:, None])

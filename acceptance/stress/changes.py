@@ -16,7 +16,7 @@ from acceptance.stress.subjects import Copy, Subject
 from models.common.arrays import Floats, Grey
 from models.confidence import span_of
 from models.geometry import Affine
-from models.preprocessing import resize
+from models.preprocessing import resize, rotated, with_gamma
 
 _KEPT_SPANS = 0.04
 """How much is always kept around the landmarks: about 5 mm."""
@@ -99,15 +99,10 @@ def turn(film: Subject, degrees: float) -> Copy:
     """Turn the film anticlockwise about the head. The corners get the grey of its edges."""
     centre, grey = film.head_px.mean(0), film.grey
     edge = int(np.median(np.concatenate([grey[0], grey[-1], grey[:, 0], grey[:, -1]])))
-    x, y = (centre + 0.5).tolist()  # Pillow counts from a pixel's corner
-    turned = Image.fromarray(grey).rotate(
-        degrees, Image.Resampling.BILINEAR, center=(x, y), fillcolor=edge
-    )
-    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
     matrix = np.eye(3)
-    matrix[:2, :2] = [[cos, sin], [-sin, cos]]
+    turned, matrix[:2, :2] = rotated(grey, degrees, centre, edge)
     matrix[:2, 2] = centre - matrix[:2, :2] @ centre
-    return Copy(np.asarray(turned), matrix)
+    return Copy(turned, matrix)
 
 
 def resolution(film: Subject, mm: float) -> Copy:
@@ -119,8 +114,7 @@ def resolution(film: Subject, mm: float) -> Copy:
 
 def tone(film: Subject, gamma: float) -> Copy:
     """Darken the film, or with a gamma under 1 brighten it."""
-    table = [round(255 * (grey / 255) ** gamma) for grey in range(256)]
-    return _in_place(Image.fromarray(film.grey).point(table))
+    return _in_place(with_gamma(film.grey, gamma))
 
 
 def sharpening(film: Subject, amount: float) -> Copy:

@@ -51,8 +51,9 @@ def choose_films(
     most: int = MOST_FILMS,
 ) -> Films:
     """At most `most` films of each unit: traced ones if there are tracings, and else any."""
-    in_px = reading.frame.units not in ("mm", "slicer")
-    reading = replace(reading, angles_suffice=in_px and bool(gt), apply_exif=not gt)
+    reading = replace(
+        reading, angles_suffice=bool(gt) and not reading.frame.in_mm, apply_exif=not gt
+    )
 
     def usable(films: Sequence[Film]) -> list[Film]:
         return drawn([film for film in films if film.usable and film.header], most)

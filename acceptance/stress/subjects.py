@@ -120,11 +120,8 @@ def _subject(film: Film, decoded: Decoded, head_px: Floats) -> Subject:
     assert film.size_wh
     corners = prepared.to_network.apply(np.array([(0, 0), film.size_wh]) - 0.5) + 0.5
     (left, top), (right, bottom) = np.rint(np.sort(corners, axis=0)).astype(int)
-    head, traced = (
-        None if points is None else prepared.to_network.apply(points) - (left, top)
-        for points in (head_px, tracing)
-    )
-    assert head is not None
+    head = prepared.to_network.apply(head_px) - (left, top)
+    traced = None if tracing is None else prepared.to_network.apply(tracing) - (left, top)
     grey = np.ascontiguousarray(prepared.grey[top:bottom, left:right])
     mm_per_px = _sella_nasion_mm(film, head_px) / float(sella_nasion_mm(head, np.ones(2)))
     return Subject(film, grey, head, traced, mm_per_px)

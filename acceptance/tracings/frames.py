@@ -81,6 +81,11 @@ class Frame:
                 "scale and size", "do not go with each other or with other units", remedy
             )
 
+    @property
+    def in_mm(self) -> bool:
+        """Whether its points are millimetres, which need a pixel size to be placed on a film."""
+        return self.units in ("mm", "slicer")
+
     def to_pixels(
         self, size_wh: tuple[int, int] | None, spacing_xy_mm: tuple[float, float]
     ) -> Affine:

@@ -10,13 +10,12 @@ import numpy as np
 
 from models.card import Confidence, Teams
 from models.common.arrays import Floats
-from models.confidence import COVERAGE, span_of
+from models.confidence import COVERAGE, RADIUS_IN_DEVIATIONS, span_of
 from models.landmarks import ALL_LANDMARKS, LANDMARKS
 from train.data.cases import Case
 
 _SECOND_LOOK_SHARE = 0.1
 """Of the validation films. Each such film costs two more passes."""
-_RADIUS_IN_DEVIATIONS = 2.146
 _N = len(LANDMARKS)
 
 
@@ -53,7 +52,7 @@ def _teams(errors: Floats, radii: Floats, habits: Floats) -> Teams:
     # No two teams have traced the further ten, so each gets the median of the 19.
     added = np.append(known, np.full(len(ALL_LANDMARKS) - _N, np.median(known)))
     whole = np.hypot(radii, added)
-    between = np.diag(np.repeat((added / _RADIUS_IN_DEVIATIONS) ** 2, 2))
+    between = np.diag(np.repeat((added / RADIUS_IN_DEVIATIONS) ** 2, 2))
     between[: 2 * _N, : 2 * _N] = _moments(habits)
     usual = np.repeat(np.median(whole, axis=0), 2)
     moments = _moments(errors / whole[..., None]) + between / np.outer(usual, usual)

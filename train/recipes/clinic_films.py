@@ -1,6 +1,6 @@
 """The last stage's recipe: films as clinics keep them, marked, cropped or in negative."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,12 +15,12 @@ from models.networks.guided import Guided
 from models.networks.reference import CROP_PX
 from train.data.cache import Sample
 from train.recipes.augmentation import random_appearance
-from train.recipes.balancing import draw_balanced
 from train.recipes.marks import with_landmark_hidden, with_marks
-from train.recipes.reference import BATCH_SIZE, heatmap_loss
+from train.recipes.reference import heatmap_loss
 from train.recipes.two_pass import (
     THUMBNAIL_WEIGHT,
     THUMBNAILS,
+    Examples,
     TwoPassRecipe,
     close_crop,
     thumbnail,
@@ -38,17 +38,12 @@ class ClinicFilmsRecipe(TwoPassRecipe):
 
     crop_sizes: Sequence[tuple[float, int]] = ((0.0, CROP_PX),)
 
-    def batches(self, rng: np.random.Generator, progress: float) -> Iterator[tuple[Floats, ...]]:
-        """Yield close crops and their points, then thumbnails, theirs, and which are negatives."""
-        size = [size for start, size in self.crop_sizes if progress >= start][-1]
-        samples = draw_balanced(self.sources, self.shares, rng)
-        for _ in range(self.steps_per_epoch):
-            drawn = [next(samples) for _ in range(BATCH_SIZE)]
-            close = [_close_example(sample, size, rng) for sample in drawn]
-            wide = [_wide_example(sample, rng) for sample in drawn[:THUMBNAILS]]
-            yield tuple(
-                np.stack(part) for examples in (close, wide) for part in zip(*examples, strict=True)
-            )
+    def _examples(
+        self, drawn: Sequence[Sample], size: int, rng: np.random.Generator
+    ) -> tuple[Examples, Examples]:
+        """Each thumbnail also comes with whether it is a negative."""
+        close = [_close_example(sample, size, rng) for sample in drawn]
+        return close, [_wide_example(sample, rng) for sample in drawn[:THUMBNAILS]]
 
     def loss(
         self, network: LandmarkNetwork, images: Tensor, targets_px: Tensor, /, *more: Tensor

@@ -18,6 +18,7 @@ from train.recipes.balancing import draw_balanced
 from train.recipes.reference import BATCH_SIZE, heatmap_loss
 
 THUMBNAILS, THUMBNAIL_WEIGHT, _SHRINK = 4, 0.2, 4
+Examples = Sequence[tuple[Floats, ...]]
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,19 @@ class TwoPassRecipe:
         samples = draw_balanced(self.sources, self.shares, rng)
         for _ in range(self.steps_per_epoch):
             drawn = [next(samples) for _ in range(BATCH_SIZE)]
-            films = [(s.grey, s.target_px("mean", self.n_landmarks)) for s in drawn]
-            close = [_varied(*close_crop(*film, size, rng), rng) for film in films]
-            wide = [_varied(*thumbnail(*film, rng), rng) for film in films[:THUMBNAILS]]
             yield tuple(
-                np.stack(part) for crops in (close, wide) for part in zip(*crops, strict=True)
+                np.stack(part)
+                for examples in self._examples(drawn, size, rng)
+                for part in zip(*examples, strict=True)
             )
+
+    def _examples(
+        self, drawn: Sequence[Sample], size: int, rng: np.random.Generator
+    ) -> tuple[Examples, Examples]:
+        """One batch's close crops with their points, and its thumbnails with theirs."""
+        films = [(s.grey, s.target_px("mean", self.n_landmarks)) for s in drawn]
+        close = [_varied(*close_crop(*film, size, rng), rng) for film in films]
+        return close, [_varied(*thumbnail(*film, rng), rng) for film in films[:THUMBNAILS]]
 
     def loss(
         self, network: LandmarkNetwork, images: Tensor, targets_px: Tensor, /, *more: Tensor

@@ -51,22 +51,18 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _run(arguments: argparse.Namespace) -> int:
     from acceptance.cohort.heads import HeadFinder
-    from acceptance.cohort.matching import read_points
+    from acceptance.cohort.matching import read_gt
     from acceptance.images.pool import WORKERS
     from acceptance.report.stress import NO_VERDICT, STRESS_FILES, units_table, write_stress
     from acceptance.report.terminal import new_console, table
     from acceptance.stress.running import choose_films, stress_test
-    from acceptance.tracings.frames import Side
     from models.model import REFERENCE_PATH, load_model
 
     out, n_films, reading = arguments.out, arguments.films, settings_from(arguments).reading()
     inputs = [arguments.model, arguments.model_card, *arguments.gt, *arguments.other_gt]
     check_targets([out / name for name in STRESS_FILES], inputs, overwrite=arguments.overwrite)
     model = load_model(arguments.model, arguments.model_card, arguments.provider, callers=WORKERS)
-    gt, other_gt = (
-        [read_points(path, Side.GT, reading) for path in paths]
-        for paths in (arguments.gt, arguments.other_gt)
-    )
+    gt, other_gt = read_gt(arguments.gt, reading), read_gt(arguments.other_gt, reading)
     bundled, other = model if model.path == REFERENCE_PATH else None, None
     with progress_bar("Reading films") as progress:
         home = choose_films(arguments.images, gt, reading, HeadFinder(progress, bundled), n_films)

@@ -11,7 +11,7 @@ from acceptance.analyses.definitions import choose_analyses, measures_of, standa
 from acceptance.cohort.building import build_cohort
 from acceptance.cohort.decoding import Progress
 from acceptance.cohort.heads import HeadFinder
-from acceptance.cohort.matching import read_points
+from acceptance.cohort.matching import read_gt
 from acceptance.predict import sheet
 from acceptance.predict.measuring import Placed
 from acceptance.predict.placing import landmarks_for, place_landmarks, take_tracings
@@ -23,7 +23,6 @@ from acceptance.report.pdf import render_pdf
 from acceptance.result import Skipped
 from acceptance.scale.wording import how_known
 from acceptance.settings import Settings
-from acceptance.tracings.frames import Side
 from models.common.errors import InputError
 from models.common.files import atomic_path, sha256_of
 from models.common.text import count, joined, printable, some
@@ -93,7 +92,7 @@ class PredictJob:
         self._placed_by = f"These points are from {self._source}. Several tracers' are averaged."
         reading = self._settings.reading()
         reading = replace(reading, angles_suffice=not reading.frame.in_mm)
-        files = [read_points(path, Side.GT, reading) for path in gt]
+        files = read_gt(gt, reading)
         finder = HeadFinder(progress)
         cohort = build_cohort(images, files, reading, finder=finder, progress=progress)
         self._check_length(sum(not film.unscored for film in cohort.films))

@@ -20,6 +20,7 @@ REPORT_FILES = (
     "result.json",
 )  # fmt: skip
 PRODUCT_FOLDER, MANUSCRIPT = "product-{}", "manuscript"
+_MANUSCRIPT_FILES = ("tables.html", "flow.svg", "bland-altman-[0-9]*.svg", "error-ellipses-*.svg")
 
 
 def check_targets(
@@ -83,24 +84,22 @@ def remove_leftovers(out: Path) -> None:
 
 
 def report_paths(out: Path, *, manuscript: bool = False) -> list[Path]:
-    """List every file and product folder that a report in `out` may consist of."""
+    """List every file and folder that a report in `out` may consist of.
+
+    An earlier manuscript is among them, since beside a new report it would pass for that one's.
+    """
     products = [
         p for p in out.glob(PRODUCT_FOLDER.format("[0-9]*")) if (p / "result.json").exists()
     ]
-    ours = [
-        path for pattern in ("*.svg", "tables.html") for path in (out / MANUSCRIPT).rglob(pattern)
-    ]
-    if manuscript and {path for path in (out / MANUSCRIPT).rglob("*") if path.is_file()} - set(
-        ours
-    ):
-        raise InputError(
-            out / MANUSCRIPT, "holds files of your own", "Move them, or choose another --out."
-        )
-    return [
-        *(out / name for name in REPORT_FILES),
-        *products,
-        *([out / MANUSCRIPT] if manuscript else []),
-    ]
+    paths, folder = [*(out / name for name in REPORT_FILES), *products], out / MANUSCRIPT
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    others = [path for path in files if not any(map(path.match, _MANUSCRIPT_FILES))]
+    if not manuscript and others == files:
+        return paths
+    if others:
+        cause = f"holds files of your own, such as {others[0].name}"
+        raise InputError(folder, cause, "Move them, or choose another --out.")
+    return [*paths, folder]
 
 
 def swap_in(staged: Path, out: Path, earlier: Iterable[Path]) -> None:

@@ -194,6 +194,14 @@ def test_a_manuscript_has_tables_vector_figures_and_no_name():
     assert float(summary["bias"]) == pytest.approx(
         np.mean([float(r["product"]) - float(r["reference"]) for r in sna]), abs=1e-5
     )
-    Path("out/manuscript/draft.docx").write_text("mine")
-    with pytest.raises(acceptance.CephError, match="files of your own"):
-        acceptance.write_report(result, "out", overwrite=True, manuscript=True)
+    (mine := Path("out/manuscript/figure-2.svg")).write_text("mine")
+    for manuscript in (True, False):
+        with pytest.raises(acceptance.CephError, match="files of your own, such as figure-2"):
+            acceptance.write_report(result, "out", overwrite=True, manuscript=manuscript)
+    mine.unlink()
+    acceptance.write_report(result, "out", overwrite=True)
+    assert not mine.parent.exists()
+    mine.parent.mkdir()
+    mine.write_text("mine")
+    acceptance.write_report(result, "out", overwrite=True)
+    assert mine.read_text() == "mine"

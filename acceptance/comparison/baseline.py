@@ -5,13 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
-from acceptance.comparison.items import changes_between, name_the_better
+from acceptance.comparison.items import changes_between, name_the_better, unpaired_differences
 from acceptance.comparison.movements import movements
 from acceptance.comparison.pairs import Pairs, change_in_mre, same_films
 from acceptance.comparison.products import blocking
 from acceptance.result import (
     Baseline,
     Comparison,
+    ItemDifference,
     Record,
     Result,
     ScoredFilm,
@@ -38,7 +39,7 @@ def since_baseline(earlier: Result, result: Result) -> Baseline:
     """How each unit has changed since the earlier result, and what else differs between the two."""
     shared = same_films(earlier.images, result.images)
     films_before, films_now = _by_unit(earlier.images), _by_unit(result.images)
-    changes, scale_notes = [], list[str]()
+    changes, tested, scale_notes = [], [], list[str]()
     for old, new in _same_units(earlier.devices, result.devices, shared):
         old_mm, new_mm = old.mre_mm if old else None, new.mre_mm if new else None
         names = old.name if old else None, new.name if new else None
@@ -48,7 +49,7 @@ def since_baseline(earlier: Result, result: Result) -> Baseline:
         scale_notes += _changed_scale(before, now, pairs)
         paired = changes_between(earlier, result, pairs)
         # With few films in common, a worsening shows only on the others.
-        unpaired = _unpaired_interval(old, new) if len(pairs) < len(now) / 2 else None
+        mostly_new = len(pairs) < len(now) / 2
         changes.append(
             UnitChange(
                 name=names[1] or names[0] or "",
@@ -60,29 +61,29 @@ def since_baseline(earlier: Result, result: Result) -> Baseline:
                 n_paired_images=len(pairs),
                 paired_change_mm=mean,
                 paired_change_ci_mm=interval,
-                change_ci_mm=unpaired,
+                change_ci_mm=_unpaired_interval(old, new) if mostly_new else None,
                 items=list(paired.differences(np.ones(len(pairs), bool))),
                 worse=[] if blocking(result, {names[1] or ""}) else paired.no_longer_given(),
                 movements=list(movements(new, pairs, before, now)) if old and new else [],
             )
         )
-    _note_worsening(changes, result)
+        unpaired = unpaired_differences(earlier, result, before, now) if mostly_new else ()
+        if not blocking(result, {changes[-1].name}):
+            tested.append((changes[-1], [*changes[-1].items, *unpaired]))
+    _note_worsening(tested)
     notes = [*scale_notes, *_changed_record(earlier.record, result.record)]
     if len({change.name for change in changes}) < len(changes):
         notes.append("A unit that is listed twice is other equipment under the same name.")
     return Baseline(date=earlier.record.date, notes=notes, devices=changes)
 
 
-def _note_worsening(changes: Sequence[UnitChange], result: Result) -> None:
+def _note_worsening(tested: Sequence[tuple[UnitChange, Sequence[ItemDifference]]]) -> None:
     """A worsening is real if it stands out among all the comparisons, and is not minute."""
-    sound = [change for change in changes if not blocking(result, {change.name})]
-    name_the_better([(item, "before", "now") for change in sound for item in change.items], 0.05)
-    for change in sound:
-        worse = [
-            i.name for i in change.items if i.better == "before" and i.difference > i.matters / 5
-        ]
+    name_the_better([(item, "before", "now") for _, items in tested for item in items], 0.05)
+    for change, items in tested:
+        worse = [i.name for i in items if i.better == "before" and i.difference > i.matters / 5]
         if change.change_ci_mm and change.change_ci_mm[0] > 0:
-            worse.append("MRE")
+            worse.insert(0, "MRE")
         change.worse = list(dict.fromkeys([*worse, *change.worse]))
 
 

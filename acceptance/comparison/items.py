@@ -1,4 +1,4 @@
-"""Paired differences between two results, item by item, allowing for their number."""
+"""Differences between two results, item by item, allowing for their number."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -45,7 +45,7 @@ class Changes:
                 both.size
                 and (means := patient_means(both[:, 1] - both[:, 0], patients[chosen])).size
             ):
-                found = _difference(kind, name, unit, means, matters)
+                found = _difference(kind, name, unit, [means], matters)
                 # A product could win by leaving out its worst points. One never offered is no such.
                 offered = both[..., np.isfinite(both).any(0).all(0)]
                 if _more_left_out(offered) * -np.sign(found.difference) > _SOME_LEFT_OUT:
@@ -72,11 +72,9 @@ def changes_between(first: Result, second: Result, pairs: Pairs) -> Changes:
 
     core = change([film.error_mm for pair in pairs for film in pair])
     by_item["mre", "MRE"] = core, "mm", MATTERS_IN_LIMITS * criteria.mre_mm
-    known = {m.name for m in first.overall.measurements}
-    for m in (m for m in second.overall.measurements if m.name in known):
-        errors = [[_distance(*film.measurements[m.name])] for pair in pairs for film in pair]
-        limit = criteria.measurements.get(m.name, m.default_limit)
-        by_item["measurement", m.name] = change(errors, m.unit), m.unit, MATTERS_IN_LIMITS * limit
+    for name, unit, matters in _shared_measurements(first, second):
+        errors = [[_distance(*film.measurements[name])] for pair in pairs for film in pair]
+        by_item["measurement", name] = change(errors, unit), unit, matters
     for number, mark in enumerate(second.overall.landmarks):
         values = core[..., number : number + 1]
         if mark.name not in LANDMARKS:
@@ -86,15 +84,44 @@ def changes_between(first: Result, second: Result, pairs: Pairs) -> Changes:
     return Changes([film for _, film in pairs], by_item)
 
 
+def unpaired_differences(
+    first: Result, second: Result, before: Sequence[ScoredFilm], now: Sequence[ScoredFilm]
+) -> Iterator[ItemDifference]:
+    """For every measurement that both give, its error on the films `now` less that `before`."""
+
+    def means(films: Sequence[ScoredFilm], name: str) -> Floats:
+        errors = np.array([[_distance(*film.measurements[name])] for film in films], float)
+        return patient_means(errors, np.array([film.patient for film in films], int))
+
+    for name, unit, matters in _shared_measurements(first, second) if before and now else ():
+        samples = [means(now, name), -means(before, name)]
+        if all(map(len, samples)):
+            yield _difference("measurement", name, unit, samples, matters)
+
+
+def _shared_measurements(first: Result, second: Result) -> Iterator[tuple[str, str, float]]:
+    """Each one's name and unit, and the least difference in its error that matters."""
+    known = {m.name for m in first.overall.measurements}
+    for m in (m for m in second.overall.measurements if m.name in known):
+        limit = second.record.criteria.measurements.get(m.name, m.default_limit)
+        yield m.name, m.unit, MATTERS_IN_LIMITS * limit
+
+
 def _distance(traced: float | None, found: float | None) -> float | None:
     return None if traced is None or found is None else abs(found - traced)
 
 
-def _difference(kind: str, name: str, unit: str, means: Floats, matters: float) -> ItemDifference:
-    """Student's interval and test, on the patients' mean differences."""
-    n, mean, interval, p = len(means), float(means.mean()), None, 1.0
+def _difference(
+    kind: str, name: str, unit: str, samples: Sequence[Floats], matters: float
+) -> ItemDifference:
+    """Student's interval and test for the sum of the samples' means. A value is one patient's.
+
+    Paired differences are one sample. Of two samples, the smaller sets the degrees of freedom.
+    """
+    n, mean = min(map(len, samples)), float(sum(sample.mean() for sample in samples))
+    interval, p = None, 1.0
     if n >= LEAST_FOR_AN_INTERVAL:
-        error = max(float(means.std(ddof=1)) / n**0.5, 1e-9)
+        error = max(float(sum(s.var(ddof=1) / len(s) for s in samples)) ** 0.5, 1e-9)
         reach = float(stdtrit(n - 1, 0.975)) * error
         interval, p = (mean - reach, mean + reach), float(2 * stdtr(n - 1, -abs(mean) / error))
     small = interval and max(map(abs, interval)) <= matters

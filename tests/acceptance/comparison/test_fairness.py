@@ -123,7 +123,20 @@ def test_a_corrected_pixel_size_is_no_worsening():
 
 def test_one_film_in_common_does_not_hide_a_worsening_on_the_others():
     traced = varied_heads(30, seed=7) | {"Zappa0": HEADS["Zappa0"]}
-    assert worse(traced, noisy(traced, 1.0)) == ["MRE"]
+    assert worse(traced, noisy(traced, 1.0))[0] == "MRE"
+
+
+@pytest.mark.parametrize(("noise", "expected"), [(1, set()), (4, {"SNA", "SNB", "ANB"})])
+def test_a_product_that_gives_only_measurements_can_be_worse_on_new_patients(noise, expected):
+    before = acceptance.evaluate(gt=tracings(), measurements=angles("a.csv", HEADS, 1))
+    Path("before.json").write_text(before.model_dump_json())
+    others = varied_heads(30, seed=7)
+    now = acceptance.evaluate(
+        gt=tracings("now.csv", others),
+        measurements=angles("later.csv", others, noise),
+        baseline="before.json",
+    )
+    assert set(now.baseline.devices[0].worse) == expected
 
 
 def test_a_landmark_that_is_no_longer_given_is_a_worsening():

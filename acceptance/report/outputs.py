@@ -11,7 +11,13 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from models.common.errors import InputError
-from models.common.files import STAGING_PREFIX, flush_to_disk, staging_folder, unwritable
+from models.common.files import (
+    STAGING_PREFIX,
+    flush_to_disk,
+    is_clutter,
+    staging_folder,
+    unwritable,
+)
 
 REPORT_FILES = (
     "report.html", "report.pdf", "devices.csv", "errors.csv", "predictions.csv", "differences.csv",
@@ -92,7 +98,7 @@ def report_paths(out: Path, *, manuscript: bool = False) -> list[Path]:
         p for p in out.glob(PRODUCT_FOLDER.format("[0-9]*")) if (p / "result.json").exists()
     ]
     paths, folder = [*(out / name for name in REPORT_FILES), *products], out / MANUSCRIPT
-    files = [path for path in folder.rglob("*") if path.is_file()]
+    files = [path for path in folder.rglob("*") if path.is_file() and not is_clutter(path.name)]
     others = [path for path in files if not any(map(path.match, _MANUSCRIPT_FILES))]
     if not manuscript and others == files:
         return paths

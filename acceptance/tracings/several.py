@@ -13,11 +13,10 @@ from typing import IO
 from acceptance.tracings.formats import dicom
 from acceptance.tracings.source import Source
 from models.common.errors import InputError
-from models.common.files import check_size, read_bytes
+from models.common.files import check_size, is_clutter, read_bytes
 
 MOST_FILES = 50_000
 SHEET_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods", ".htm", ".html", ".json", ".pdf"}
-_NOT_THE_USERS = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
 
 
 def files_in(path: Path, suffixes: Collection[str], encoding: str | None) -> Iterator[Source]:
@@ -27,7 +26,7 @@ def files_in(path: Path, suffixes: Collection[str], encoding: str | None) -> Ite
     _check_number(path, len(files))
     for file in files:
         name = file.relative_to(path).as_posix()
-        if not _is_clutter(name):
+        if not is_clutter(name):
             data, fault = b"", None
             try:
                 data = (
@@ -47,7 +46,7 @@ def members_of(source: Source, suffixes: Collection[str]) -> list[Source]:
             if {"[Content_Types].xml", "mimetype"} & set(archive.namelist()):
                 return []
             _check_number(source.path, len(archive.infolist()))
-            members = [m for m in archive.infolist() if not (m.is_dir() or _is_clutter(m.filename))]
+            members = [m for m in archive.infolist() if not (m.is_dir() or is_clutter(m.filename))]
             wanted = [m for m in members if _wanted(m.filename, suffixes, partial(archive.open, m))]
             check_size(source.path, sum(m.file_size for m in wanted))
             data = {member: archive.read(member) for member in wanted}
@@ -65,12 +64,6 @@ def _check_number(path: Path, number: int) -> None:
     if number > MOST_FILES:
         cause = f"holds more files than the limit of {MOST_FILES}"
         raise InputError(path, cause, "Give a folder of one product's results alone.")
-
-
-def _is_clutter(name: str) -> bool:
-    return any(
-        part.startswith(_NOT_THE_USERS) and part not in (".", "..") for part in name.split("/")
-    )
 
 
 def _wanted(name: str, suffixes: Collection[str], opener: Callable[[], IO[bytes]]) -> bool:

@@ -17,6 +17,7 @@ from models.common.errors import InputError
 
 MAX_FILE_BYTES = 200 * 10**6
 STAGING_PREFIX = ".partial-"
+_NOT_THE_USERS = (".", "~$", "__MACOSX", "Thumbs.db", "desktop.ini")
 _NOT_TEXT = re.compile("[\0\x81\x8d\x8f\x90\x9d]")
 """NUL, and the five bytes that Windows-1252 leaves undefined."""
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())  # it warns of every empty file
@@ -36,6 +37,13 @@ def read_bytes(path: Path) -> bytes:
         ) from error
     check_size(path, len(data))
     return data
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a path, written with slashes, is one that a system or an office program leaves."""
+    return any(
+        part.startswith(_NOT_THE_USERS) and part not in (".", "..") for part in name.split("/")
+    )
 
 
 def check_size(path: Path, size: int) -> None:

@@ -198,7 +198,7 @@ def test_a_manuscript_has_tables_vector_figures_and_no_name():
     for manuscript in (True, False):
         with pytest.raises(acceptance.CephError, match="files of your own, such as figure-2"):
             acceptance.write_report(result, "out", overwrite=True, manuscript=manuscript)
-    mine.unlink()
+    mine.rename(mine.with_name(".DS_Store"))
     acceptance.write_report(result, "out", overwrite=True)
     assert not mine.parent.exists()
     mine.parent.mkdir()

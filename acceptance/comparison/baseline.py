@@ -50,26 +50,25 @@ def since_baseline(earlier: Result, result: Result) -> Baseline:
         paired = changes_between(earlier, result, pairs)
         # With few films in common, a worsening shows only on the others.
         mostly_new = len(pairs) < len(now) / 2
-        changes.append(
-            UnitChange(
-                name=names[1] or names[0] or "",
-                verdict_before=old.verdict if old else None,
-                verdict_now=new.verdict if new else None,
-                mre_before_mm=old_mm,
-                mre_now_mm=new_mm,
-                change_mm=None if old_mm is None or new_mm is None else new_mm - old_mm,
-                n_paired_images=len(pairs),
-                paired_change_mm=mean,
-                paired_change_ci_mm=interval,
-                change_ci_mm=_unpaired_interval(old, new) if mostly_new else None,
-                items=list(paired.differences(np.ones(len(pairs), bool))),
-                worse=[] if blocking(result, {names[1] or ""}) else paired.no_longer_given(),
-                movements=list(movements(new, pairs, before, now)) if old and new else [],
-            )
+        change = UnitChange(
+            name=names[1] or names[0] or "",
+            verdict_before=old.verdict if old else None,
+            verdict_now=new.verdict if new else None,
+            mre_before_mm=old_mm,
+            mre_now_mm=new_mm,
+            change_mm=None if old_mm is None or new_mm is None else new_mm - old_mm,
+            n_paired_images=len(pairs),
+            paired_change_mm=mean,
+            paired_change_ci_mm=interval,
+            change_ci_mm=_unpaired_interval(old, new) if mostly_new else None,
+            items=list(paired.differences(np.ones(len(pairs), bool))),
+            movements=list(movements(new, pairs, before, now)) if old and new else [],
         )
-        unpaired = unpaired_differences(earlier, result, before, now) if mostly_new else ()
-        if not blocking(result, {changes[-1].name}):
-            tested.append((changes[-1], [*changes[-1].items, *unpaired]))
+        changes.append(change)
+        if not blocking(result, {change.name}):
+            change.worse = paired.no_longer_given()
+            unpaired = unpaired_differences(earlier, result, before, now) if mostly_new else ()
+            tested.append((change, [*change.items, *unpaired]))
     _note_worsening(tested)
     notes = [*scale_notes, *_changed_record(earlier.record, result.record)]
     if len({change.name for change in changes}) < len(changes):

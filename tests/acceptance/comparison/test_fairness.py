@@ -123,7 +123,7 @@ def test_a_corrected_pixel_size_is_no_worsening():
 
 def test_one_film_in_common_does_not_hide_a_worsening_on_the_others():
     traced = varied_heads(30, seed=7) | {"Zappa0": HEADS["Zappa0"]}
-    assert worse(traced, noisy(traced, 1.0))[0] == "MRE"
+    assert worse(traced, noisy(traced, 1.0)) == ["MRE"]
 
 
 @pytest.mark.parametrize(("noise", "expected"), [(1, set()), (4, {"SNA", "SNB", "ANB"})])

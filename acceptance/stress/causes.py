@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from acceptance.cohort.films import Film
 from acceptance.stress.looks import Look, harmonised, reframed
 from acceptance.stress.result import MOST_LOST_PERCENT, OtherUnit
 from acceptance.stress.subjects import Bench, Copy, Subject
-from models.common.arrays import finite_mean
+from models.common.arrays import Floats, finite_mean
 from models.common.text import joined
 
 MOST_FILMS = 20
@@ -68,7 +69,9 @@ class Home:
                 f"within {_TOO_CLOSE_MM:g} mm of the bundled model's, too close to tell its error"
             )
             return _said(unit, f"The model's points are {close}. That needs tracings.")
-        look = Look.of(films)
+        # One unit may offer several fields, and pictures with no tags may be of several units.
+        # Their mean look would be that of no film, so each film's own is used.
+        looks = [Look.of([film]) for film in films]
         framed = self._errors(films, lambda film: reframed(film, self._look)).mm
         matched = self._errors(films, lambda film: harmonised(film, self._look)).mm
         # Each step gets what it wins back, and no more than is still lost.
@@ -80,14 +83,20 @@ class Home:
             "as_is_mm": as_is,
             "reframed_mm": framed,
             "harmonised_mm": matched,
-            "forecast_mm": self._errors(self.films, lambda film: harmonised(film, look)).mm,
+            "forecast_mm": self._forecast_mm(looks),
             "framing_mm": framing,
             "tone_mm": tone,
             "rest_mm": lost - framing - tone,
         }
-        words = _in_words(lost, framing, tone, self._look, look)
+        words = _in_words(lost, framing, tone, self._look, looks)
         rounded = {key: round(mm, 3) for key, mm in figures.items()}
         return OtherUnit.model_validate(dict(unit) | rounded | {"diagnosis": words})
+
+    def _forecast_mm(self, looks: Sequence[Look]) -> float:
+        """Give the home films those looks in turn, until each film and look has been used."""
+        films = list(islice(cycle(self.films), max(len(self.films), len(looks))))
+        in_turn = cycle(looks)
+        return self._errors(films, lambda film: harmonised(film, next(in_turn))).mm
 
     def _errors(self, films: Sequence[Subject], make: Callable[[Subject], Copy]) -> _Errors:
         found = [make(film).points_by(self._bench.model) for film in films]
@@ -103,7 +112,7 @@ def _said(unit: OtherUnit, words: str) -> OtherUnit:
     return unit.model_copy(update={"diagnosis": words})
 
 
-def _in_words(lost: float, framing: float, tone: float, home: Look, other: Look) -> str:
+def _in_words(lost: float, framing: float, tone: float, home: Look, others: Sequence[Look]) -> str:
     if lost < _WORTH_SAYING_MM:
         return "The model does about as well on this unit as at home."
     digits = 0 if lost >= 10 else 1
@@ -113,12 +122,12 @@ def _in_words(lost: float, framing: float, tone: float, home: Look, other: Look)
     )
     remedies = []
     if framing >= _WORTH_SAYING_MM:
-        # Rounded outward, to leave room for the films' own spread.
-        shift = 5 * math.ceil(20 * abs(other.place - home.place).max() + 0.5)
-        remedies += [f"shifts of ±{shift} %", f"scales of {_either_way(other.size / home.size)}"]
+        shift = 5 * math.ceil(20 * max(abs(other.place - home.place).max() for other in others))
+        scales = _either_way(np.array([other.size / home.size for other in others]))
+        remedies += [f"shifts of ±{shift} %", f"scales of {scales}"]
     if tone >= _WORTH_SAYING_MM:
-        theirs, ours = np.log(np.clip([other.median_grey, home.median_grey], 0.02, 0.98))
-        remedies.append(f"gammas of {_either_way(theirs / ours)} with changes of contrast")
+        greys = np.log(np.clip([look.median_grey for look in (home, *others)], 0.02, 0.98))
+        remedies.append(f"gammas of {_either_way(greys / greys[0])} with changes of contrast")
     if remedies:
         said += f" Train with {joined(remedies)}."
     if framing + tone < lost / 2:
@@ -126,6 +135,7 @@ def _in_words(lost: float, framing: float, tone: float, home: Look, other: Look)
     return said
 
 
-def _either_way(ratios: float | np.ndarray) -> str:
-    factor = math.ceil(10 * np.exp(abs(np.log(ratios))).max() + 0.5) / 10
+def _either_way(ratios: Floats) -> str:
+    """A range that holds each of the ratios and its inverse."""
+    factor = math.ceil(10 * np.exp(abs(np.log(ratios))).max()) / 10
     return f"{math.floor(10 / factor) / 10:g} to {factor:g}"

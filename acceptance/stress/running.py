@@ -11,6 +11,7 @@ from acceptance.cohort.decoding import Progress
 from acceptance.cohort.films import Film, by_unit
 from acceptance.cohort.heads import HeadFinder
 from acceptance.cohort.reading import Reading
+from acceptance.cohort.units import UNNAMED
 from acceptance.stress.causes import MOST_FILMS, Home
 from acceptance.stress.result import Stress
 from acceptance.stress.subjects import Bench, has_scale
@@ -103,6 +104,11 @@ def stress_test(
             notes.append(
                 "Where there are no tracings, the bundled model's points stand in for them. They"
                 " are 1 to 2 mm off themselves, so only larger errors can be told."
+            )
+        if any(film.unit_name == UNNAMED for film in other.chosen):
+            notes.append(
+                f"Films that name no unit are taken together as '{UNNAMED}'. If they come from"
+                " several, give one unit's folder at a time to get figures for each."
             )
         if len(by_unit(trial.films)) > 1:
             notes.append("The home films are of several units, so their look is a blend.")

@@ -90,6 +90,18 @@ def test_a_drop_that_is_all_framing_is_named_and_forecast(blind, traced):
     assert "[x](y)" not in text
 
 
+def test_pictures_of_two_units_that_differ_in_opposite_ways_do_not_cancel_out(blind):
+    write_unit(1)
+    Path("other").mkdir()
+    for n, sides in enumerate([(400, 0), (0, 400)]):
+        Image.fromarray(np.pad(patient(n).grey, ((0, 0), sides), "edge")).save(f"other/{n}.png")
+    _, found = run(*blind, "--other", "other")
+    (unit,) = found["other_units"]
+    assert unit["forecast_mm"] == pytest.approx(unit["as_is_mm"], rel=0.15)
+    assert "shifts of ±20 %" in unit["diagnosis"]
+    assert any("one unit's folder at a time" in note for note in found["notes"])
+
+
 def test_the_bundled_model_is_steady_and_is_not_judged_by_itself():
     write_unit(1)
     write_shifted_unit("other", [1])

@@ -56,6 +56,14 @@ class Affine:
         """Move points (..., 2) from the source's pixels to the target's."""
         return self._swapped(points) * self.scale_xy + self.offset_xy
 
+    def edges(self, size_wh: tuple[int, int]) -> Floats:
+        """Return where a whole image of that size lies, as slice bounds: two rows of (x, y).
+
+        >>> Affine.mirroring(100).then(Affine(offset_xy=(0, 20))).edges((100, 60)).tolist()
+        [[0.0, 20.0], [100.0, 80.0]]
+        """
+        return np.sort(self.apply(np.array([(0, 0), size_wh]) - 0.5) + 0.5, axis=0)
+
     def then(self, other: "Affine") -> "Affine":
         """Return the map that applies this one first and `other` second."""
         scale = other._swapped(self.scale_xy) * other.scale_xy

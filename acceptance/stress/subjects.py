@@ -118,8 +118,7 @@ def _tracing(film: Film) -> Floats | None:
 def _subject(film: Film, decoded: Decoded, head_px: Floats) -> Subject:
     (prepared,), tracing = decoded.prepared, _tracing(film)
     assert film.size_wh
-    corners = prepared.to_network.apply(np.array([(0, 0), film.size_wh]) - 0.5) + 0.5
-    (left, top), (right, bottom) = np.rint(np.sort(corners, axis=0)).astype(int)
+    (left, top), (right, bottom) = np.rint(prepared.to_network.edges(film.size_wh)).astype(int)
     head = prepared.to_network.apply(head_px) - (left, top)
     traced = None if tracing is None else prepared.to_network.apply(tracing) - (left, top)
     grey = np.ascontiguousarray(prepared.grey[top:bottom, left:right])

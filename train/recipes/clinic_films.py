@@ -82,7 +82,7 @@ def _finished(crop: Floats, target_px: Floats, rng: np.random.Generator) -> Floa
 def _film(sample: Sample, negative: bool, rng: np.random.Generator) -> tuple[Grey, Floats]:
     """The letterboxed film and its points. Some are cut close to the landmarks, or through them."""
     points = sample.target_px("mean", len(ALL_LANDMARKS))
-    low, high = sample.to_network.apply(np.array([(0, 0), sample.size_wh]) - 0.5) + 0.5
+    low, high = sample.to_network.edges(sample.size_wh)
     if rng.random() < _TIGHT_SHARE:
         margins = rng.uniform(-0.02, 0.15, (2, 2)) * span_of(points)
         low = np.maximum(low, np.nanmin(points, 0) - margins[0])

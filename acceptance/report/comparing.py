@@ -1,6 +1,8 @@
 """The report on several products, whose first page a board can sign."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from acceptance.cohort.subgroups import whom
 from acceptance.report import figures, wording
@@ -31,6 +33,8 @@ METHOD = (
     " it is over a quarter of the limit."
 )
 _MOST_ON_PAGE_ONE = 8
+_MOST_PLOTS = 15
+"""Every pair of six products."""
 
 
 def of_units(comparison: Comparison) -> list[Difference]:
@@ -82,27 +86,33 @@ def _names(items: Sequence[ItemDifference]) -> str:
     )
 
 
+def title_of(difference: Difference, comparison: Comparison) -> str:
+    """Name the unit and, where there are over two products, the two that are compared."""
+    pair = f": {difference.first} and {difference.second}" if len(comparison.results) > 2 else ""
+    return f"{difference.device}{pair}"
+
+
 def recommendations_table(comparison: Comparison) -> wording.TableText:
     """Tabulate the recommendation for each unit and each two products."""
-    several = len(comparison.results) > 2
     rows = [
-        [
-            f"{d.device}: {d.first} and {d.second}" if several else str(d.device),
-            " ".join(recommendation(d)),
-        ]
+        [title_of(d, comparison), " ".join(recommendation(d))]
         for d in comparison.differences
         if d.device
     ]
     return ["X-ray unit", "Which is better"], rows
 
 
-def differences_plot(differences: Sequence[Difference]) -> Picture:
+def differences_plots(differences: Sequence[Difference]) -> list[Picture]:
+    """Draw one plot for each two products that can be compared."""
+    by_pair = defaultdict(list)
+    for difference in differences:
+        if difference.items and not difference.withheld:
+            by_pair[difference.first, difference.second].append(difference)
+    return [_differences_plot(shown) for shown in islice(by_pair.values(), _MOST_PLOTS)]
+
+
+def _differences_plot(shown: Sequence[Difference]) -> Picture:
     """Plot each item's difference with its interval, for one pair of products on each unit."""
-    shown = [
-        d
-        for d in differences
-        if (d.first, d.second) == (differences[0].first, differences[0].second)
-    ]
     items = {
         d.device: [*filter(None, [d.mre]), *(i for i in d.items if i.unit in ("mm", "°"))]
         for d in shown[: len(MARKERS)]
@@ -193,7 +203,7 @@ def comparison_document(comparison: Comparison, folders: Sequence[str] = ()) -> 
     comparison = shareable_comparison(comparison)
     results, differences = comparison.results, of_units(comparison)
     first, (headings, advice) = next(iter(results.values())), recommendations_table(comparison)
-    plotted = [d for d in differences if d.items and not d.withheld]
+    plots = differences_plots(differences)
     further = advice[_MOST_ON_PAGE_ONE:]
     overleaf = f" Overleaf: {count(len(further), 'more comparison')}." if further else ""
     blocks: list[Block] = [
@@ -204,7 +214,7 @@ def comparison_document(comparison: Comparison, folders: Sequence[str] = ()) -> 
             f"{METHOD} The better one may still not pass.{overleaf}",
             prose=True,
         ),
-        *([differences_plot(plotted)] if plotted else []),
+        *plots[:1],
         Heading("Verdicts", 3),
         _to_check(results),
         SignOff(choices=[*(f"Choose {label[:40]}" for label in results), "Choose none"]),
@@ -244,12 +254,12 @@ def comparison_document(comparison: Comparison, folders: Sequence[str] = ()) -> 
             ),
             Bullets([paper.CAVEAT, *wording.caveats(first)]),
         ]
-    blocks.append(Heading("Paired differences"))
+    blocks += [Heading("Paired differences"), *plots[1:]]
     if any(d.mre for d in differences):
         blocks.append(Table(*wording.differences_table(comparison)))
     for difference in differences[:DETAILED_UNITS]:
         blocks += [
-            Heading(str(difference.device), 3),
+            Heading(title_of(difference, comparison), 3),
             Paragraph(" ".join(recommendation(difference))),
             items_table(difference),
         ]

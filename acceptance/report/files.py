@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import InstanceOf
 
 from acceptance.report.card import card_document
-from acceptance.report.comparing import METHOD, comparison_document, items_table, of_units
+from acceptance.report.comparing import METHOD, comparison_document, items_table, of_units, title_of
 from acceptance.report.content import most_pressing, report_documents
 from acceptance.report.document import Block, Document, Heading, Paragraph
 from acceptance.report.films import films_document
@@ -81,7 +81,7 @@ def _write_manuscript(result: Result | Comparison, folder: Path) -> None:
         }
         further = [Heading("Paired differences between the products"), Paragraph(METHOD)]
         further += [
-            b for d in of_units(result) for b in (Heading(str(d.device), 3), items_table(d))
+            b for d in of_units(result) for b in (Heading(title_of(d, result), 3), items_table(d))
         ]
     for place, one in results.items():
         assert isinstance(one, Result)

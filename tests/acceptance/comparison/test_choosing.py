@@ -10,7 +10,13 @@ import pytest
 import acceptance
 from acceptance.analyses.measurements import SKELETAL_ANGLES, measure
 from acceptance.commands import accept
-from acceptance.report.comparing import recommendation
+from acceptance.report.comparing import (
+    comparison_document,
+    differences_plots,
+    of_units,
+    recommendation,
+)
+from acceptance.report.document import Picture
 from acceptance.scoring.agreement import agreement_of
 from tests.support.clinics import MM, changed, noisy, varied_heads, write_points
 
@@ -78,6 +84,15 @@ def test_products_that_give_only_measurements_are_compared():
     files = [angles("a.csv", HEADS, 1), angles("bad.csv", HEADS, 4)]
     (unit, _) = acceptance.compare(gt=tracings(), measurements=files).differences
     assert recommendation(unit) == ["a.csv is better for SNA, SNB and ANB."]
+
+
+def test_every_pair_of_three_products_is_plotted():
+    files = [write_points(f"{n}.csv", noisy(HEADS, 0.5 * n, seed=n)) for n in (1, 2, 3)]
+    comparison = acceptance.compare(gt=tracings(), predictions=files)
+    plots = differences_plots(of_units(comparison))
+    assert len(set(plots)) == 3 and set(plots) <= {
+        block for block in comparison_document(comparison).blocks if isinstance(block, Picture)
+    }
 
 
 def test_no_winner_is_named_while_a_file_is_misread_and_the_page_to_sign_says_so():

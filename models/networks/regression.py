@@ -1,6 +1,7 @@
 """The paper's two pretrained models: a timm backbone under a linear coordinate head."""
 
 import timm
+from timm.models.vision_transformer import Attention
 from torch import Tensor, nn
 
 from models.networks.base import LandmarkNetwork, full_precision, normalise
@@ -35,6 +36,10 @@ class Regressor(LandmarkNetwork):
 def vit(n_landmarks: int) -> Regressor:
     """Build the regressor on ViT-S/16, with random weights."""
     backbone = timm.create_model("vit_small_patch16_224", in_chans=1, num_classes=0)
+    for module in backbone.modules():
+        if isinstance(module, Attention):
+            # For so few tokens, plain products train a third faster on a CPU in bfloat16.
+            module.fused_attn = False  # type: ignore[misc]
     return Regressor(backbone, 384, n_landmarks)
 
 

@@ -101,6 +101,18 @@ def test_an_outcome_with_other_settings_is_never_taken(public_data, made_up_runs
 
 
 @pytest.mark.usefixtures("no_figures")
+def test_a_run_in_bfloat16_stands_in_and_is_named_until_float32_is_made(public_data, made_up_runs):
+    def protocol():
+        assert matrix.main([*ONE_RUN, "--tables-only"]) == 0
+        return table("matrix/table2-matrix.csv")[0]["protocol"]
+
+    matrix.main([*public_data, *ONE_RUN, "--bfloat16"])
+    assert "bfloat16 mixed precision for cascade on isbi, seed 0" in protocol()
+    matrix.main([*public_data, *ONE_RUN])
+    assert "bfloat16" not in protocol()
+
+
+@pytest.mark.usefixtures("no_figures")
 def test_outcomes_that_disagree_are_refused(public_data, made_up_runs, capsys):
     matrix.main([*public_data, *ONE_RUN])
     tracings = shutil.copytree(public_data[3], Path("isbi")) / "test1_senior.csv"

@@ -205,7 +205,7 @@ def _tabulate(name: str, axes: Sequence[Axis], plan: Plan, arguments: argparse.N
         raise InputError(
             ", ".join(map(str, paths)),
             "holds no outcome of the runs that this command asks for",
-            "Give the flags that the runs were made with, such as --init, --epochs or --bfloat16.",
+            "Give the flags that the runs were made with, such as --init or --epochs.",
         )
     plan = replace(plan, data=RecordedData(recorded=inventories_of(outcomes.values())))
     _publish(name, axes, Results(plan, outcomes), {})
@@ -232,7 +232,12 @@ def _publish(
         lacking.append("some runs failed, so their cells have fewer seeds")
     elif len(outcomes) < len(specs):
         lacking.append(f"only {len(outcomes)} of the {len(specs)} runs were made")
-    departures = "; ".join([*plan.departures(specs), *lacking])
+    stand_ins = [
+        f"bfloat16 mixed precision for {spec}"
+        for spec, outcome in outcomes.items()
+        if outcome.run and outcome.run.bfloat16 != spec.bfloat16
+    ]
+    departures = "; ".join([*plan.departures(specs), *stand_ins, *lacking])
     protocol = (
         f"Off the paper's protocol: {departures}." if departures else "Run by the paper's protocol."
     )

@@ -1,6 +1,7 @@
 """What a finished run leaves behind, and reading it on another machine. Neither needs torch."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -81,8 +82,13 @@ def read_outcomes(paths: Iterable[Path]) -> dict[Path, Outcome]:
 def match_outcomes(
     specs: Sequence[RunSpec], found: dict[Path, Outcome]
 ) -> tuple[dict[RunSpec, Outcome], list[str]]:
-    """Return the outcome of each run that has one, and why each other file was left out."""
+    """Return the outcome of each run that has one, and why each other file was left out.
+
+    The same run in bfloat16 stands in for one that was never made in float32.
+    """
+    made = {outcome.run for outcome in found.values()}
     wanted = {spec.portable(): spec for spec in specs}
+    wanted |= {replace(run, bfloat16=True): spec for run, spec in wanted.items() if run not in made}
     files: dict[RunSpec, Path] = {}
     left_out = []
     for file, outcome in found.items():

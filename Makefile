@@ -29,8 +29,8 @@ KEPT := --tables-only docs/results/outcomes --out docs --seeds 0
 study-tables: $(DEV)/installed
 	$(DEV)/bin/python -m train.study $(KEPT)
 	$(DEV)/bin/python -m train.matrix $(KEPT) --arch cascade --augment
-	$(DEV)/bin/python -m train.causes $(KEPT)
-	$(DEV)/bin/python -m train.causes $(KEPT) --arch cascade --augment
+	$(DEV)/bin/python -m train.causes $(KEPT) --bfloat16
+	$(DEV)/bin/python -m train.causes $(KEPT) --arch cascade --augment --bfloat16
 
 lint: $(DEV)/installed
 	$(DEV)/bin/ruff check .

@@ -163,8 +163,8 @@ def test_the_frozen_sample_of_version_2_opens_and_gives_tables():
     [
         ("study", study, ""),
         ("matrix-augmented", matrix, "--arch cascade --augment"),
-        ("causes", causes, ""),
-        ("causes-augmented", causes, "--arch cascade --augment"),
+        ("causes", causes, "--bfloat16"),
+        ("causes-augmented", causes, "--arch cascade --augment --bfloat16"),
     ],
 )
 def test_the_published_tables_are_those_of_the_kept_outcomes(name, command, flags):

@@ -99,6 +99,7 @@ _ARCHITECTURES = (
     _close_crop_architecture("reference", "reference:Reference"),
     _close_crop_architecture("two-pass", "reference:TwoPass"),
     _close_crop_architecture("guided", "guided:Guided"),
+    _close_crop_architecture("close-up", "close_up:CloseUp"),
 )
 ARCHITECTURES = {architecture.name: architecture for architecture in _ARCHITECTURES}
 PAPER_ARCHITECTURES = ("hrnet", "cascade", "vit", "resnet50")

@@ -48,6 +48,7 @@ def _settings(arguments: argparse.Namespace) -> ReferenceSettings:
             two_pass_epochs=arguments.epochs,
             labelled_epochs=arguments.epochs,
             guided_epochs=arguments.epochs,
+            close_up_epochs=arguments.epochs,
         )
     return settings
 

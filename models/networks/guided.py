@@ -85,19 +85,27 @@ class Guided(TwoPass):
 
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
         """Find the head on the thumbnail, and then place the points in one close crop."""
+        points, spread, negative_logit = self.first_stage(image)
+        return points, spread, negative_logit.sigmoid()
+
+    def first_stage(self, image: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Return the points, their spreads, and the logit of the film's being a negative."""
         shrink = image.shape[-1] // FINDING_PX
         thumbnail_logits, negative_logit = self.glance(functional.avg_pool2d(image, shrink))
         centre, side = close_square(thumbnail_logits, shrink)
         crop, origin, step = crop_of(image, centre, side)
-        # A crop is standardised, so changing its sign turns a negative back.
-        sign = torch.tanh(-negative_logit).reshape(-1, 1, 1, 1)
-        logits = self.heatmaps(crop * sign)
+        logits = self.heatmaps(crop * polarity_sign(negative_logit))
         points = self.prior(logits)
         least_spread = _spread_for_moving(points - local_soft_argmax(logits))
         spread = torch.maximum(spread_about(points, logits), least_spread)
         points_px = (origin + points * step)[:, : self.n_given]
         spread_px = (spread * step[:, 0])[:, : self.n_given]
-        return points_px, spread_px, negative_logit.sigmoid()
+        return points_px, spread_px, negative_logit
+
+
+def polarity_sign(negative_logit: Tensor) -> Tensor:
+    """Return the factor that turns a negative back, in a crop that is then standardised."""
+    return torch.tanh(-negative_logit).reshape(-1, 1, 1, 1)
 
 
 def _spread_for_moving(moves: Tensor) -> Tensor:

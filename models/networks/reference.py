@@ -72,9 +72,9 @@ class Reference(LandmarkNetwork):
     def forward(self, image: Tensor) -> tuple[Tensor, ...]:
         """Find the head in two passes, and then average two close crops of it."""
         points, _ = self._look(image, *_whole_square(image))
-        centre, span = _extent(points)
+        centre, span = extent_of(points)
         points, _ = self._look(image, centre, span * FINDING_SPANS)
-        centre, span = _extent(points)
+        centre, span = extent_of(points)
         looks = [self._look(image, centre, span * spans) for spans in FINAL_SPANS]
         points_by_look, spreads_by_look = zip(*looks, strict=True)
         return torch.stack(points_by_look).mean(0), torch.stack(spreads_by_look).mean(0)
@@ -111,9 +111,9 @@ def close_square(logits: Tensor, shrink: int) -> tuple[Tensor, Tensor]:
     """Return the close crop's centre and side, from a thumbnail `shrink` times smaller."""
     thumbnail_points = local_soft_argmax(logits[:, : len(LANDMARKS)])
     points = thumbnail_points * shrink + (shrink - 1) / 2
-    _, span_of_the_19 = _extent(points)
+    _, span_of_the_19 = extent_of(points)
     nose_room = span_of_the_19 * torch.tensor([NOSE_ROOM, 0.0], device=logits.device)
-    centre, span = _extent(torch.cat([points, points + nose_room], 1))
+    centre, span = extent_of(torch.cat([points, points + nose_room], 1))
     return centre, span * CLOSE_SPANS
 
 
@@ -137,7 +137,7 @@ def crop_of(image: Tensor, centre: Tensor, side: Tensor) -> tuple[Tensor, Tensor
     return crop.unsqueeze(1), origin, step
 
 
-def _extent(points: Tensor) -> tuple[Tensor, Tensor]:
+def extent_of(points: Tensor) -> tuple[Tensor, Tensor]:
     """Return the centre and the span of the box around each image's points."""
     low = points.amin(1, keepdim=True)
     high = points.amax(1, keepdim=True)

@@ -1,5 +1,6 @@
 """The last stage's recipe: films as clinics keep them, marked, cropped or in negative."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,6 +27,8 @@ _TIGHT_SHARE = 0.12
 _TIGHT_MARGIN_SPANS = (-0.02, 0.15)
 _NEGATIVE_SHARE_OF_THUMBNAILS = 0.3
 _NEGATIVE_SHARE_OF_CROPS = 0.06
+_Cut = Callable[[Grey, Floats, np.random.Generator], tuple[Floats, Floats]]
+"""Cuts a crop from a film, and moves the film's points with it."""
 
 
 @dataclass(frozen=True)
@@ -35,14 +38,10 @@ class ClinicFilmsRecipe(TwoPassRecipe):
     crop_sizes: CropSizes = FULL_CROPS
 
     def _close_example(self, sample: Sample, size: int, rng: np.random.Generator) -> Example:
-        is_negative = rng.random() < _NEGATIVE_SHARE_OF_CROPS
-        film, points_px = _film(sample, is_negative, rng)
-        crop, target_px = close_crop(film, points_px, size, rng)
-        if rng.random() < _HIDDEN_SHARE:
-            crop = with_landmark_hidden(crop, target_px, rng)
-        if is_negative:  # it is inverted back, as in use, which leaves its surround white
-            crop = np.clip(1 - crop, 0, 1)
-        return _finished(crop, target_px, rng), target_px
+        def cut(film: Grey, points_px: Floats, rng: np.random.Generator) -> tuple[Floats, Floats]:
+            return close_crop(film, points_px, size, rng)
+
+        return as_clinics_keep_it(sample, cut, rng)
 
     def _wide_example(self, sample: Sample, rng: np.random.Generator) -> Example:
         """Return a thumbnail, its points, and whether it is a negative."""
@@ -65,6 +64,18 @@ class ClinicFilmsRecipe(TwoPassRecipe):
         polarity_loss = functional.binary_cross_entropy_with_logits(negativity.float(), is_negative)
         wide_loss = heatmap_loss(logits, thumbnail_targets_px)
         return close_loss + THUMBNAIL_WEIGHT * (wide_loss + polarity_loss)
+
+
+def as_clinics_keep_it(sample: Sample, cut: _Cut, rng: np.random.Generator) -> Example:
+    """Return a crop of the head and its points. It may be marked, cut short or from a negative."""
+    is_negative = rng.random() < _NEGATIVE_SHARE_OF_CROPS
+    film, points_px = _film(sample, is_negative, rng)
+    crop, target_px = cut(film, points_px, rng)
+    if rng.random() < _HIDDEN_SHARE:
+        crop = with_landmark_hidden(crop, target_px, rng)
+    if is_negative:  # it is inverted back, as in use, which leaves its surround white
+        crop = np.clip(1 - crop, 0, 1)
+    return _finished(crop, target_px, rng), target_px
 
 
 def _finished(crop: Floats, target_px: Floats, rng: np.random.Generator) -> Floats:

@@ -13,6 +13,7 @@ class ReferenceSettings:
     two_pass_epochs: int = 28
     labelled_epochs: int = 5
     guided_epochs: int = 18
+    close_up_epochs: int = 60
     steps_per_epoch: int = 100
     learning_rate: float = 1.5e-3
     seed: int = 0

@@ -15,9 +15,10 @@ from models.common.arrays import Floats
 from models.common.errors import InputError
 from models.common.files import sha256_of
 from models.landmarks import ALL_LANDMARKS, LANDMARKS
-from models.model import model_path
+from models.model import REFERENCE_PATH, model_path
 from models.networks.base import LandmarkNetwork
 from models.networks.checkpoint import save_checkpoint
+from models.networks.close_up import CloseUp
 from models.networks.guided import Guided
 from models.networks.reference import CROP_PX, TwoPass
 from train.data.cache import Sample, fingerprint
@@ -29,6 +30,7 @@ from train.initial_weights import describe_start, initialise
 from train.loop import Recipe, Schedule, Trainer
 from train.progress import Report
 from train.recipes.clinic_films import ClinicFilmsRecipe
+from train.recipes.close_up import CloseUpRecipe
 from train.recipes.model_labels import with_further_landmarks, with_untraced_points_labelled
 from train.recipes.reference import FULL_CROPS, GROWING_CROPS, CropSizes, ReferenceRecipe
 from train.recipes.reference_card import validated_card
@@ -40,10 +42,13 @@ from train.runs.spec import as_file_name
 REFERENCE = ARCHITECTURES["reference"]
 TWO_PASS = ARCHITECTURES["two-pass"]
 GUIDED = ARCHITECTURES["guided"]
+CLOSE_UP = ARCHITECTURES["close-up"]
 TEACHERS_SHARE = 0.6
 """How often the sets with all 29 traced are drawn, since they alone have the further ten."""
 WEIGHT_DECAY = 0.05
 _JOINT_CROPS = ((0, 256), (0.4, CROP_PX))
+_CLOSE_UP_STEPS_PER_STEP = 5
+"""A step of the close-up stage is so much quicker that its epochs have this many times as many."""
 
 
 @dataclass(frozen=True)
@@ -92,7 +97,7 @@ class _Job:
     def identity_after(self, start: str | Path) -> str:
         """Return the identity of the saved state of a stage that continues the model `start`."""
         films = [fingerprint(samples) for samples in self.training]
-        return f"{sha256_of(model_path(start))} {films} {self.settings.steps_per_epoch}"
+        return f"{_digest_of(start)} {films} {self.settings.steps_per_epoch}"
 
     def fit(
         self,
@@ -125,7 +130,8 @@ def train_reference(
     """Train each stage into its own folder in `out`, and return the last checkpoint.
 
     The first stage is on the first data set alone, and has its name. With several sets, joint,
-    two-pass and guided follow. With `start_from`, only the stages after that model's are run.
+    two-pass, guided and close-up follow. With `start_from`, only the stages after that model's are
+    run, and always the last.
 
     Raises:
         CephError: The data lack landmarks that a stage must learn, or the training diverged.
@@ -136,7 +142,7 @@ def train_reference(
     sources = [split_source(one, REFERENCE.input, out / "cache", settings.limit) for one in sets]
     recipe_name = "reference"
     own_sets = [f"{name} {data.inventories[name].tracings_fingerprint}" for name in data.own]
-    changes = ", ".join(filter(None, [settings.changes(), *own_sets]))
+    changes = ", ".join(filter(None, [settings.changes(), _other_start(start_from), *own_sets]))
     if changes:  # a trial must not replace the real run
         recipe_name = f"reference with {changes}"
         out = out / f"variant-{hashlib.sha256(changes.encode()).hexdigest()[:8]}"
@@ -149,13 +155,27 @@ def train_reference(
         start = _four_pass_stages(job)
         if len(sources) == 1 or not job.taught:
             return start
-    _, card = load_network(start)
+    network, card = load_network(start)
+    if isinstance(network, Guided):
+        return _close_up_stage(job, start)
     if len(card.landmarks) < len(ALL_LANDMARKS):
         if not job.taught:
             cause = "lacks the further ten landmarks, and no data set has them to teach it"
             raise InputError(start, cause, "Add Aariz, or start from the bundled model.")
         start = _two_pass_stages(job, start)
-    return _guided_stage(job, start)
+    return _close_up_stage(job, _guided_stage(job, start))
+
+
+def _other_start(start_from: str | None) -> str:
+    """Name the model that training starts from, unless that is the bundled one or none."""
+    if start_from is None or model_path(start_from) == REFERENCE_PATH:
+        return ""
+    return f"start {_digest_of(start_from)[:12]}"
+
+
+def _digest_of(model: str | Path) -> str:
+    path = model_path(model)
+    return sha256_of(path / "model.safetensors" if path.is_dir() else path)
 
 
 def _four_pass_stages(job: _Job) -> Path:
@@ -237,6 +257,25 @@ def _guided_stage(job: _Job, start: str | Path) -> Path:
     if job.taught:  # otherwise the earlier model's shape of a head stays
         fit_prior(network.prior, _upright_tracings(job, training))
     return job.save("guided", network, GUIDED.card(landmarks=ALL_LANDMARKS), earlier)
+
+
+def _close_up_stage(job: _Job, start: str | Path) -> Path:
+    """A patch network learns to look again. The first stage's weights stay as they are."""
+    network, earlier = _continued(CLOSE_UP, start, job.settings.seed)
+    assert isinstance(network, CloseUp)
+    job.announce("close-up")
+    training = _with_all_29(job, network, earlier)
+    patch_network = network.patch_network
+    if earlier.architecture != CLOSE_UP.name:
+        # The first stage already knows what bone looks like, so its layers are the start.
+        patch_network.backbone.load_state_dict(network.backbone.state_dict(), strict=False)
+    steps = _CLOSE_UP_STEPS_PER_STEP * job.settings.steps_per_epoch
+    recipe = CloseUpRecipe(training, job.shares, steps)
+    schedule = job.schedule(job.settings.close_up_epochs, rate_share=1, seed_offset=3)
+    identity = job.identity_after(start)
+    job.fit(patch_network, recipe, schedule, "close-up/state.safetensors", identity)
+    patch_network.cpu()
+    return job.save("close-up", network, CLOSE_UP.card(landmarks=ALL_LANDMARKS), earlier)
 
 
 def _upright_tracings(job: _Job, training: Sequence[Sequence[Sample]]) -> Floats:

@@ -36,6 +36,7 @@ def _parser() -> argparse.ArgumentParser:
     add_own_network_flag(parser)
     add("--precision", choices=("fp32", "fp16", "int8"), default="fp32")
     add("--landmarks", choices=("19", "all"), default="19", help="all: any further ones too")
+    add("--no-close-up", action="store_true", help="leave that stage out, for small devices")
     add(
         "--tolerance",
         type=positive(float),
@@ -83,6 +84,7 @@ def _run(arguments: argparse.Namespace) -> int:
         or format == "coreml"
         or arguments.precision == "int8"
         or arguments.gt
+        or arguments.no_close_up
     )
     exported = _convert(arguments, format) if needs_torch else _copy_bundled(arguments)
     say(describe(exported))
@@ -117,13 +119,15 @@ def _convert(arguments: argparse.Namespace, format: "Format") -> "Exported":
     """Load the source in PyTorch, and export it from there."""
     require_converter(format)
 
-    from exporters.export import Measuring, export, load_network
+    from exporters.export import Measuring, export, load_network, without_close_up
     from exporters.parity import probes_for
     from models.model import model_path
 
     inputs = [model_path(arguments.source), *(arguments.gt or ())]
     check_export_targets(arguments.out, inputs, overwrite=arguments.overwrite)
     network, card = load_network(arguments.source, own_network(arguments))
+    if arguments.no_close_up:
+        network, card = without_close_up(network, card, arguments.source)
     run = spec_from(vars(arguments))
     return export(
         network,

@@ -10,8 +10,9 @@ from acceptance.pipeline import judge_products
 from acceptance.result import DeviceResult
 from acceptance.spec import ProductSpec, RunSpec
 from exporters.coreml_package import CoreMLPackage
+from exporters.first_stage import first_stage_card
 from exporters.onnx_file import OnnxFile, read_onnx
-from exporters.outcome import TOLERANCE_MM, Exported
+from exporters.outcome import TOLERANCE_MM, UNMEASURED, Exported
 from exporters.parity import Probe, compare, demo_probes, in_pytorch
 from exporters.precision import with_rounded_weights
 from models.card import DeviceAccuracy, InDomain, ModelCard, Parity, Precision, library_versions
@@ -27,8 +28,6 @@ from models.networks.guided import Guided
 from models.runtimes import coreml
 
 Format = Literal["onnx", "coreml"]
-UNMEASURED = "No in-domain MRE is recorded"
-"""Starts the note in which a card says why. Stored cards have only these words to mark it."""
 _SUFFIXES: dict[Format, str] = {"onnx": ".onnx", "coreml": ".mlpackage"}
 _CONVERTERS: dict[Format, tuple[str, ...]] = {
     "onnx": ("onnx", "onnxscript"),
@@ -69,6 +68,14 @@ def load_network(
     if path.suffix.lower() == ".onnx":
         return read_onnx(path, code)
     return load_checkpoint(path, code)
+
+
+def without_close_up(
+    network: LandmarkNetwork, card: ModelCard, source: str | Path
+) -> tuple[LandmarkNetwork, ModelCard]:
+    """Keep only the first stage of the network that was loaded from `source`."""
+    card = first_stage_card(card, source)
+    return rebuild(card, network.state_dict(), Path(source)), card
 
 
 def with_only_the_19(

@@ -17,6 +17,9 @@ POINTS_NAME = "points"
 SPREAD_NAME = "spread"
 NEGATIVE_NAME = "negative"
 """The output that gives the chance that a film is a negative."""
+FIRST_STAGE_NAME = "guided"
+CLOSE_UP_NAME = "close-up"
+"""The architecture that adds a close-up stage to that of `FIRST_STAGE_NAME`."""
 TIMM_PREFIX = "timm:"
 HEATMAPS_SUFFIX = "+heatmaps"
 _OWN_NETWORK = re.compile(r".+\.py:\w+@[0-9a-f]+", re.IGNORECASE)
@@ -98,8 +101,8 @@ _ARCHITECTURES = (
     ),
     _close_crop_architecture("reference", "reference:Reference"),
     _close_crop_architecture("two-pass", "reference:TwoPass"),
-    _close_crop_architecture("guided", "guided:Guided"),
-    _close_crop_architecture("close-up", "close_up:CloseUp"),
+    _close_crop_architecture(FIRST_STAGE_NAME, "guided:Guided"),
+    _close_crop_architecture(CLOSE_UP_NAME, "close_up:CloseUp"),
 )
 ARCHITECTURES = {architecture.name: architecture for architecture in _ARCHITECTURES}
 PAPER_ARCHITECTURES = ("hrnet", "cascade", "vit", "resnet50")

@@ -217,6 +217,14 @@ class Confidence(Strict):
         return _without_unset(write(self), "second_look_spans", "teams")
 
 
+class FirstStage(Strict):
+    """The figures of a model's first stage alone, for an export without its close-up stage."""
+
+    in_domain: InDomain | None
+    by_device: tuple[DeviceAccuracy, ...] | None
+    confidence: Confidence | None
+
+
 class Parity(Strict):
     """How the written file compared with the PyTorch model that it was made from."""
 
@@ -242,6 +250,7 @@ class ModelCard(Strict):
     in_domain: InDomain | None = None
     by_device: tuple[DeviceAccuracy, ...] | None = None
     confidence: Confidence | None = None
+    first_stage: FirstStage | None = None
     precision: Precision = "fp32"
     parity: Parity | None = None
     licence: str | None = None
@@ -260,7 +269,7 @@ class ModelCard(Strict):
 
     @model_serializer(mode="wrap")
     def _omit_unset_newer_keys(self, write: SerializerFunctionWrapHandler) -> Any:
-        return _without_unset(write(self), "by_device")
+        return _without_unset(write(self), "by_device", "first_stage")
 
     def changed(self, **fields: object) -> "ModelCard":
         """Return a validated copy with `fields` replaced."""

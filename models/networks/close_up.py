@@ -16,7 +16,7 @@ PATCH_PX = 96
 PATCH_PX_PER_SPAN = 420
 """So a patch's pixel is about 0.3 mm, in a head of the usual size."""
 WINDOW_PX = 40
-"""The side of the patch's middle, which is seen in full detail, and in which the point is placed."""
+"""The side of the patch's middle, which is seen in full detail. The point is placed in it."""
 HEATMAP_PX_PER_PATCH_PX = STRIDE / 2
 """Heatmaps are decoded as if their stride were `STRIDE`, but these have a stride of 2."""
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
-from models.common.arrays import Floats, Grey
+from models.card import InputSpec
+from models.common.arrays import Floats, Grey, finite_mean
 from models.confidence import centre_of, span_of
 from models.landmarks import LANDMARKS
 from models.networks.base import LandmarkNetwork
@@ -15,12 +16,14 @@ from models.networks.close_up import (
     PATCH_PX,
     PATCH_PX_PER_SPAN,
     WINDOW_PX,
+    CloseUp,
     PatchNetwork,
 )
 from train.data.cache import Sample
+from train.predictions import network_outputs
 from train.recipes.augmentation import CLOSE_SPANS, random_crop
 from train.recipes.balanced_draws import draw_balanced
-from train.recipes.clinic_films import as_clinics_keep_it
+from train.recipes.clinic_films import ClinicFilmsRecipe, as_clinics_keep_it
 from train.recipes.reference import heatmap_loss
 
 _FILMS_MIXED = 16
@@ -29,8 +32,10 @@ _HEAD_PX = 640
 _FRAME_SPANS = _HEAD_PX / PATCH_PX_PER_SPAN / float(np.sqrt(np.prod(CLOSE_SPANS)))
 """Framed in a square of this side, a head is on average as large as the patches show it in use."""
 _OFF_CENTRE_SD_PX = (4.0, 8.0)
-"""How far a patch's centre lies from its landmark: usually about 1.2 mm, and sometimes twice that."""
+"""How far a patch's centre lies from its landmark: mostly about 1.2 mm, or else twice that."""
 _OFF_CENTRE_SHARES = (0.8, 0.2)
+_SHARES = [tenths / 10 for tenths in range(1, 11)]
+_AS_GOOD = 1.003
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,61 @@ class CloseUpRecipe:
         assert isinstance(network, PatchNetwork)
         in_heatmap_px = (targets_px + WINDOW_PX / 2) * HEATMAP_PX_PER_PATCH_PX - 0.5
         return heatmap_loss(network.heatmaps(images), in_heatmap_px)
+
+
+@dataclass(frozen=True)
+class BothStagesRecipe:
+    """Tunes both stages together. A close-up that stayed as it was would pull the points back."""
+
+    first_stage: ClinicFilmsRecipe
+
+    @property
+    def steps_per_epoch(self) -> int:
+        """The number of batches in an epoch."""
+        return self.first_stage.steps_per_epoch
+
+    @property
+    def _close_up(self) -> CloseUpRecipe:
+        return CloseUpRecipe(
+            self.first_stage.sources, self.first_stage.shares, self.steps_per_epoch
+        )
+
+    def batches(self, rng: np.random.Generator, progress: float) -> Iterator[tuple[Floats, ...]]:
+        """Yield the first stage's batches, each followed by patches and their targets."""
+        of_heads = self.first_stage.batches(rng, progress)
+        of_patches = self._close_up.batches(rng, progress)
+        for heads, patches in zip(of_heads, of_patches, strict=True):
+            yield heads + patches
+
+    def loss(
+        self, network: LandmarkNetwork, images: Tensor, targets_px: Tensor, /, *more: Tensor
+    ) -> Tensor:
+        """Return the sum of the two stages' losses."""
+        assert isinstance(network, CloseUp)
+        *of_thumbnails, patches, offsets_px = more
+        first_loss = self.first_stage.loss(network, images, targets_px, *of_thumbnails)
+        return first_loss + self._close_up.loss(network.patch_network, patches, offsets_px)
+
+
+def fit_share(network: CloseUp, validation: Sequence[Sample], spec: InputSpec) -> float:
+    """Set how far each point follows the close-up, by these films' errors. Return that share."""
+    points_by_share = []
+    for share in (0, 1):
+        network.share.fill_(share)
+        points_by_share.append(network_outputs(network, validation, spec)[0])
+    first_px, close_up_px = points_by_share
+    traced_px = np.stack([sample.target_px("mean", network.n_given) for sample in validation])
+    spans_px = span_of(first_px[:, : len(LANDMARKS)])[:, None]
+
+    def mean_error(share: float) -> float:
+        points_px = first_px + share * (close_up_px - first_px)
+        return finite_mean(np.linalg.norm(points_px - traced_px, axis=-1) / spans_px)
+
+    # Two networks seldom go astray together, so the least share that does as well is the safest.
+    least_error = min(map(mean_error, _SHARES))
+    chosen = next(share for share in _SHARES if mean_error(share) <= _AS_GOOD * least_error)
+    network.share.fill_(chosen)
+    return chosen
 
 
 def _patches_of(sample: Sample, rng: np.random.Generator) -> tuple[Floats, Floats]:

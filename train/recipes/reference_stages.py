@@ -10,7 +10,7 @@ import torch
 
 from exporters.export import load_network
 from models.architectures import ARCHITECTURES, Architecture
-from models.card import ModelCard
+from models.card import FirstStage, ModelCard
 from models.common.arrays import Floats
 from models.common.errors import InputError
 from models.common.files import sha256_of
@@ -30,7 +30,7 @@ from train.initial_weights import describe_start, initialise
 from train.loop import Recipe, Schedule, Trainer
 from train.progress import Report
 from train.recipes.clinic_films import ClinicFilmsRecipe
-from train.recipes.close_up import CloseUpRecipe
+from train.recipes.close_up import CloseUpRecipe, fit_share
 from train.recipes.model_labels import with_further_landmarks, with_untraced_points_labelled
 from train.recipes.reference import FULL_CROPS, GROWING_CROPS, CropSizes, ReferenceRecipe
 from train.recipes.reference_card import validated_card
@@ -275,7 +275,17 @@ def _close_up_stage(job: _Job, start: str | Path) -> Path:
     identity = job.identity_after(start)
     job.fit(patch_network, recipe, schedule, "close-up/state.safetensors", identity)
     patch_network.cpu()
-    return job.save("close-up", network, CLOSE_UP.card(landmarks=ALL_LANDMARKS), earlier)
+
+    validation = [sample for source in job.sources for sample in source.validation]
+    share = fit_share(network, validation, CLOSE_UP.input)
+    job.report(f"each point follows the close-up {share:.0%} of the way")
+    first_stage = earlier.first_stage
+    if earlier.architecture != CLOSE_UP.name:
+        first_stage = FirstStage(
+            in_domain=earlier.in_domain, by_device=earlier.by_device, confidence=earlier.confidence
+        )
+    blank = CLOSE_UP.card(landmarks=ALL_LANDMARKS, first_stage=first_stage)
+    return job.save("close-up", network, blank, earlier)
 
 
 def _upright_tracings(job: _Job, training: Sequence[Sequence[Sample]]) -> Floats:

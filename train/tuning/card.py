@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from acceptance.scoring.metrics import mre
-from exporters.export import UNMEASURED
+from exporters.outcome import UNMEASURED
 from models.card import Confidence, DeviceAccuracy, InDomain, ModelCard
 from models.common.arrays import Floats
 from models.confidence import calibrate
@@ -69,6 +69,7 @@ def tuned_card(
         in_domain=in_domain,
         by_device=by_device,
         confidence=confidence,
+        first_stage=None,
         notes=notes,
     )
 

@@ -19,8 +19,10 @@ from models.common.errors import InputError
 from models.common.files import sha256_of
 from models.network_input import Prepared
 from models.networks.base import LandmarkNetwork
+from models.networks.close_up import CloseUp
+from models.networks.guided import Guided
 from models.networks.lookup import architecture_named
-from models.networks.reference import CROP_PX, Reference
+from models.networks.reference import CROP_PX, Reference, TwoPass
 from train.data.cache import Sample, fingerprint
 from train.data.public import read_public
 from train.hardware import choose_device, cpu_has_bfloat16
@@ -28,6 +30,7 @@ from train.loop import Recipe, Schedule, Trainer
 from train.predictions import errors_mm, predict_px
 from train.progress import Report
 from train.recipes.clinic_films import ClinicFilmsRecipe
+from train.recipes.close_up import BothStagesRecipe
 from train.recipes.model_labels import with_untraced_points_labelled
 from train.recipes.paper import BalancedPaperRecipe
 from train.recipes.reference import ReferenceRecipe
@@ -84,7 +87,7 @@ def fine_tune(
     if not np.isfinite(before_mm).any():
         remedy = "Trace those, or tune another model."
         raise InputError(spec.gt[0], "has none of this model's landmarks", remedy)
-    recipe = _recipe(card, mixture, tuning)
+    recipe = _recipe(network, card, mixture, tuning)
     schedule = _schedule(recipe, card, tuning, spec.seed, device)
     trainer = Trainer(network, recipe, schedule, device)
     trainer.fit(work / "state.safetensors", _identity(source, mixture, tuning), report)
@@ -114,17 +117,20 @@ def _errors_on(samples: Sequence[Sample], network: LandmarkNetwork, card: ModelC
     return errors_mm(predicted_px, samples, "mean")
 
 
-def _recipe(card: ModelCard, mixture: Mixture, tuning: Tuning) -> Recipe:
-    """Return the architecture's own recipe, on the mixture's sources."""
+def _recipe(network: LandmarkNetwork, card: ModelCard, mixture: Mixture, tuning: Tuning) -> Recipe:
+    """Return the network's own recipe, on the mixture's sources."""
     sources = mixture.sources
     shares = mixture.shares
     steps = tuning.steps_per_epoch
-    if card.architecture == "guided":
+    if isinstance(network, CloseUp):
+        return BothStagesRecipe(ClinicFilmsRecipe(sources, shares, steps, _CROP_SIZES))
+    if isinstance(network, Guided):
         return ClinicFilmsRecipe(sources, shares, steps, _CROP_SIZES)
-    if card.architecture == "two-pass":
+    if isinstance(network, TwoPass):
         return TwoPassRecipe(sources, shares, steps, _CROP_SIZES, len(card.landmarks))
-    if card.architecture == "reference":
+    if isinstance(network, Reference):
         return ReferenceRecipe(sources, shares, steps, _CROP_SIZES)
+    # Every other network gives its points by stages, as the paper's recipe needs.
     architecture = architecture_named(card.architecture, tuning.code)
     return BalancedPaperRecipe(sources, shares, steps, architecture, card.landmarks)
 

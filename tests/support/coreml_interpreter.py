@@ -44,6 +44,12 @@ def _upsample(x, scale_factor_height, scale_factor_width):
     return taller.repeat_interleave(int(scale_factor_width), -1)
 
 
+def _resample(x, coordinates, sampling_mode, padding_mode, padding_value, **grid):
+    assert (padding_mode, padding_value) == ("constant", 0)
+    assert grid["coordinates_mode"] == "normalized_minus_one_to_one"
+    return functional.grid_sample(x, coordinates, sampling_mode, "zeros", grid["align_corners"])
+
+
 def _expand_dims(x, axes):
     return x.reshape(np.expand_dims(np.empty(x.shape, bool), tuple(axes)).shape)
 
@@ -91,6 +97,7 @@ _RULES = {
     "reduce_min": _reduce(torch.amin),
     "reduce_sum": _reduce(torch.sum),
     "relu": lambda x: x.relu(),
+    "resample": _resample,
     "reshape": lambda x, shape: x.reshape(shape),
     "sigmoid": lambda x: x.sigmoid(),
     "slice_by_index": _slice,

@@ -69,7 +69,7 @@ def trainer_and_batch(name, device):
     return (
         trainer,
         torch.rand(2, 1, size, size, device=device),
-        torch.rand(2, 29 if name == "guided" else 19, 2, device=device) * size,
+        torch.rand(2, 29 if name in ("guided", "close-up") else 19, 2, device=device) * size,
     )
 
 

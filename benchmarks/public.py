@@ -1,7 +1,7 @@
 """The bundled model's points on the public test films, and catalogs that are built from arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -72,8 +72,7 @@ def public_films(folder: str, split: str, model: str = "reference") -> Films:
     cases = data.with_images(split)
     mm_per_px = np.array([case.spacing_xy_mm[0] for case in cases])
     if not is_isbi:
-        # Only this split's rulers are read.
-        mm_per_px *= true_over_listed(cases, DataSet("aariz", Path(folder), tuple(cases)))
+        mm_per_px = true_mm_per_px(cases, data)
 
     def in_mm(points_px: Sequence[np.ndarray]) -> np.ndarray:
         return np.array(points_px) * mm_per_px[:, None, None]
@@ -88,6 +87,12 @@ def public_films(folder: str, split: str, model: str = "reference") -> Films:
         uncertainty=uncertainty,
         devices=np.array([case.device for case in cases]),
     )
+
+
+def true_mm_per_px(cases: Sequence[Case], data: DataSet) -> np.ndarray:
+    """The pixel size of each of these films. Only their own rulers are read."""
+    listed = np.array([case.spacing_xy_mm[0] for case in cases])
+    return listed * true_over_listed(cases, replace(data, cases=tuple(cases)))
 
 
 def cached_predictions(cases: Sequence[Case], split: str, model: str) -> list[np.ndarray]:

@@ -229,7 +229,7 @@ def _viewers(products: Sequence[Product]) -> list[Viewer]:
 
 
 def _finder(inputs: Inputs, progress: Progress | None) -> HeadFinder:
-    return HeadFinder(progress, bundled_among(_viewers(inputs.products)))
+    return HeadFinder(progress, bundled_among(_viewers(inputs.products)), close_up=True)
 
 
 def _candidates(inputs: Inputs, finder: HeadFinder, progress: Progress | None) -> list[Candidate]:

@@ -32,13 +32,13 @@ class Observation(BaseModel):
     points_px: dict[Text, Pair] | None = None
     """The product's points by landmark, or None if it has not answered."""
     offsets_mm: dict[Text, Pair] = {}
-    """The product's point less the bundled model's: towards the face, and downward."""
+    """The product's point less that of the bundled model's first stage: forward, and downward."""
     unsure: list[Text] = []
     """The landmarks that the bundled model is unsure of. They are never disputed."""
     in_doubt: InDoubt | None = None
     """Set by the monitor, which observes such a film again in each run."""
     by_earlier_model: bool = Field(default=False, exclude=True)
-    """The bundled model that saw it was the one before today's. The monitor sets this."""
+    """The bundled model that saw it had another first stage than today's. The monitor sets this."""
 
     @property
     def may_be_lateral(self) -> bool:

@@ -86,7 +86,7 @@ def advice_followed(films: Films, mm: float, n: int, seed: int) -> Counter:
     heads, found = simulated(films, 320, mm, 0.4, np.random.default_rng(seed))
     (device,) = judged(heads[:n], found[:n]).devices
     open_checks = [check for check in device.checks if check.status != "met"]
-    n_more = more_for_a_verdict(open_checks, n, Criteria())
+    n_more = more_for_a_verdict(open_checks, n, Criteria(), planned_looks=())
     if not n_more:
         return Counter()
     total = n + n_more

@@ -10,16 +10,22 @@ from onnx.numpy_helper import from_array, to_array
 from exporters.onnx_graph import rename_values
 from exporters.outcome import TOLERANCE_MM, Exported
 from exporters.parity import Probe, compare
-from models.architectures import POINTS_NAME, SPREAD_NAME
+from models.architectures import NEGATIVE_NAME
 from models.card import CARD_KEY, ModelCard, Parity, Precision
 from models.common.errors import InputError
 from models.common.files import atomic_path
+from models.first_stage import bundled_first_stage, load_first_stage
 from models.landmarks import LANDMARKS
 from models.model import REFERENCE_PATH, NetworkModel, load_model
 
 
 def export_bundled(
-    out: Path, precision: Precision, probes: Sequence[Probe], *, all_landmarks: bool
+    out: Path,
+    precision: Precision,
+    probes: Sequence[Probe],
+    *,
+    all_landmarks: bool,
+    close_up: bool = True,
 ) -> Exported:
     """Write the bundled model, and check that it places the same points.
 
@@ -28,16 +34,21 @@ def export_bundled(
         precision: "fp16" or "fp32".
         probes: The films for the check.
         all_landmarks: Give every landmark that the model has, and not only the 19.
+        close_up: Keep the close-up stage.
 
     Raises:
         InputError: `out` is not named as an ONNX file, cannot be written, or fails the check.
     """
     if out.suffix != ".onnx":
         raise InputError(out, "does not end in .onnx", "Give it a name such as model.onnx.")
-    bundled = load_model()
+    if close_up:
+        bundled = load_model()
+        model = onnx.load(REFERENCE_PATH)
+    else:
+        bundled = load_first_stage()
+        model, _ = bundled_first_stage()
     landmarks = bundled.landmarks if all_landmarks else LANDMARKS
     card = bundled.card.changed(landmarks=landmarks, precision=precision)
-    model = onnx.load(REFERENCE_PATH)
     if not all_landmarks:
         _keep_the_19(model.graph)
     if precision == "fp32":
@@ -56,7 +67,7 @@ def _keep_the_19(graph: onnx.GraphProto) -> None:
     for name, value in bounds.items():
         graph.initializer.append(from_array(np.array([value], np.int64), name))
     for output in graph.output:
-        if output.name not in (POINTS_NAME, SPREAD_NAME):
+        if output.name == NEGATIVE_NAME:
             continue
         unsliced = f"all_{output.name}"
         rename_values(graph, {output.name: unsliced})
@@ -74,9 +85,7 @@ def _widen_weights(graph: onnx.GraphProto) -> None:
 
 def _save(model: onnx.ModelProto, card: ModelCard, path: Path) -> int:
     """Write the model with `card` in place of its own, and return its size in bytes."""
-    for entry in model.metadata_props:
-        if entry.key == CARD_KEY:
-            entry.value = card.model_dump_json()
+    onnx.helper.set_model_props(model, {CARD_KEY: card.model_dump_json()})
     return path.write_bytes(model.SerializeToString())
 
 

@@ -84,7 +84,6 @@ def _run(arguments: argparse.Namespace) -> int:
         or format == "coreml"
         or arguments.precision == "int8"
         or arguments.gt
-        or arguments.no_close_up
     )
     exported = _convert(arguments, format) if needs_torch else _copy_bundled(arguments)
     say(describe(exported))
@@ -146,13 +145,18 @@ def _copy_bundled(arguments: argparse.Namespace) -> "Exported":
     """The bundled model is ONNX already, so this needs no torch."""
     from exporters.bundled import export_bundled
     from exporters.parity import probes_for
-    from models.architectures import ARCHITECTURES
+    from models.architectures import ARCHITECTURES, CLOSE_UP_NAME
     from models.model import REFERENCE_PATH
 
     check_export_targets(arguments.out, [REFERENCE_PATH], overwrite=arguments.overwrite)
-    probes = probes_for(spec_from(vars(arguments)), ARCHITECTURES["guided"].input)
-    all_landmarks = arguments.landmarks == "all"
-    return export_bundled(arguments.out, arguments.precision, probes, all_landmarks=all_landmarks)
+    probes = probes_for(spec_from(vars(arguments)), ARCHITECTURES[CLOSE_UP_NAME].input)
+    return export_bundled(
+        arguments.out,
+        arguments.precision,
+        probes,
+        all_landmarks=arguments.landmarks == "all",
+        close_up=not arguments.no_close_up,
+    )
 
 
 def describe(exported: "Exported") -> str:

@@ -8,7 +8,13 @@ import numpy as np
 import torch
 
 from exporters.quiet import quietly
-from models.architectures import INPUT_NAME, NEGATIVE_NAME, POINTS_NAME, SPREAD_NAME
+from models.architectures import (
+    FIRST_POINTS_NAME,
+    INPUT_NAME,
+    NEGATIVE_NAME,
+    POINTS_NAME,
+    SPREAD_NAME,
+)
 from models.card import CARD_KEY, ModelCard
 from models.landmarks import ALL_LANDMARKS, LANDMARKS
 from models.networks.base import LandmarkNetwork
@@ -25,6 +31,7 @@ _OUTPUT_DESCRIPTIONS = {
     ),
     SPREAD_NAME: "Each point's spread in input pixels; the card scales it to a 90 % radius.",
     NEGATIVE_NAME: "The chance that the film is a negative. Its points are placed all the same.",
+    FIRST_POINTS_NAME: "The points as they were before the close-up stage.",
 }
 
 

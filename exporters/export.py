@@ -10,16 +10,24 @@ from acceptance.pipeline import judge_products
 from acceptance.result import DeviceResult
 from acceptance.spec import ProductSpec, RunSpec
 from exporters.coreml_package import CoreMLPackage
-from exporters.first_stage import first_stage_card
 from exporters.onnx_file import OnnxFile, read_onnx
-from exporters.outcome import TOLERANCE_MM, UNMEASURED, Exported
+from exporters.outcome import TOLERANCE_MM, Exported
 from exporters.parity import Probe, compare, demo_probes, in_pytorch
 from exporters.precision import with_rounded_weights
-from models.card import DeviceAccuracy, InDomain, ModelCard, Parity, Precision, library_versions
+from models.card import (
+    UNMEASURED,
+    DeviceAccuracy,
+    InDomain,
+    ModelCard,
+    Parity,
+    Precision,
+    library_versions,
+)
 from models.common.errors import InputError
 from models.common.files import atomic_path
 from models.common.messages import Message, Setting
 from models.common.user_code import UserCode
+from models.first_stage import first_stage_card
 from models.landmarks import LANDMARKS
 from models.model import NetworkModel, load_model, model_path
 from models.networks.base import LandmarkNetwork
@@ -147,15 +155,13 @@ def export(
         if can_run:
             parity, latency_s = compare(load_model(staged), source, probes)
         else:
-            stand_in = in_pytorch(_as_stored(network, precision), card)
+            stand_in = in_pytorch(with_rounded_weights(network, precision), card)
             parity = _estimated_parity(stand_in, source, probes)
             latency_s = None
         _refuse_drift(parity, tolerance_mm, out)
-        card = card.changed(parity=parity)
+        card = _without_stale_mre(card.changed(parity=parity), parity)
         if measuring:
             card = _with_measured_mre(card, staged, measuring)
-        else:
-            card = _without_stale_mre(card, parity)
         converted.save(staged, card)
         size_bytes = _size_bytes(staged)
     return Exported(out, card, size_bytes, latency_s, tolerance_mm, stand_in)
@@ -172,10 +178,6 @@ def _converted(
 def _size_bytes(path: Path) -> int:
     """The size of a file, or of all the files in a package."""
     return sum(part.stat().st_size for part in (path, *path.rglob("*")) if part.is_file())
-
-
-def _as_stored(network: LandmarkNetwork, precision: Precision) -> LandmarkNetwork:
-    return network if precision == "fp32" else with_rounded_weights(network, precision)
 
 
 def _estimated_parity(
@@ -227,7 +229,8 @@ def _with_measured_mre(card: ModelCard, path: Path, measuring: Measuring) -> Mod
     by_device = [
         _accuracy_on(device, measuring.split) for device in result.devices if device.mre_mm
     ]
-    return card.changed(in_domain=measured, by_device=by_device, notes=notes)
+    on_other_films = [row for row in card.by_device or () if row.split != measuring.split]
+    return card.changed(in_domain=measured, by_device=on_other_films + by_device, notes=notes)
 
 
 def _accuracy_on(device: DeviceResult, split: str) -> DeviceAccuracy:
@@ -254,4 +257,5 @@ def _without_stale_mre(card: ModelCard, parity: Parity) -> ModelCard:
         f"{UNMEASURED}: the model that this {card.precision} file was made from measured "
         f"{card.in_domain}. Export with traced images to measure this one."
     )
-    return card.changed(in_domain=None, by_device=None, notes=(*card.notes, note))
+    notes = (*card.notes, note)
+    return card.changed(in_domain=None, by_device=None, first_stage=None, notes=notes)

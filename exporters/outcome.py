@@ -8,8 +8,6 @@ from models.model import NetworkModel
 
 TOLERANCE_MM: dict[Precision, float] = {"fp32": 0.01, "fp16": 0.25, "int8": 1.0}
 """How far the worst point of an export may lie from PyTorch's, by precision."""
-UNMEASURED = "No in-domain MRE is recorded"
-"""Starts the note in which a card says why. Stored cards have only these words to mark it."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Storing weights in fewer bits."""
 
 import copy
+from typing import TypeVar
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from models.common.arrays import Array
 from models.networks.base import LandmarkNetwork
 
 _LARGEST_INT8 = 127
+_Network = TypeVar("_Network", bound=LandmarkNetwork)
 
 
 def is_reduced(name: str, shape: tuple[int, ...]) -> bool:
@@ -34,7 +36,7 @@ def restore(stored: Array, scale: Array | None) -> Array:
     return weight if scale is None else weight * scale
 
 
-def with_rounded_weights(network: LandmarkNetwork, precision: Precision) -> LandmarkNetwork:
+def with_rounded_weights(network: _Network, precision: Precision) -> _Network:
     """Copy the network, with its weights rounded as an export at `precision` would store them."""
     rounded = copy.deepcopy(network)
     if precision == "fp32":

@@ -4,7 +4,13 @@ from collections.abc import Collection, Iterator
 
 from acceptance.report.document import Block, Bullets, Document, Heading, Paragraph, Table
 from exporters.outcome import Exported
-from models.architectures import INPUT_NAME, NEGATIVE_NAME, POINTS_NAME, SPREAD_NAME
+from models.architectures import (
+    FIRST_POINTS_NAME,
+    INPUT_NAME,
+    NEGATIVE_NAME,
+    POINTS_NAME,
+    SPREAD_NAME,
+)
 from models.card import SCALES_IN_WORDS, ModelCard
 from models.common.files import sha256_of
 from models.common.text import count, joined
@@ -62,6 +68,9 @@ def _input_and_output(card: ModelCard, output_names: Collection[str]) -> list[Bl
         outputs.append([SPREAD_NAME, f"(1, {n_landmarks})", radius])
     if NEGATIVE_NAME in output_names:
         outputs.append([NEGATIVE_NAME, "(1, 1)", "The chance that the film is a negative."])
+    if FIRST_POINTS_NAME in output_names:
+        meaning = "The points as they were before the close-up stage. You need not read them."
+        outputs.append([FIRST_POINTS_NAME, f"(1, {n_landmarks}, 2)", meaning])
     names = [f"{full_name(symbol)} ({symbol})" for symbol in card.landmarks]
     return [
         Heading("Input"),

@@ -24,6 +24,8 @@ from models.landmarks import LANDMARKS, canonical_name
 CARD_VERSION = 1
 CARD_KEY = "ceph_accept_card"
 """The card's key in the metadata of ONNX, Core ML and safetensors files."""
+UNMEASURED = "No in-domain MRE is recorded"
+"""Starts the note in which a card says why. Stored cards have only these words to mark it."""
 _LARGEST_INPUT_PX = 8192
 _MOST_PROBLEMS_SHOWN = 8
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from models.architectures import NEGATIVE_NAME, SPREAD_NAME
+from models.architectures import CLOSE_UP_NAME, FIRST_POINTS_NAME, NEGATIVE_NAME, SPREAD_NAME
 from models.card import CARD_KEY, Confidence, ModelCard, parse_card, read_card
 from models.card_template import card_template
 from models.common.arrays import Array, Floats, Grey
@@ -26,18 +26,20 @@ from models.runtimes.onnx import OnnxRuntime
 from models.second_look import averaged
 
 REFERENCE_PATH = Path(__file__).parent / "weights" / "reference.onnx"
-EARLIER_REFERENCE_SHA256 = frozenset(
-    {"6dacddc86fc0ebbef367b0a19a97ddd243d8469fc7cc954bda9a3886d74d648a"}
-)
-"""Bundled models that today's was trained on from. They place their points much alike, so
-adaptations and monitors' histories that were made with them carry over."""
-SAME_REFERENCE_SHA256 = frozenset(
+SAME_FIRST_STAGE_SHA256 = frozenset(
     {
         "e306b28ea206a7b98b01b6241b1b5dc179773f0f0c205966f28cd7fe198c6388",
         "3ab0d086dc561f4158b43bf9a0f1151eba8cfd3a9b98ffb87faf3d6c9e0b7c4f",
+        "0cbc96690ee718c08ceefc733295ad81d3855cdc5ea831b03ac66def9e51b74a",
     }
 )
-"""Released files of the bundled model that differ from today's only in their card."""
+"""The bundled model of 0.3.0, under each of its cards. It is today's first stage."""
+EARLIER_REFERENCE_SHA256 = SAME_FIRST_STAGE_SHA256 | {
+    "792e98d415030547bc53f52ad773e10aad20b9ece045ec4bf82f3492246634ef",
+    "6dacddc86fc0ebbef367b0a19a97ddd243d8469fc7cc954bda9a3886d74d648a",
+}
+"""Every earlier bundled model. Today's weights grew out of theirs, and place their points much
+alike, so adaptations and monitors' histories that were made with them carry over."""
 _CHECKPOINT_SUFFIXES = (".safetensors", ".pt", ".pth", ".ckpt")
 _COREML_SUFFIXES = (".mlpackage", ".mlmodel")
 _NEGATIVE_ABOVE = 0.5
@@ -63,16 +65,24 @@ class Prediction:
     """The model found the film to be a negative, with bone dark."""
     failure: Message | None = None
     """Why the model gave no answer at all. It completes a sentence that starts with the film."""
+    first_stage_px: Floats | None = None
+    """The points before the close-up stage, if the model has one."""
 
     @property
     def looks_lateral(self) -> bool:
         """False where the model can tell that the film is no lateral cephalogram."""
         return self.uncertainty is None or self.uncertainty <= 1
 
+    def without_close_up(self) -> "Prediction":
+        """Give the first stage's points, if a close-up stage has moved them."""
+        if self.first_stage_px is None:
+            return self
+        return replace(self, points_px=self.first_stage_px, first_stage_px=None)
+
     def only(self, landmarks: LandmarkSet) -> "Prediction":
         """Give the rows of `landmarks`. One that this prediction lacks has no point."""
         kept: dict[str, Any] = {}
-        for field in ("points_px", "radius_px", "check_by_eye", "error_pattern"):
+        for field in ("points_px", "radius_px", "check_by_eye", "error_pattern", "first_stage_px"):
             values = getattr(self, field)
             if values is not None:
                 kept[field] = landmarks.arrange(values, self.landmarks).astype(values.dtype)
@@ -147,15 +157,16 @@ class NetworkModel(Model):
         Raises:
             InputError: The runtime could not run the model.
         """
-        raw_points, outputs = self._run(prepared.grey)
-        points = self._in_order(raw_points, landmarks)
+        by_stage, outputs = self._run(prepared.grey)
+        first_points = self._in_order(by_stage[0], landmarks)
         to_stored = prepared.to_network.inverse()
         confidence = self.card.confidence
-        if confidence is None or np.isnan(_the_19(points)).all():
+        if confidence is None or np.isnan(_the_19(first_points)).all():
+            points = self._in_order(by_stage[-1], landmarks)
             return Prediction(to_stored.apply(points), landmarks=landmarks)
 
         # The card's thresholds were calibrated on the 19, as the first look gives them.
-        span = span_of(_the_19(points))
+        span = span_of(_the_19(first_points))
         spreads = self._in_order(outputs[SPREAD_NAME], landmarks)
         radii_spans = spreads * confidence.radius_per_spread / span
         uncertainty = float(np.nanmedian(_the_19(radii_spans)) / confidence.lateral_radius_spans)
@@ -164,19 +175,21 @@ class NetworkModel(Model):
             looks_lateral = uncertainty <= 1
             second_look = looks_lateral and _needs_second_look(radii_spans, confidence)
         if second_look:
-            first_look = (raw_points, outputs[SPREAD_NAME])
-            raw_points = averaged(prepared.grey, first_look, centre_of(_the_19(points)), self._look)
-            points = self._in_order(raw_points, landmarks)
+            first_look = (by_stage, outputs[SPREAD_NAME])
+            centre = centre_of(_the_19(first_points))
+            by_stage = averaged(prepared.grey, first_look, centre, self._look)
 
+        stored_px = [to_stored.apply(self._in_order(points, landmarks)) for points in by_stage]
         teams_spans, error_pattern = between_teams(confidence, landmarks)
         return Prediction(
-            points_px=to_stored.apply(points),
+            points_px=stored_px[-1],
             radius_px=np.hypot(radii_spans, teams_spans) * span * abs(to_stored.scale_xy[0]),
             check_by_eye=radii_spans > confidence.check_radius_spans,
             uncertainty=uncertainty,
             landmarks=landmarks,
             error_pattern=error_pattern,
             is_negative=_is_negative(outputs),
+            first_stage_px=stored_px[0] if len(stored_px) > 1 else None,
         )
 
     def _in_order(self, values: Floats, landmarks: LandmarkSet) -> Floats:
@@ -185,15 +198,19 @@ class NetworkModel(Model):
         return np.where(np.isfinite(ordered), ordered, np.nan)
 
     def _run(self, grey: Grey) -> tuple[Floats, dict[str, Array]]:
-        """Return a picture's points, in its own pixels and the card's order, and raw outputs."""
+        """Return a picture's points (stage, landmark, 2) in the card's order, and raw outputs."""
         outputs = self.outputs_on(grey)
-        return points_in(outputs, self.card), outputs
+        by_stage = [points_in(outputs, self.card)]
+        if self.card.architecture == CLOSE_UP_NAME and FIRST_POINTS_NAME in outputs:
+            by_stage.insert(0, outputs[FIRST_POINTS_NAME])
+        return np.array(by_stage), outputs
 
     def outputs_on(self, grey: Grey) -> dict[str, Array]:
         """Run the network on one prepared picture. Return each output without its batch axis."""
         batch_outputs = self._run_as_batch(grey)
         spec = self.card.output
-        wanted = (spec.name or next(iter(batch_outputs)), spec.y_name, SPREAD_NAME, NEGATIVE_NAME)
+        points_name = spec.name or next(iter(batch_outputs))
+        wanted = (points_name, spec.y_name, SPREAD_NAME, NEGATIVE_NAME, FIRST_POINTS_NAME)
         return {name: batch_outputs[name][0] for name in wanted if name in batch_outputs}
 
     def _run_as_batch(self, grey: Grey) -> dict[str, Array]:
@@ -232,16 +249,6 @@ def _is_negative(outputs: dict[str, Array]) -> bool:
 def is_upgrade_of(path: Path, sha256: str) -> bool:
     """Tell whether `path` is the bundled model, and `sha256` that of one which it has replaced."""
     return path == REFERENCE_PATH and sha256 in EARLIER_REFERENCE_SHA256
-
-
-def current_digest(sha256: str) -> str:
-    """Return the SHA-256 that a stored one stands for today.
-
-    That is the stored one itself, unless it is of the bundled model with an earlier card.
-    """
-    if sha256 in SAME_REFERENCE_SHA256:
-        return bundled_model_digest()
-    return sha256
 
 
 @cache

@@ -10,7 +10,7 @@ from models.network_input import rotated, with_gamma
 _LOOKS = ((-5.0, 0.8), (5.0, 1.25))
 """The turn in degrees and the gamma of each further look."""
 Look = tuple[Floats, Floats]
-"""Points in a picture's pixels, and their spreads."""
+"""Points (..., landmark, 2) in a picture's pixels, and each landmark's spread."""
 
 
 def averaged(grey: Grey, first_look: Look, centre: Floats, look: Callable[[Grey], Look]) -> Floats:
@@ -23,13 +23,13 @@ def averaged(grey: Grey, first_look: Look, centre: Floats, look: Callable[[Grey]
         look: Looks at a picture like `grey`.
     """
     points_px, spreads = first_look
-    points_by_look = [points_px]
-    weights_by_look = [spreads**-2.0]
+    total_weights = spreads[:, None] ** -2.0
+    weighted_sum = points_px * total_weights
     for degrees, gamma in _LOOKS:
         picture, rotation = rotated(with_gamma(grey, gamma), degrees, centre)
         turned_points, turned_spreads = look(picture)
-        points_by_look.append(centre + (turned_points - centre) @ rotation)
-        weights_by_look.append(turned_spreads**-2.0)
-    weights = np.array(weights_by_look)[..., None]
-    weighted_sum = (np.array(points_by_look) * weights).sum(axis=0)
-    return np.asarray(weighted_sum / weights.sum(axis=0))
+        points_px = centre + (turned_points - centre) @ rotation
+        weights = turned_spreads[:, None] ** -2.0
+        weighted_sum += points_px * weights
+        total_weights += weights
+    return np.asarray(weighted_sum / total_weights)

@@ -24,6 +24,7 @@ from acceptance.images.worker import Decoded
 from acceptance.scale.scales import listed_scale
 from models.common.errors import InputError
 from models.common.messages import film_name
+from models.first_stage import load_first_stage
 from models.model import Model, load_model
 
 _FILMS_AT_ONCE = 8
@@ -34,6 +35,12 @@ _FILMS_AT_ONCE = 8
 def bundled_model() -> Model:
     """The bundled model, which the app loads once."""
     return load_model(callers=WORKERS)
+
+
+@cache
+def _first_stage() -> Model:
+    """It is enough to tell a lateral cephalogram, and quicker."""
+    return load_first_stage(WORKERS)
 
 
 def check_films(project: Project, progress: Progress) -> None:
@@ -90,7 +97,7 @@ def _check(project: Project, films: Sequence[ProjectFilm]) -> None:
 def _heads_in(
     project: Project, films: Sequence[ProjectFilm]
 ) -> Iterator[tuple[ProjectFilm, FoundHead | InputError]]:
-    model = bundled_model()
+    model = _first_stage()
 
     def look_at(film: Film, decoded: Decoded) -> FoundHead:
         head = find_head(model, decoded.prepared[0], film.pose)

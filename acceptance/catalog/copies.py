@@ -132,7 +132,7 @@ def _blanking(film: Film, decoded: Decoded, head: FoundHead | None) -> Blanking:
         if film.tone_fault:
             reason = Message("is held back, as it {fault}", fault=film.tone_fault)
         return Blanking(decoded.grey, why_held_back=reason)
-    points_px = head.prediction.points_px
+    points_px = head.place_px
 
     def read_ruler(grey: Grey) -> Ticks | None:
         return ticks_in(film, replace(decoded, grey=grey), points_px, head.pose, or_drawn=False)

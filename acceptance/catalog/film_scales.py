@@ -32,7 +32,7 @@ def _with_head(film: Film, head: FoundHead | None) -> Film:
         return film
     # A reference of measured values has no points that could show how the head lies.
     pose = head.pose if film.traced.values else film.pose
-    points = head.prediction.points_px[: len(LANDMARKS)]
+    points = head.place_px[: len(LANDMARKS)]
     return replace(film, head_px=points, ticks=head.ticks, pose=pose)
 
 

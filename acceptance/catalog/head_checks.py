@@ -49,7 +49,7 @@ def _both_heads(films: Sequence[Film], finder: HeadFinder) -> dict[Film, _BothHe
     found = {}
     for film, head in finder.find(films).items():
         traced = as_complex(film.traced.mean_px[: len(LANDMARKS)] * film.proportions_xy)
-        seen = as_complex(head.prediction.points_px[: len(LANDMARKS)] * film.proportions_xy)
+        seen = as_complex(head.place_px[: len(LANDMARKS)] * film.proportions_xy)
         in_both = np.isfinite(traced) & np.isfinite(seen)
         if head.prediction.looks_lateral and in_both.sum() >= _LEAST_POINTS:
             found[film] = _BothHeads(traced[in_both], seen[in_both])

@@ -15,6 +15,7 @@ from acceptance.scale.ticks import Ticks, find_ticks
 from models.card import InputSpec, ModelCard
 from models.common.arrays import Floats
 from models.common.errors import CephError
+from models.first_stage import load_first_stage
 from models.model import Model, Prediction, load_model
 from models.network_input import Prepared
 
@@ -68,6 +69,11 @@ class FoundHead:
     ticks: Ticks | None = None
     """Of the ruler ahead of it, where rulers are read."""
 
+    @property
+    def place_px(self) -> Floats:
+        """The first stage's points, which are the same whether or not the close-up was run."""
+        return self.prediction.without_close_up().points_px
+
 
 def in_pose(image: Prepared, prepared_as: Pose, pose: Pose) -> Prepared:
     """`image` as it would be had it been prepared for `pose`."""
@@ -120,11 +126,20 @@ class HeadFinder:
     Args:
         progress: Told of each film that it has to decode.
         viewer: The bundled model, if it is already loaded, as it is when it is the product.
+        close_up: Run the close-up stage too. Work that needs only the head's place is quicker
+            without it.
     """
 
-    def __init__(self, progress: Progress | None = None, viewer: Viewer | None = None) -> None:
+    def __init__(
+        self,
+        progress: Progress | None = None,
+        viewer: Viewer | None = None,
+        *,
+        close_up: bool = False,
+    ) -> None:
         self._progress = progress
         self._given_viewer = viewer
+        self._close_up = close_up
         self._heads: dict[str, FoundHead | None] = {}
         self._asked: set[str] = set()
         self.traced_films: dict[Hashable, Film] = {}
@@ -133,7 +148,15 @@ class HeadFinder:
     @cached_property
     def viewer(self) -> Viewer:
         """The bundled model, with the points that it has placed."""
-        return self._given_viewer or Viewer(load_model(callers=WORKERS))
+        if self._given_viewer:
+            return self._given_viewer
+        if self._close_up:
+            return Viewer(load_model(callers=WORKERS))
+        return Viewer(load_first_stage(WORKERS))
+
+    def was_given(self, model: Model) -> bool:
+        """Whether it runs this very model, so that its heads have that model's points."""
+        return self._given_viewer is not None and self._given_viewer.model is model
 
     @property
     def model(self) -> Model:
@@ -186,7 +209,7 @@ class HeadFinder:
         head = find_head(self.model, image, film.pose, self.viewer.view(film, image))
         ticks = film.ticks
         if film.head_px is None and head.prediction.looks_lateral:
-            ticks = ticks_in(film, decoded, head.prediction.points_px, head.pose)
+            ticks = ticks_in(film, decoded, head.place_px, head.pose)
         head = replace(head, digest=decoded.digest, ticks=ticks)
         self._heads[film.key] = head
         return head

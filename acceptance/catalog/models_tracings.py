@@ -1,11 +1,12 @@
 """Telling the bundled model's own points, as ceph-predict writes them, from a person's tracing."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
 from acceptance.catalog.film import Film
-from acceptance.catalog.heads import HeadFinder
+from acceptance.catalog.heads import FoundHead, HeadFinder
 from models.common.arrays import Floats
 from models.landmarks import LANDMARKS
 
@@ -25,11 +26,13 @@ def traced_by_the_bundled_model(films: Sequence[Film], finder: HeadFinder) -> li
     ]
     if not traced or not finder.is_available:
         return []
-    return [
-        film
-        for film, head in finder.find(traced).items()
-        if any(are_the_same(one, head.prediction.points_px) for one in film.traced.by_tracer_px)
-    ]
+    return [film for film, head in finder.find(traced).items() if _has_points_of(film, head)]
+
+
+def _has_points_of(film: Film, head: FoundHead) -> bool:
+    """The first stage's points count too, since a model without the close-up writes those."""
+    pairs = product(film.traced.by_tracer_px, (head.prediction.points_px, head.place_px))
+    return any(are_the_same(traced_px, model_px) for traced_px, model_px in pairs)
 
 
 def are_the_same(traced_px: Floats, model_px: Floats) -> bool:

@@ -53,7 +53,6 @@ from models.common.messages import Message, Setting, TerminalText, counted, firs
 from models.common.text import some
 from models.common.values import Pair
 from models.landmarks import spoken_name
-from models.model import current_digest
 
 _CHANCE_OF_A_FALSE_WORSENING = 0.05
 _MINUTE_SHARE = 0.2
@@ -459,7 +458,7 @@ def _changed_record(before: Record, now: Record) -> Iterator[Message]:
     new_title = _without_files(now) if is_anonymized else now.title
     if old_title != new_title:
         yield Message("{new} is compared with {old}.", old=public(old_title), new=public(new_title))
-    if current_digest(before.subject.sha256) != now.subject.sha256:
+    if before.subject.sha256 != now.subject.sha256:
         yield Message("The product's file differs: the model or predictions are not the same.")
     if [file.sha256 for file in before.tracings] != [file.sha256 for file in now.tracings]:
         yield Message("The tracings differ.")

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from acceptance.signals import Observation
-from acceptance.verdict.second_opinion.disputes import DISPUTED_MM
+from acceptance.verdict.second_opinion.disputes import DISPUTED_MM, SAME_MODEL_MM
 from models.common.arrays import Array, Floats, finite_median
 from models.landmarks import ALL_LANDMARKS, KEY_LANDMARKS
 
@@ -43,8 +43,6 @@ In mm, and for confidence in the share of the largest radius that a cephalogram 
 """
 _MOST_IN_POOL = 300
 """Later films are not learned from, or a slow drift would become the norm."""
-_SAME_MODEL_MM = 0.15
-"""A product whose offsets scatter by less than this is the bundled model in another form."""
 _GROSS_LANDMARKS = 3
 """A film with this many disputed points counts as a gross failure."""
 
@@ -186,7 +184,7 @@ def _charts_of_offsets(series: _Series) -> list[Chart]:
     usual_offsets = np.array([centre_of(column) for column in offsets[: series.n_reference].T])
     distances = abs(offsets - usual_offsets)
     usual_distance = finite_median(distances[: series.n_reference])
-    if np.isnan(usual_distance) or usual_distance < _SAME_MODEL_MM:
+    if np.isnan(usual_distance) or usual_distance < SAME_MODEL_MM:
         return []
 
     charts = []

@@ -20,7 +20,7 @@ from acceptance.products.base import Identity, Product
 from acceptance.questions import Question
 from acceptance.result import Record, Result
 from acceptance.signals import Observation, Tags
-from models.model import bundled_model_digest, current_digest, is_upgrade_of
+from models.model import bundled_model_digest, is_upgrade_of
 
 _FILMS_AT_ONCE = 48
 """So many are read before any is stored. It is the most that a killed run has to read again."""
@@ -291,7 +291,7 @@ def _model_digest(product: Product | None, accepted: Result) -> str | None:
 def is_the_accepted_model(model: Identity, record: Record) -> bool:
     """Tell whether a model is the file, or the function of a file, that the test was made with."""
     accepted_sha256 = record.subject.sha256
-    is_the_file = current_digest(accepted_sha256) == model.sha256
+    is_the_file = accepted_sha256 == model.sha256
     if is_the_file and model.function == record.function:
         return True
     return is_upgrade_of(model.path, accepted_sha256)

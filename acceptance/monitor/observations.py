@@ -18,16 +18,16 @@ from acceptance.products.base import Product
 from acceptance.products.model import ModelProduct
 from acceptance.scale.scales import Scale
 from acceptance.signals import Observation, Signals, Tags, UnwatchedDevice
-from models.common.arrays import Floats
+from acceptance.verdict.second_opinion.disputes import SAME_MODEL_MM
+from models.common.arrays import Floats, finite_median
 from models.common.errors import CephError
 from models.common.values import Pair
 from models.landmarks import LANDMARKS
 from models.model import (
     EARLIER_REFERENCE_SHA256,
-    REFERENCE_PATH,
+    SAME_FIRST_STAGE_SHA256,
     Prediction,
     bundled_model_digest,
-    current_digest,
 )
 
 MOST_OBSERVED = 100
@@ -45,10 +45,10 @@ def comparable(seen: Observation, bundled_model: str | None) -> Observation | No
         bundled_model: The SHA-256 of the bundled model that made it.
 
     Returns:
-        The observation, marked if today's model was trained on from that one. None if the two
-        models have nothing in common.
+        The observation, marked if today's first stage was trained on from that model. None if the
+        two have nothing in common.
     """
-    if bundled_model and current_digest(bundled_model) == bundled_model_digest():
+    if bundled_model in (bundled_model_digest(), *SAME_FIRST_STAGE_SHA256):
         return seen
     if bundled_model in EARLIER_REFERENCE_SHA256:
         return seen.model_copy(update={"by_earlier_model": True})
@@ -86,7 +86,7 @@ def named(names: Sequence[str], points: Floats) -> dict[str, Pair]:
 def observe(
     catalog: Catalog, films: Sequence[Film], product: Product | None, finder: HeadFinder
 ) -> dict[Film, Observation]:
-    """Run the bundled model on films, and set the product's points beside its own.
+    """Run the bundled model on films, and set the product's points beside its first stage's.
 
     Args:
         catalog: The one that the films come from.
@@ -101,17 +101,17 @@ def observe(
         CephError: The bundled model cannot be run.
     """
     heads = finder.find(films)
-    answers = _answers(catalog, heads, product)
+    answers = _answers(catalog, heads, product, finder)
     return {film: _observation(film, head, answers.get(film)) for film, head in heads.items()}
 
 
 def _answers(
-    catalog: Catalog, heads: Mapping[Film, FoundHead], product: Product | None
+    catalog: Catalog, heads: Mapping[Film, FoundHead], product: Product | None, finder: HeadFinder
 ) -> dict[Film, Prediction]:
     """Ask the product about each film, in the pose in which its head was found."""
     if product is None:
         return {}
-    if isinstance(product, ModelProduct) and product.identity.path == REFERENCE_PATH:
+    if isinstance(product, ModelProduct) and finder.was_given(product.model):
         return {film: head.prediction for film, head in heads.items()}
     posed = {film: replace(film, pose=head.pose) for film, head in heads.items()}
     points = product.answer(catalog, list(posed.values())).points
@@ -136,14 +136,25 @@ def _observation(film: Film, head: FoundHead, answer: Prediction | None) -> Obse
         pose = head.pose
         return facing_right_mm(points_px, film.spacing_xy_mm, pose.faces_left, pose.quarter_turns)
 
-    ours_mm = upright_mm(ours.points_px)
+    ours_mm = upright_mm(head.place_px)
     mean_square_radius = ours_mm[: len(LANDMARKS)].var(axis=0).sum()
     observation.head_mm = round(float(np.sqrt(mean_square_radius)), 3)
-    if answer and answer is not ours and ours.check_by_eye is not None:
+    if answer and ours.check_by_eye is not None and not _is_our_own(answer, ours, film):
         theirs_mm = upright_mm(ours.landmarks.arrange(answer.points_px, answer.landmarks))
         observation.offsets_mm = named(ours.landmarks, theirs_mm - ours_mm)
         observation.unsure = np.array(ours.landmarks)[ours.check_by_eye].tolist()
     return observation
+
+
+def _is_our_own(answer: Prediction, ours: Prediction, film: Film) -> bool:
+    """Whether a product is the bundled model, whose two stages are no check on each other."""
+    answer = answer.only(ours.landmarks)
+    by_stage = [(answer, ours), (answer.without_close_up(), ours.without_close_up())]
+    for theirs, own in by_stage:
+        offsets_mm = (theirs.points_px - own.points_px) * film.spacing_xy_mm
+        if finite_median(np.linalg.norm(offsets_mm, axis=-1)) < SAME_MODEL_MM:
+            return True
+    return False
 
 
 def _ruler_over_tag(film: Film) -> float | None:

@@ -18,7 +18,7 @@ from models.card import InputSpec
 from models.common.errors import InputError
 from models.common.messages import Message, Setting
 from models.landmarks import LANDMARKS, LandmarkSet
-from models.model import REFERENCE_PATH, Model, Prediction
+from models.model import Model, Prediction
 from models.network_input import Prepared
 
 _OFF_ITS_HEAD = Message(
@@ -67,7 +67,7 @@ def place_landmarks(
     films = [film for film in films if film.usable]
 
     known_heads: dict[Film, FoundHead] = {}
-    if finder and model.path == REFERENCE_PATH:
+    if finder and finder.was_given(model):
         known_heads = finder.find([film for film in films if finder.has_seen(film)])
 
     def measure(film: Film, head: FoundHead, upright: Prepared | None) -> Placed:

@@ -20,7 +20,7 @@ from models.common.messages import Message, Setting, TerminalText
 from models.common.text import folded
 from models.common.values import Number, Pair, Text
 from models.landmarks import INDEX, LANDMARKS, LandmarkSet
-from models.model import Prediction, current_digest, is_upgrade_of
+from models.model import Prediction, is_upgrade_of
 
 ADAPTATION_VERSION = 1
 LEARN_AGAIN = Message(
@@ -115,7 +115,7 @@ class Adaptation(Strict):
 
     def is_from_the_file_of(self, product: Identity) -> bool:
         """Whether it was learned from this very model, or this very export."""
-        return product.version == current_digest(self.sha256)
+        return product.version == self.sha256
 
     def for_product(self, product: Identity, path: Path) -> "Adaptation":
         """Check that the adaptation is for this product.

@@ -10,7 +10,7 @@ from acceptance.catalog.film import Film
 from acceptance.catalog.heads import HeadFinder
 from acceptance.images.worker import Decoded
 from acceptance.scale.head_size import POSSIBLE_ON_A_FILM_MM, USUAL_SELLA_NASION_MM, sella_nasion_mm
-from models.architectures import ARCHITECTURES
+from models.architectures import ARCHITECTURES, CLOSE_UP_NAME
 from models.card import InputSpec
 from models.common.arrays import Floats, Grey, finite_mean
 from models.common.errors import InputError
@@ -129,7 +129,8 @@ class Bench:
         """A square letterbox that is no smaller than the model's input."""
         model_input = self.model.card.input
         side = max(_LEAST_SIDE_PX, model_input.width, model_input.height)
-        return ARCHITECTURES["guided"].input.model_copy(update={"width": side, "height": side})
+        bundled_input = ARCHITECTURES[CLOSE_UP_NAME].input
+        return bundled_input.model_copy(update={"width": side, "height": side})
 
     def _heads_px(self, films: Sequence[Film]) -> dict[Film, Floats]:
         """Each film, in the pose of its head, with that head's points in stored pixels."""
@@ -144,7 +145,7 @@ class Bench:
         for film, head in self.finder.find(others).items():
             if head.prediction.looks_lateral:
                 posed = replace(film, pose=head.pose)
-                heads_px[posed] = head.prediction.points_px[: len(LANDMARKS)]
+                heads_px[posed] = head.place_px[: len(LANDMARKS)]
         return heads_px
 
 

@@ -5,6 +5,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from models.architectures import FIRST_POINTS_NAME
 from models.landmarks import ALL_LANDMARKS, LANDMARKS
 from models.networks.base import LandmarkNetwork, full_precision
 from models.networks.guided import Guided, polarity_sign
@@ -18,7 +19,8 @@ PATCH_PX_PER_SPAN = 420
 WINDOW_PX = 40
 """The side of the patch's middle, which is seen in full detail. The point is placed in it."""
 HEATMAP_PX_PER_PATCH_PX = STRIDE / 2
-"""Heatmaps are decoded as if their stride were `STRIDE`, but these have a stride of 2."""
+"""Heatmaps are decoded as if their stride were `STRIDE`, but these have a stride of 2. So the
+loss's target and the decoder's window are half as wide in a patch's pixels as in a crop's."""
 
 _SQUEEZED_PX = 64
 _BACKBONE_WIDTHS = (64, 64, 128, 256)
@@ -152,6 +154,8 @@ class CloseUp(Guided):
     The spreads stay the first stage's, since only that stage can tell whether it has found a head.
     """
 
+    output_names = (*Guided.output_names, FIRST_POINTS_NAME)
+
     share: Tensor
     """How much of the way each point is moved. It is chosen on validation films."""
 
@@ -164,7 +168,7 @@ class CloseUp(Guided):
         """Place the points as `Guided` does, and then look closely at each."""
         points, spread, negative_logit = self.first_stage(image)
         moves = self.moves(image, points, negative_logit)
-        return points + self.share * moves, spread, negative_logit.sigmoid()
+        return points + self.share * moves, spread, negative_logit.sigmoid(), points
 
     def moves(self, image: Tensor, points: Tensor, negative_logit: Tensor) -> Tensor:
         """Return the patch network's points less the first stage's, in the image's pixels."""

@@ -1,4 +1,4 @@
-"""The bundled model: two passes, and then the peaks that together make a head."""
+"""The bundled model's first stage: two passes, and then the peaks that together make a head."""
 
 import torch
 from torch import Tensor, nn
@@ -68,7 +68,7 @@ class Guided(TwoPass):
     It always places all 29 landmarks, since each guides the others, and gives the first `n_given`.
     """
 
-    output_names = (POINTS_NAME, SPREAD_NAME, NEGATIVE_NAME)
+    output_names: tuple[str, ...] = (POINTS_NAME, SPREAD_NAME, NEGATIVE_NAME)
 
     def __init__(self, n_given: int) -> None:
         super().__init__(_N_PLACED)

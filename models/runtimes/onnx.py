@@ -26,7 +26,7 @@ _INPUT_TYPES = {
 }
 
 
-def _onnxruntime() -> Any:
+def import_onnxruntime() -> Any:
     """Import it only now, so that exports can be judged on a computer where it does not load."""
     try:
         import onnxruntime
@@ -44,10 +44,23 @@ def _onnxruntime() -> Any:
 
 
 class OnnxRuntime:
-    """An ONNX file, opened as a `Runtime` for `callers` threads that predict at once."""
+    """An ONNX file, opened as a `Runtime`.
 
-    def __init__(self, path: Path, provider: str | None = None, callers: int = 1) -> None:
-        self._session = _open_session(path, provider, callers)
+    Args:
+        path: The file.
+        provider: The execution provider, if that is not the CPU.
+        callers: How many threads will predict at once.
+        content: What to run in place of the file's own content.
+    """
+
+    def __init__(
+        self,
+        path: Path,
+        provider: str | None = None,
+        callers: int = 1,
+        content: bytes | None = None,
+    ) -> None:
+        self._session = _open_session(path, provider, callers, content)
         self._input = _image_input(self._session, path)
         self.input_shape = _shape_of(self._input)
         self.output_shapes = {node.name: _shape_of(node) for node in self._session.get_outputs()}
@@ -69,15 +82,15 @@ class OnnxRuntime:
         return dict(zip(self.output_shapes, outputs, strict=True))
 
 
-def _open_session(path: Path, provider: str | None, callers: int) -> Any:
-    onnxruntime = _onnxruntime()
+def _open_session(path: Path, provider: str | None, callers: int, content: bytes | None) -> Any:
+    onnxruntime = import_onnxruntime()
     onnxruntime.disable_telemetry_events()
     options = _session_options(callers)
     providers = [_full_provider_name(provider) if provider else CPU]
     if CPU not in providers:
         providers.append(CPU)
     try:
-        return onnxruntime.InferenceSession(str(path), options, providers=providers)
+        return onnxruntime.InferenceSession(content or str(path), options, providers=providers)
     except Exception as error:  # onnxruntime's errors share no narrower base.
         raise InputError(
             path,
@@ -87,7 +100,7 @@ def _open_session(path: Path, provider: str | None, callers: int) -> Any:
 
 
 def _session_options(callers: int) -> Any:
-    options = _onnxruntime().SessionOptions()
+    options = import_onnxruntime().SessionOptions()
     options.log_severity_level = _LOG_ONLY_FATAL_ERRORS
     if callers > 1:
         # Whole images side by side use the cores better than threads within one image.
@@ -115,7 +128,7 @@ def _shape_of(node: Any) -> Shape:
 
 def _full_provider_name(provider: str) -> str:
     """Find a provider on this computer by its name or a short form, such as "cuda"."""
-    available: list[str] = _onnxruntime().get_available_providers()
+    available: list[str] = import_onnxruntime().get_available_providers()
     local = [name for name in available if name != _REMOTE]
     wanted = provider.casefold()
     for name in local:

@@ -16,7 +16,7 @@ import acceptance
 from acceptance.images.reader import read_pixels
 from acceptance.spec import RunSpec
 from exporters import command, onnx_file
-from exporters.export import export, load_network, with_only_the_19
+from exporters.export import export, load_network, with_only_the_19, without_close_up
 from exporters.parity import Probe, drift_mm, first_look, folder_probes, in_pytorch
 from models.architectures import ARCHITECTURES
 from models.card import CARD_KEY, parse_card
@@ -47,8 +47,10 @@ def architectures(*, slow):
 @cache
 def model_of(name):
     """A network and its card: with the bundled weights where they fit, or else random ones."""
-    if name == "guided":
+    if name == "close-up":
         return load_network("reference")
+    if name == "guided":
+        return without_close_up(*model_of("close-up"), "reference")
     if name not in EARLIER_ARCHITECTURES:
         return random_network(name), ARCHITECTURES[name].card(in_domain=MEASURED)
     bundled, card = model_of("guided")
@@ -102,7 +104,7 @@ def test_an_earlier_architecture_finds_the_head_with_the_bundled_weights(name):
     assert errors_mm.mean() < 1.5
 
 
-@pytest.mark.parametrize("name", architectures(slow=EARLIER_ARCHITECTURES))
+@pytest.mark.parametrize("name", architectures(slow=(*EARLIER_ARCHITECTURES, "guided")))
 def test_onnx_is_one_checked_file_with_a_free_batch_that_rebuilds_the_network(name):
     network, card = model_of(name)
     exported = export(network, card, Path("m.onnx"), probes=probes_for(card.input)[:2])
@@ -153,7 +155,7 @@ def interpreted_drift_mm(name, precision):
 
 
 @needs_coremltools
-@pytest.mark.parametrize("name", architectures(slow=EARLIER_ARCHITECTURES))
+@pytest.mark.parametrize("name", architectures(slow=(*EARLIER_ARCHITECTURES, "guided")))
 def test_core_ml_computes_what_pytorch_does(name):
     package, worst_mm = interpreted_drift_mm(name, "fp32")
     assert worst_mm <= 0.01
@@ -214,6 +216,19 @@ def test_the_cards_accuracy_is_measured_on_the_written_file(checkpoint):
     assert result.overall.gd_percent == pytest.approx(0, abs=1e-6)
 
 
+@pytest.mark.parametrize(("precision", "splits"), [("fp32", ["valid", "ours"]), ("int8", ["ours"])])
+def test_the_sources_figures_on_other_films_stay_only_with_its_points(
+    checkpoint, precision, splits
+):
+    network, card = model_of("cascade")
+    row = {"device": "X", "split": "valid", "n_images": 9, "mre_mm": 3, "sdr_2_mm_percent": 40}
+    save_checkpoint(Path(checkpoint), network, card.changed(by_device=[row | {"scale": "listed"}]))
+    write_points("gt.csv", write_device(3))
+    flags = ["--precision", precision, "--images", "images", "--gt", "gt.csv", "--split", "ours"]
+    assert command.main([checkpoint, "--out", "m.onnx", *flags]) == 0
+    assert [row.split for row in load_model("m.onnx").card.by_device] == splits
+
+
 def test_drift_is_not_measured_with_one_size_for_an_oblong_pixel():
     write_device(1, PixelSpacing=None, PixelAspectRatio=[2, 1])
     images = Path("images")
@@ -242,9 +257,14 @@ def test_a_wrong_conversion_is_refused_and_leaves_no_file(checkpoint, monkeypatc
 
 
 @pytest.mark.parametrize(
-    ("flags", "count"), [([], 19), (["--landmarks", "all", "--precision", "fp16"], 29)]
+    ("flags", "count", "architecture"),
+    [
+        ([], 19, "close-up"),
+        (["--landmarks", "all", "--precision", "fp16"], 29, "close-up"),
+        (["--no-close-up"], 19, "guided"),
+    ],
 )
-def test_the_bundled_model_is_exported_with_no_torch(flags, count):
+def test_the_bundled_model_is_exported_with_no_torch(flags, count, architecture):
     missing = ("torch", "timm", "safetensors", "cv2")
     done = python("exporters.command", "reference", "--out", "m.onnx", *flags, missing=missing)
     assert done.returncode == 0
@@ -253,6 +273,7 @@ def test_the_bundled_model_is_exported_with_no_torch(flags, count):
     batch = batch_for(card.input)[:1]
     (points,) = onnxruntime.InferenceSession("m.onnx").run(["points"], {"image": batch})
     assert (points.shape, len(card.landmarks)) == ((1, count, 2), count)
+    assert card.architecture == architecture
     with torch.no_grad():
         assert points == pytest.approx(network(torch.from_numpy(batch))[0].numpy(), abs=0.01)
 
@@ -266,9 +287,9 @@ def test_the_bundled_model_in_int8_computes_in_integers_and_can_be_rebuilt():
     onnxruntime.InferenceSession("m.onnx", options)
     operators = [node.op_type for node in onnx.load("run.onnx").graph.node]
     assert operators.count("QLinearConv") > 10 * operators.count("Conv")
-    assert Path("m.onnx").stat().st_size < 13e6
+    assert Path("m.onnx").stat().st_size < 16e6
     rebuilt, card = load_network("m.onnx")
-    original, _ = with_only_the_19(*model_of("guided"))
+    original, _ = with_only_the_19(*model_of("close-up"))
     distances_mm, _ = drift_mm(
         first_look(in_pytorch(rebuilt, card)),
         first_look(in_pytorch(original, card)),

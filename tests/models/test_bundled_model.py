@@ -6,6 +6,7 @@ from PIL import Image, ImageDraw
 from scipy.ndimage import center_of_mass
 
 from models.card import Confidence, Teams, parse_card
+from models.first_stage import load_first_stage
 from models.geometry import Affine
 from models.landmarks import INDEX, LANDMARKS
 from models.model import load_model
@@ -53,6 +54,17 @@ def test_a_point_that_cannot_be_seen_is_placed_by_the_others_and_marked():
     assert apart_mm(found, points).max() < 10 and found.check_by_eye[INDEX["S"]]
 
 
+@pytest.mark.parametrize("second_look", [False, True])
+def test_the_first_stage_gives_the_same_points_alone_as_within_the_whole(second_look):
+    whole = load_model()
+    image = prepare(patient(1).grey, whole.card.input)
+    found = whole.predict(image, second_look=second_look)
+    alone = load_first_stage().predict(image, second_look=second_look)
+    assert found.without_close_up().points_px == pytest.approx(alone.points_px, abs=1e-3)
+    assert found.uncertainty == pytest.approx(alone.uncertainty, rel=0.01)
+    assert 0.05 < apart_mm(found, alone.points_px).mean() < 1
+
+
 def dot_finder(spread, **confidence):
     """Its first point is on the bright dot, however the picture is turned."""
 
@@ -94,3 +106,10 @@ def test_a_card_without_the_newer_keys_is_written_without_them():
     assert Confidence(**CONFIDENCE).model_dump().keys() == {*CONFIDENCE, "coverage_percent"}
     card = load_model().card
     assert card.confidence.teams and parse_card(card.model_dump_json(), "card") == card
+
+
+def test_the_card_gives_both_stages_figures_on_the_same_test_films():
+    card = load_model().card
+    whole, first_stage = card.in_domain, card.first_stage.in_domain
+    assert (whole.split, whole.scale) == (first_stage.split, first_stage.scale)
+    assert whole.mre_mm < first_stage.mre_mm

@@ -72,11 +72,11 @@ def test_it_resumes_and_its_training_patients_are_left_out_of_a_later_test(
     assert "patient" in result.skipped[0].reason
 
 
-@pytest.mark.parametrize("architecture", ["guided", "reference"])
+@pytest.mark.parametrize("architecture", ["close-up", "guided", "reference"])
 def test_tuning_on_a_few_landmarks_lowers_their_error(architecture, monkeypatch):
     monkeypatch.setattr(job, "export", lambda *_, **__: None)  # each export has its own test
     save_checkpoint(Path("m.safetensors"), *model_of(architecture))
-    names = ["Co", "UIA", "Po"] if architecture == "guided" else ["Or", "Po"]
+    names = ["Or", "Po"] if architecture == "reference" else ["Co", "UIA", "Po"]
     model, traced = load_model(), {}
     for seed, image in enumerate(write_device(5)):
         own = model.predict(prepare(patient(seed).grey, model.card.input), model.landmarks)

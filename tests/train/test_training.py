@@ -10,7 +10,7 @@ from safetensors.torch import save_file
 from models.architectures import ARCHITECTURES
 from models.common.errors import InputError
 from models.networks.base import normalise
-from models.networks.checkpoint import load_checkpoint
+from models.networks.checkpoint import load_checkpoint, save_checkpoint
 from models.networks.heatmaps import local_soft_argmax
 from tests.models.test_geometry import centroid, dot_at
 from tests.support.clinics import patient
@@ -200,7 +200,7 @@ def test_the_reference_recipe_never_trains_on_a_validation_or_test_image(public_
     samples = load_samples(cases, ARCHITECTURES["reference"].input, Path("ref/cache"))
     first, joint, last = (
         load_checkpoint(next(Path("ref").glob(f"variant-*/{stage}/model.safetensors")))[1]
-        for stage in ("aariz", "joint", "guided")
+        for stage in ("aariz", "joint", "close-up")
     )
     assert (first.training.sets, joint.training.sets) == (("aariz",), ("aariz", "isbi"))
     assert (last.training, len(last.landmarks)) == (joint.training, 29)
@@ -209,3 +209,11 @@ def test_the_reference_recipe_never_trains_on_a_validation_or_test_image(public_
         joint.training.image_digests
     )
     assert joint.confidence.radius_per_spread > 0 and last.confidence.second_look_spans > 0
+
+    (guided,) = Path("ref").glob("variant-*/guided/model.safetensors")
+    network, card = load_checkpoint(guided)
+    assert last.first_stage.in_domain == card.in_domain
+    every_film = {"image_digests": tuple(sample.digest for sample in samples)}
+    overtrained = card.changed(training=card.training.model_copy(update=every_film))
+    save_checkpoint(Path("seen.safetensors"), network, overtrained)
+    assert reference.main([*public_data, *flags, "--start-from", "seen.safetensors"]) == 2

@@ -1,4 +1,4 @@
-"""The last stage's recipe: films as clinics keep them, marked, cropped or in negative."""
+"""The guided stage's recipe: films as clinics keep them, marked, cropped or in negative."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -33,9 +33,10 @@ _FRAME_SPANS = _HEAD_PX / PATCH_PX_PER_SPAN / float(np.sqrt(np.prod(CLOSE_SPANS)
 """Framed in a square of this side, a head is on average as large as the patches show it in use."""
 _OFF_CENTRE_SD_PX = (4.0, 8.0)
 """How far a patch's centre lies from its landmark: mostly about 1.2 mm, or else twice that."""
-_OFF_CENTRE_SHARES = (0.8, 0.2)
-_SHARES = [tenths / 10 for tenths in range(1, 11)]
+_OFF_CENTRE_CHANCES = (0.8, 0.2)
+_SHARES_OF_THE_MOVE = [tenths / 10 for tenths in range(1, 11)]
 _AS_GOOD = 1.003
+"""A share does as well as the best if its error is no more than this many times the least."""
 
 
 @dataclass(frozen=True)
@@ -117,8 +118,9 @@ def fit_share(network: CloseUp, validation: Sequence[Sample], spec: InputSpec) -
         return finite_mean(np.linalg.norm(points_px - traced_px, axis=-1) / spans_px)
 
     # Two networks seldom go astray together, so the least share that does as well is the safest.
-    least_error = min(map(mean_error, _SHARES))
-    chosen = next(share for share in _SHARES if mean_error(share) <= _AS_GOOD * least_error)
+    least_error = min(map(mean_error, _SHARES_OF_THE_MOVE))
+    good_enough = _AS_GOOD * least_error
+    chosen = next(share for share in _SHARES_OF_THE_MOVE if mean_error(share) <= good_enough)
     network.share.fill_(chosen)
     return chosen
 
@@ -126,8 +128,10 @@ def fit_share(network: CloseUp, validation: Sequence[Sample], spec: InputSpec) -
 def _patches_of(sample: Sample, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """Return a patch near each landmark, and the landmark's place from that patch's centre."""
     (head,), points_px = as_clinics_keep_it(sample, _head_with_a_margin, rng)
-    deviations_px = rng.choice(_OFF_CENTRE_SD_PX, (len(points_px), 1), p=_OFF_CENTRE_SHARES)
-    centres_px = np.nan_to_num(points_px) + rng.normal(0, deviations_px, points_px.shape)
+    deviations_px = rng.choice(_OFF_CENTRE_SD_PX, (len(points_px), 1), p=_OFF_CENTRE_CHANCES)
+    # An untraced landmark has no loss, but its patch must show bone for batch normalisation.
+    places_px = np.where(np.isnan(points_px), centre_of(points_px), points_px)
+    centres_px = places_px + rng.normal(0, deviations_px, points_px.shape)
     to_centre_px = (PATCH_PX - 1) / 2
     corners_px = np.rint(centres_px - to_centre_px).clip(0, _HEAD_PX - PATCH_PX).astype(int)
     patches = [head[top : top + PATCH_PX, left : left + PATCH_PX] for left, top in corners_px]

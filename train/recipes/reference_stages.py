@@ -9,7 +9,8 @@ import numpy as np
 import torch
 
 from exporters.export import load_network
-from models.architectures import ARCHITECTURES, Architecture
+from exporters.precision import with_rounded_weights
+from models.architectures import ARCHITECTURES, CLOSE_UP_NAME, FIRST_STAGE_NAME, Architecture
 from models.card import FirstStage, ModelCard
 from models.common.arrays import Floats
 from models.common.errors import InputError
@@ -41,8 +42,8 @@ from train.runs.spec import as_file_name
 
 REFERENCE = ARCHITECTURES["reference"]
 TWO_PASS = ARCHITECTURES["two-pass"]
-GUIDED = ARCHITECTURES["guided"]
-CLOSE_UP = ARCHITECTURES["close-up"]
+GUIDED = ARCHITECTURES[FIRST_STAGE_NAME]
+CLOSE_UP = ARCHITECTURES[CLOSE_UP_NAME]
 TEACHERS_SHARE = 0.6
 """How often the sets with all 29 traced are drawn, since they alone have the further ten."""
 WEIGHT_DECAY = 0.05
@@ -129,9 +130,9 @@ def train_reference(
 ) -> Path:
     """Train each stage into its own folder in `out`, and return the last checkpoint.
 
-    The first stage is on the first data set alone, and has its name. With several sets, joint,
+    Training begins on the first data set alone, in a stage of its name. With several sets, joint,
     two-pass, guided and close-up follow. With `start_from`, only the stages after that model's are
-    run, and always the last.
+    run. The close-up stage is always run, and so is the guided stage if a set is new to the model.
 
     Raises:
         CephError: The data lack landmarks that a stage must learn, or the training diverged.
@@ -156,14 +157,28 @@ def train_reference(
         if len(sources) == 1 or not job.taught:
             return start
     network, card = load_network(start)
-    if isinstance(network, Guided):
+    _refuse_learnt_validation(start, card, sources)
+    has_learnt_the_sets = {one.name for one in sets} <= set(card.training.sets)
+    if isinstance(network, Guided) and has_learnt_the_sets:
         return _close_up_stage(job, start)
-    if len(card.landmarks) < len(ALL_LANDMARKS):
+    if not isinstance(network, Guided) and len(card.landmarks) < len(ALL_LANDMARKS):
         if not job.taught:
             cause = "lacks the further ten landmarks, and no data set has them to teach it"
             raise InputError(start, cause, "Add Aariz, or start from the bundled model.")
         start = _two_pass_stages(job, start)
     return _close_up_stage(job, _guided_stage(job, start))
+
+
+def _refuse_learnt_validation(
+    start: str | Path, card: ModelCard, sources: Sequence[Source]
+) -> None:
+    """The card's MRE and radius would flatter a model that has learnt its validation films."""
+    learnt = set(card.training.image_digests)
+    for source in sources:
+        if any(sample.digest in learnt for sample in source.validation):
+            cause = f"was trained on validation films of {source.data.name}"
+            remedy = "Start from another model, or give that set a `split` column that avoids them."
+            raise InputError(start, cause, remedy)
 
 
 def _other_start(start_from: str | None) -> str:
@@ -274,7 +289,8 @@ def _close_up_stage(job: _Job, start: str | Path) -> Path:
     schedule = job.schedule(job.settings.close_up_epochs, rate_share=1, seed_offset=3)
     identity = job.identity_after(start)
     job.fit(patch_network, recipe, schedule, "close-up/state.safetensors", identity)
-    patch_network.cpu()
+    # The bundled file stores 16 bits, and the card's figures must be that file's.
+    network = with_rounded_weights(network.cpu(), "fp16")
 
     validation = [sample for source in job.sources for sample in source.validation]
     share = fit_share(network, validation, CLOSE_UP.input)
@@ -308,6 +324,8 @@ def _continued(
     network = architecture.build(ALL_LANDMARKS)
     weights = network.state_dict()
     for name, learnt in earlier.state_dict().items():
+        if name not in weights:  # a close-up stage, which is learnt again after this one
+            continue
         if learnt.ndim == 0:
             weights[name].copy_(learnt)
         else:  # the head may have gained rows for the further landmarks

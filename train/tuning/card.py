@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from acceptance.scoring.metrics import mre
-from exporters.outcome import UNMEASURED
-from models.card import Confidence, DeviceAccuracy, InDomain, ModelCard
+from models.card import UNMEASURED, Confidence, DeviceAccuracy, InDomain, ModelCard
 from models.common.arrays import Floats
 from models.confidence import calibrate
 from models.landmarks import LANDMARKS

@@ -12,6 +12,8 @@ from acceptance.scoring.summary import BesideTracers, LandmarkSummary, Measureme
 from models.common.values import Number, Pair, Text
 from models.landmarks import LANDMARKS
 
+SAME_MODEL_MM = 0.15
+"""A product whose median distance from the bundled model is below this is that model."""
 DISPUTED_MM = 8.0
 """A point is disputed if the product and the bundled model are further apart than this."""
 

@@ -1,6 +1,6 @@
 """Where a product and the only tracer disagree: which of them the bundled model is nearer to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from acceptance.scoring.scores import Scores
 from acceptance.verdict.audits.misreadings import thinned
 from acceptance.verdict.scope import ScopeItem
 from models.common.arrays import Floats, finite_mean, finite_median
+from models.model import Prediction
 
 _FILMS_TO_COMPARE = 20
 _LEAST_FILMS = 5
@@ -48,8 +49,14 @@ def model_sides_with_product(
     if len(seen) < _LEAST_FILMS:
         return False
     scores = scorer.scores(list(seen))
-    model_px = [scores.landmarks.arrange(one.points_px, one.landmarks) for one in seen.values()]
-    return is_nearer_to_product(scores, np.array(model_px), contested)
+
+    def sides_with_it(witness: Iterable[Prediction]) -> bool:
+        model_px = [scores.landmarks.arrange(one.points_px, one.landmarks) for one in witness]
+        return is_nearer_to_product(scores, np.array(model_px), contested)
+
+    # Each stage is asked, since the product may be the first stage alone.
+    first_stage = [one.without_close_up() for one in seen.values()]
+    return sides_with_it(seen.values()) and sides_with_it(first_stage)
 
 
 def is_nearer_to_product(scores: Scores, model_px: Floats, contested: Sequence[ScopeItem]) -> bool:

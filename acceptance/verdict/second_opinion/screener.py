@@ -18,6 +18,7 @@ from acceptance.verdict.audits.misreadings import thinned
 from acceptance.verdict.second_opinion.disputed_tracings import traced_distances
 from acceptance.verdict.second_opinion.disputes import (
     DISPUTED_MM,
+    SAME_MODEL_MM,
     Dispute,
     Screening,
     SecondOpinion,
@@ -32,8 +33,6 @@ MOST_FILMS = 300
 """At most so many of a device's untraced films are screened."""
 _FILMS_FOR_OFFSETS = 20
 _LEAST_FILMS_FOR_OFFSETS = 5
-_SAME_MODEL_MM = 0.15
-"""A product whose median distance from the bundled model is below this is that model."""
 _UNSURE_RADIUS_MM = 6.0
 """A model doubts a film if a point that it flags has a 90 % radius wider than this."""
 _CLEARED_MM = 4.0
@@ -165,7 +164,11 @@ class Screener:
             if film in answered
         }
         screened = {film: points[film] for film in (*predictions, *with_gaps) if film in points}
-        if _is_the_same_model(screened.values()):
+        by_first_stage = [
+            _both_opinions(film, answered[film], _without_close_up(heads[film]), landmarks)
+            for film in screened
+        ]
+        if _is_the_same_model(screened.values()) or _is_the_same_model(by_first_stage):
             return None
         on_traced = [points[film] for film in for_offsets if film in points]
         systematic_mm = _systematic_offsets_mm(on_traced, list(screened.values()), landmarks)
@@ -243,7 +246,7 @@ def _note_on_unscaled(untraced: Sequence[Film]) -> Message | None:
 
 def _median_sella_nasion_mm(heads: Mapping[Film, FoundHead]) -> float:
     lengths_mm = [
-        sella_nasion_mm(head.prediction.points_px, film.spacing_xy_mm)
+        sella_nasion_mm(head.place_px, film.spacing_xy_mm)
         for film, head in heads.items()
         if head.prediction.looks_lateral
     ]
@@ -300,9 +303,13 @@ def _both_opinions(
     return BothOpinions(upright_mm(prediction), upright_mm(seen), is_sure & seen.looks_lateral)
 
 
+def _without_close_up(head: FoundHead) -> FoundHead:
+    return replace(head, prediction=head.prediction.without_close_up())
+
+
 def _is_the_same_model(films: Iterable[BothOpinions]) -> bool:
     distances_mm = np.array([film.distances_mm for film in films])
-    return finite_median(distances_mm) < _SAME_MODEL_MM
+    return finite_median(distances_mm) < SAME_MODEL_MM
 
 
 def _systematic_offsets_mm(

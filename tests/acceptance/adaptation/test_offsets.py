@@ -17,7 +17,7 @@ from acceptance.verdict.audits.sample import Sample
 from models.common.errors import InputError
 from models.common.messages import Message, Setting
 from models.landmarks import INDEX
-from models.model import EARLIER_REFERENCE_SHA256, REFERENCE_PATH, SAME_REFERENCE_SHA256, Prediction
+from models.model import EARLIER_REFERENCE_SHA256, REFERENCE_PATH, Prediction
 from tests.acceptance.catalog.small_values import catalog_of, film, table
 from tests.support.clinics import MM, changed, noisy, varied_heads
 
@@ -144,23 +144,15 @@ def test_a_products_name_may_be_spelled_in_another_way():
     )
 
 
-@pytest.mark.parametrize(
-    ("sha256", "radius_factor", "codes"),
-    [
-        (min(EARLIER_REFERENCE_SHA256), None, ["adaptation_outdated"]),
-        (min(SAME_REFERENCE_SHA256), 50, []),
-    ],
-)
-def test_one_from_an_earlier_bundled_model_loses_its_radius_unless_only_the_card_changed(
-    sha256, radius_factor, codes
-):
+@pytest.mark.parametrize("sha256", sorted(EARLIER_REFERENCE_SHA256))
+def test_one_from_an_earlier_bundled_model_keeps_its_offsets_and_loses_its_radius(sha256):
     stored = learned(kind="model", sha256=sha256, radius_factor=50)
     adaptation = stored.for_product(MODEL, PATH)
-    assert (adaptation.offsets_mm, adaptation.radius_factor) == (stored.offsets_mm, radius_factor)
+    assert (adaptation.offsets_mm, adaptation.radius_factor) == (stored.offsets_mm, None)
     product = product_of(OTHERS)
     product.identity = MODEL
     _, findings = AdaptedProduct(product, adaptation, PATH).recognise(catalog_for(OTHERS))
-    assert [finding.code for finding in findings] == codes
+    assert [finding.code for finding in findings] == ["adaptation_outdated"]
 
 
 def test_the_films_that_it_learned_from_are_known_under_other_names_and_another_origin():

@@ -8,8 +8,10 @@ import pytest
 import acceptance
 from acceptance.catalog.models_tracings import are_the_same
 from acceptance.cli import accept, predict
+from models.first_stage import load_first_stage
+from models.network_input import prepare
 from tests.support.app import PLAN, App, text_of
-from tests.support.clinics import noisy, write_device, write_dicom, write_points
+from tests.support.clinics import noisy, patient, write_device, write_dicom, write_points
 
 pytestmark = pytest.mark.lengthy
 
@@ -120,6 +122,14 @@ def test_the_command_asks_about_the_output_of_ceph_predict(models_points, tracin
     result = acceptance.read_result("ceph-report/result.json")
     assert [question.code for question in result.questions] == ["traced_by_a_model"]
     assert result.devices[0].recommendation == "fix_inputs"
+
+
+def test_the_output_of_a_model_without_the_close_up_is_asked_about_too():
+    model, points = load_first_stage(), {}
+    for seed, name in enumerate(write_device(3)):
+        points[name] = model.predict(prepare(patient(seed).grey, model.card.input)).points_px
+    result = acceptance.evaluate("reference", "images", write_points("gt.csv", points))
+    assert [question.code for question in result.questions] == ["traced_by_a_model"]
 
 
 def test_a_column_of_radii_in_a_persons_tracings_can_be_confirmed():

@@ -125,7 +125,7 @@ def test_the_demo_reaches_its_three_verdicts_with_no_torch():
 
 
 def test_the_bundled_files_are_within_their_sizes():
-    assert REFERENCE_PATH.stat().st_size <= 25e6
+    assert REFERENCE_PATH.stat().st_size <= 32e6
     assert (
         Path(acceptance.__file__).with_name("catalog").joinpath("average.png").stat().st_size < 1e6
     )

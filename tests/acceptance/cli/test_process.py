@@ -52,7 +52,7 @@ def test_no_process_addresses_the_network_or_leaves_an_id_at_home():
 
 
 def test_exported_points_are_judged_where_onnxruntime_does_not_load():
-    assert python("acceptance", *vendor_flags(), missing=("onnxruntime",)).returncode == 0
+    assert python("acceptance", *vendor_flags(), missing=("onnx", "onnxruntime")).returncode == 0
 
 
 def test_a_missing_visual_cpp_runtime_gets_its_remedy(monkeypatch, capsys):

@@ -6,7 +6,6 @@ from acceptance.findings import Code
 from acceptance.result import Comparison, InputFile
 from models.common.errors import InputError
 from models.common.messages import Message, Setting
-from models.model import SAME_REFERENCE_SHA256, bundled_model_digest
 from tests.acceptance.catalog.small_values import shared_words
 from tests.acceptance.comparison.small_results import device, films, result
 
@@ -110,12 +109,6 @@ def test_a_changed_product_tracing_or_limit_is_named():
     assert file.startswith("The product's file differs")
     assert tracings == "The tracings differ."
     assert "mre_mm from 2.0 to 2.5" in limits and "measurements FMA from none to 3" in limits
-
-
-def test_the_bundled_model_with_an_earlier_card_is_the_same_product():
-    before = InputFile(name="model", sha256=min(SAME_REFERENCE_SHA256))
-    now = InputFile(name="model", sha256=bundled_model_digest())
-    assert notes(result(films(2), subject=before), result(films(2), subject=now)) == []
 
 
 def test_an_anonymised_run_names_no_file_of_its_baseline():

@@ -7,7 +7,7 @@ from acceptance.monitor.device_status import DeviceHistory, check_device
 from acceptance.monitor.tags import MODEL_FILE, tally
 from acceptance.signals import Signals
 from models.landmarks import LANDMARKS
-from models.model import EARLIER_REFERENCE_SHA256, SAME_REFERENCE_SHA256, bundled_model_digest
+from models.model import EARLIER_REFERENCE_SHA256, bundled_model_digest
 from tests.acceptance.monitor.observed import TAGS, entries, film, films
 
 
@@ -73,7 +73,7 @@ def test_an_unknown_bundled_model_starts_a_new_reference(rng):
     assert "another version" in status.notes[0]
 
 
-@pytest.mark.parametrize("digest", sorted(EARLIER_REFERENCE_SHA256 | SAME_REFERENCE_SHA256))
+@pytest.mark.parametrize("digest", sorted(EARLIER_REFERENCE_SHA256))
 @pytest.mark.parametrize(("shift_mm", "expected"), [(0, []), (2, ["offset"])])
 def test_a_history_goes_on_across_an_upgrade_and_sees_a_change_at_it(
     rng, digest, shift_mm, expected

@@ -12,8 +12,13 @@ from acceptance.monitor.run import as_accepted
 from acceptance.result import Reading
 from acceptance.spec import ProductSpec
 from acceptance.tables.frames import Frame
-from models.model import EARLIER_REFERENCE_SHA256, SAME_REFERENCE_SHA256, bundled_model_digest
-from tests.support.clinics import MM, noisy, off_by, write_dicom, write_points
+from models.model import (
+    EARLIER_REFERENCE_SHA256,
+    REFERENCE_PATH,
+    SAME_FIRST_STAGE_SHA256,
+    bundled_model_digest,
+)
+from tests.support.clinics import MM, noisy, off_by, write_device, write_dicom, write_points
 
 pytestmark = pytest.mark.lengthy
 TAGS = {"SoftwareVersions": "1.0", "DeviceSerialNumber": "A7001"}
@@ -180,28 +185,34 @@ def bundled_result(_bundled_result):
     return _bundled_result.model_copy(deep=True)
 
 
-def save_as_if_by(result, digests):
-    """Save the result with one of these digests in the place of the bundled model's."""
-    text = result.model_dump_json().replace(bundled_model_digest(), min(digests))
+def save_as_if_by(result, digest):
+    """Save the result with this digest in the place of the bundled model's."""
+    text = result.model_dump_json().replace(bundled_model_digest(), digest)
     Path("result.json").write_text(text, "utf-8")
 
 
-def test_the_upgrade_of_the_bundled_product_gets_a_note_and_no_alarm(accepted, bundled_result):
+@pytest.mark.parametrize(
+    "digest",
+    [min(SAME_FIRST_STAGE_SHA256), min(EARLIER_REFERENCE_SHA256 - SAME_FIRST_STAGE_SHA256)],
+)
+def test_the_upgrade_of_the_bundled_product_gets_a_note_and_no_alarm(
+    accepted, bundled_result, digest
+):
     for film in bundled_result.images:
         film.predicted_px = [(x + 3, y) for x, y in film.predicted_px]
-    save_as_if_by(bundled_result, EARLIER_REFERENCE_SHA256)
+    save_as_if_by(bundled_result, digest)
     films("new", [1, 2, *range(30, 42)])
-    assert run(None)[0] == 0
+    code, (unit,) = run(None)
+    assert (code, unit["n_reference"], unit["n_since"]) == (0, 24, 12)
+    assert "cannot be set beside the bundled model" in unit["notes"][0]
     assert "repeat the acceptance test" in Path("out/monitor.json").read_text("utf-8")
 
 
-def test_a_new_card_on_the_bundled_product_is_no_upgrade(accepted, bundled_result):
-    save_as_if_by(bundled_result, SAME_REFERENCE_SHA256)
-    films("new", [1, 30])
-    code, (unit,) = run(None)
-    assert (code, unit["n_reference"], unit["n_since"]) == (3, 24, 1)
-    assert "repeat the acceptance test" not in Path("out/monitor.json").read_text("utf-8")
-    assert "cannot be set beside the bundled model" in unit["notes"][0]
+def test_a_copy_of_the_bundled_model_is_not_set_beside_its_own_first_stage():
+    shutil.copy(REFERENCE_PATH, "copy.onnx")
+    result = acceptance.evaluate("copy.onnx", "images", write_points("gt.csv", write_device(2)))
+    observed = result.devices[0].signals.films
+    assert [(bool(film.points_px), film.offsets_mm) for film in observed] == [(True, {})] * 2
 
 
 def test_new_films_and_points_are_read_as_the_accepted_ones_were(bundled_result):

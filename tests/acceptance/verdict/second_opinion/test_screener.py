@@ -147,6 +147,21 @@ def test_the_models_own_points_get_only_its_own_doubts(radius_mm, n_doubtful):
     )
 
 
+def test_the_first_stages_points_get_no_second_opinion_from_the_close_up():
+    class TwoStages(ExactFinder):
+        def find(self, films):
+            moved = noisy(TRUE, 0.5)
+            return {
+                f: FoundHead(
+                    Prediction(moved[f.key], first_stage_px=TRUE[f.key], **self._fields), f.pose
+                )
+                for f in films
+            }
+
+    assert not screen(TRUE, finder=TwoStages()).opinion.available
+    assert screen(noisy(TRUE, 1, seed=9), finder=TwoStages()).opinion.available
+
+
 def test_a_film_with_no_scale_is_not_screened():
     unscaled = film("im9", header=HEADER, mm=None)
     opinion = screen(MISS, [unscaled, *UNTRACED[4:]]).opinion

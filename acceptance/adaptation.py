@@ -80,7 +80,7 @@ def learn(
         The adaptation, ready to be saved.
 
     Raises:
-        InputError: The patients are too few, or a finding shows a file to be misread or copied.
+        InputError: The patients are too few, a file is misread or copied, or the tracers disagree.
     """
 
     def is_in_doubt(device: str | None) -> bool:
@@ -89,7 +89,7 @@ def learn(
     for finding in findings:
         if is_in_doubt(finding.device):
             continue
-        if finding.code in MISREADINGS or finding.code == Code.CIRCULAR_TRUTH:
+        if finding.code in (*MISREADINGS, Code.CIRCULAR_TRUTH, Code.TRACERS_DISAGREE):
             raise InputError(Setting("gt"), "cannot be learned from", finding.message)
     films = [film for film in sample.scored if not is_in_doubt(film.device_name)]
     if questions and len({film.patient for film in films}) < LEAST_PATIENTS:

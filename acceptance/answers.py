@@ -13,6 +13,8 @@ ANSWERS_FOR_A_DEVICE = ("confirm", "ruler_pitch", "pixel_aspect")
 """The settings whose values have that form."""
 NO_RULER = "none"
 """In place of a pitch, it says that the ticks which were found are not to be used."""
+ROUGHLY = "about:"
+"""Before a pixel's aspect, it says that the figure is only an estimate."""
 _PITCHES_MM = (0.1, 50.0)
 _ASPECTS = (0.25, 4.0)
 
@@ -49,9 +51,15 @@ def number_for(texts: Iterable[str], device: str | None) -> float | None:
     return _number(values[-1])
 
 
+def is_rough_for(texts: Iterable[str], device: str | None) -> bool:
+    """Whether the number that holds for a device is only an estimate."""
+    values = values_for(texts, device)
+    return bool(values) and values[-1].startswith(ROUGHLY)
+
+
 def _number(text: str) -> float:
     try:
-        return float(text.replace(",", "."))
+        return float(text.removeprefix(ROUGHLY).replace(",", "."))
     except ValueError:
         return math.nan
 

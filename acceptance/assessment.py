@@ -121,10 +121,13 @@ def judge_device(
     grounds = _grounds(assessment, device, judgement, wanted, inventory)
     recommended = recommend(grounds)
     gain = None if audit.misread else gain_of(scores)
+    watched = product if scores.has_points else None
+    signals = signals_of(catalog, scored, [*untraced, *unscored], watched, finder)
     remedies = Remedies(
         finetune_command=_finetune_command(assessment),
         gain=gain,
         ruler_repeats_tag=any(film.scale and film.scale.repeats_tag for film in scored),
+        has_unusual_tone=_has_unusual_tone(assessment, device, scored),
         model_sides_with_product=_model_sides_with_product(assessment, scored, recommended),
     )
     caveats = [*qualifications(summary, criteria), *by_tracers(case.checks, case.scope)]
@@ -132,7 +135,6 @@ def judge_device(
         caveats += not_covered(inventory)
     worse_groups = [group.patients for group in judgement.subgroups if group.status == "check"]
 
-    watched = product if scores.has_points else None
     result = DeviceResult(
         **dict(summary),
         name=device.name,
@@ -162,7 +164,7 @@ def judge_device(
         calibration=audit.scale.calibration,
         paper=paper_device(device.name),
         worst_images=_worst_films(scored, scores),
-        signals=signals_of(catalog, scored, [*untraced, *unscored], watched, finder),
+        signals=signals,
     )
     if finder:
         found += audit_negatives(device.name, finder.seen_of([*scored, *untraced]))
@@ -188,6 +190,7 @@ def _grounds(
     bands = dict.fromkeys([*hardly_traced, *never])
     return Grounds(
         judgement=judgement,
+        is_model=assessment.product.identity.kind == "model",
         measurements=with_statuses(wanted, judgement.case.scope),
         names_its_measurements=bool(assessment.inputs.analyses),
         unanswered=[film.label for film in (*without_a_row, *blank)],
@@ -219,6 +222,14 @@ def _at_the_further_look(assessment: Assessment, device: Device, case: Case) -> 
     return case_of(replace(case.evidence, at_look=at_look), case.findings, case.criteria)
 
 
+def _has_unusual_tone(assessment: Assessment, device: Device, scored: Sequence[Film]) -> bool:
+    on_this_device = [one for one in assessment.findings if one.device == device.name]
+    if any(finding.code == Code.FOR_PROCESSING for finding in on_this_device):
+        return True
+    heads = assessment.finder.seen_of(scored) if assessment.finder else []
+    return any(audit_negatives(device.name, heads))
+
+
 def _finetune_command(assessment: Assessment) -> Message | None:
     inputs = assessment.inputs
     if not inputs.offer_fine_tuning:
@@ -235,7 +246,7 @@ def _model_sides_with_product(
         return False
     if recommended.word == "fix_inputs":
         return False
-    kind = "measurement" if case.summary.measurements_only else "landmark"
+    kind = case.summary.kind_judged
     own = [item for item in case.scope if item.kind == kind and item.leads]
     contested = [item for item in own if (item.value or 0) > item.limit]
     return model_sides_with_product(

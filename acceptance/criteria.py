@@ -9,6 +9,7 @@ from pydantic import (
     BeforeValidator,
     Field,
     PositiveFloat,
+    ValidationInfo,
     field_validator,
     model_validator,
 )
@@ -100,7 +101,7 @@ class Criteria(Strict):
     tracers_basis: Annotated[bool, Exactly()] = True
     """A close case is met where the product is as near to two tracers as they are to each other."""
     looks: Annotated[tuple[Annotated[int, Field(ge=2), Exactly()], ...], Field(max_length=10)] = ()
-    """The numbers of patients at which a unit will be judged, fixed beforehand. None means one."""
+    """The numbers of patients at which a unit will be judged, fixed beforehand. Empty means one."""
     judged_once: tuple[str, ...] = ()
     """The units whose tracings were all at hand at once, so that `looks` does not hold for them."""
     retest_months: Annotated[int, Field(ge=1, le=120), Exactly()] = 12
@@ -190,8 +191,9 @@ class Criteria(Strict):
 
     @field_validator("may_be_absent")
     @classmethod
-    def _absent(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(name if name in SKELETAL_ANGLES else _symbol(name) for name in names)
+    def _absent(cls, names: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        with_a_limit = {*SKELETAL_ANGLES, *info.data.get("measurements", ())}
+        return tuple(name if name in with_a_limit else _symbol(name) for name in names)
 
 
 def measures_named(names: Iterable[str], chosen: Sequence[Analysis]) -> list[Measure]:

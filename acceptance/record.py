@@ -15,6 +15,7 @@ from acceptance.catalog.assembly import coded_name
 from acceptance.catalog.catalog import Catalog
 from acceptance.catalog.film import Film
 from acceptance.catalog.mentions import telling_word
+from acceptance.catalog.patients import is_anonymous
 from acceptance.catalog.scale_doubts import about_the_device
 from acceptance.inputs import Inputs
 from acceptance.products.base import Correction, Identity
@@ -129,8 +130,9 @@ def _note(text: str, catalog: Catalog) -> Message:
 
 
 def _names_a_film(text: str, catalog: Catalog) -> bool:
-    films = (*catalog.films, *catalog.untraced, *catalog.passed_over)
+    films = (*catalog.films, *catalog.untraced, *catalog.passed_over, *catalog.left_out)
     paths = {name for film in films for name in (film.key, film.label)}
+    paths |= {one for film in films for one in film.patient_ids if not is_anonymous(one)}
     headers = [film.header for film in films if film.header]
     return telling_word(text, paths, headers) is not None
 
@@ -197,7 +199,7 @@ def _settings_for_reading(spec: RunSpec) -> list[Message]:
     if spec.codec:
         settings.append(Setting("encoding", spec.codec))
     if spec.landmark_names:
-        path = Private(HIDDEN_PATH if spec.anonymize else str(spec.landmark_names))
+        path = Private(HIDDEN_PATH if spec.anonymize else shell_line([str(spec.landmark_names)]))
         settings.append(join(" ", [Setting("landmark_names"), path]))
     settings += Side.GT.settings(spec.gt_frame)
     if spec.ignore_window:

@@ -20,6 +20,7 @@ from acceptance.answers import (
     NO_RULER,
     Answer,
     check_answers,
+    is_rough_for,
     number_for,
     values_for,
 )
@@ -210,6 +211,10 @@ class Options:
     def pixel_aspect_of(self, device: str | None) -> float | None:
         """A pixel's height over its width on that device, if the user gave it."""
         return number_for(self.pixel_aspect, device)
+
+    def is_aspect_rough_on(self, device: str | None) -> bool:
+        """Whether the user gave that only as an estimate."""
+        return is_rough_for(self.pixel_aspect, device)
 
     @property
     def spacing_xy_mm(self) -> Pair | None:

@@ -34,7 +34,14 @@ def trial(accepted: Population, later: dict[str, Population], seed: int) -> dict
     for name, population in later.items():
         now, _ = judged(population, order[FIRST_SAMPLE : FIRST_SAMPLE + TRACED], RunSpec())
         check = check_alarms(
-            before, now, Criteria(), suspects=["Me"], n_unanswered=0, alarms=[], films=[]
+            before,
+            now,
+            Criteria(),
+            suspects=["Me"],
+            n_unanswered=0,
+            has_stopped_answering=False,
+            alarms=[],
+            films=[],
         )
         outcomes[name] = [check.outcome, check.advice]
         is_checked = "Me" in check.check_by_hand or "Me" in before.check_by_hand

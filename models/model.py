@@ -17,6 +17,7 @@ from models.common.files import sha256_of
 from models.common.messages import Message, Private, Setting
 from models.common.user_code import names_code
 from models.confidence import between_teams, centre_of, span_of
+from models.digest import model_sha256
 from models.landmarks import LANDMARKS, LandmarkSet, identity
 from models.network_input import Prepared, prepare, to_tensor
 from models.output_points import points_in
@@ -108,8 +109,10 @@ class Model(ABC):
 
     @cached_property
     def sha256(self) -> str:
-        """The digest of its file."""
-        return sha256_of(self.path)
+        """The digest of its file, and of any weights that it keeps beside that."""
+        if self.path == REFERENCE_PATH:
+            return bundled_model_digest()
+        return model_sha256(self.path)
 
     @abstractmethod
     def predict(self, prepared: Prepared, landmarks: LandmarkSet = LANDMARKS) -> Prediction:

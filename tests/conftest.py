@@ -28,6 +28,7 @@ def public_data(tmp_path_factory):
 def _in_a_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("CEPH_DEBUG", raising=False)
+    monkeypatch.setattr("platformdirs.user_data_path", lambda *_, **__: tmp_path / "profile")
 
 
 @pytest.fixture(autouse=True)

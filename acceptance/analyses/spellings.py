@@ -116,6 +116,12 @@ def is_title_of_analysis(text: str) -> bool:
     return rest in _standard_short_names()
 
 
+def is_only_a_unit(text: str) -> bool:
+    """Tell whether a text is a unit and nothing else, such as "[mm]"."""
+    rest, _ = split_unit(text)
+    return bool(text.strip(" ()[]")) and not rest.strip(" ()[]")
+
+
 @lru_cache(4096)
 def name_key(text: str) -> str:
     """Reduce a measurement's name to what is the same in all its usual spellings."""

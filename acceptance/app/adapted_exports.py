@@ -20,6 +20,7 @@ from acceptance.catalog.catalog import Catalog
 from acceptance.catalog.decoder import Progress
 from acceptance.catalog.film import Film
 from acceptance.catalog.heads import HeadFinder
+from acceptance.catalog.pairs import Stated
 from acceptance.criteria import Criteria
 from acceptance.inputs import open_product
 from acceptance.monitor.known_devices import KnownDevices
@@ -32,6 +33,7 @@ from acceptance.products.exported import ExportedPoints
 from acceptance.products.offsets import read_adaptation
 from acceptance.report.spreadsheets import Row, csv_text
 from acceptance.result import Result
+from acceptance.scale.scales import BY_ACCEPTED_RULERS, BY_THE_CLINIC
 from acceptance.signals import Observation
 from acceptance.spec import RunSpec
 from models.common.errors import CephError
@@ -49,7 +51,7 @@ _ADAPTED_BEFORE = "adapted_before"
 """The setting with a digest of each film's adapted points, so that none is adapted twice."""
 _MOST_REMEMBERED = 5000
 _MOST_FILMS = 200
-_HEADINGS = ("image", "landmark", "x", "y", "device", "spacing_x_mm", "spacing_y_mm")
+_HEADINGS = ("image", "landmark", "x", "y")
 
 
 def adapted_watch(project: Project, title: str) -> Watch:
@@ -97,7 +99,8 @@ def prepare(
         on_points = _with_accepted_pitches(on_points, accepted)
         on_points = _with_answers_for(on_points, {film.device_name or "" for film in observed})
         job = PredictJob(on_points, Outputs(folder / POINTS, folder / ANALYSES), all_landmarks=True)
-        job.measure(progress, source=watch.name)
+        details = {film.key: _stated(film) for film in observed}
+        job.measure(progress, source=watch.name, details=details)
         on_the_analyses = [_about_the_export(remark) for remark in job.remarks]
         if not job.films:
             raise CephError(
@@ -218,13 +221,21 @@ def _about_the_export(remark: Message) -> Message:
 
 
 def _rows(observed: Mapping[Film, Observation]) -> Iterator[Row]:
-    """A pixel size that the clinic stated goes with the points. Otherwise the ruler is read."""
     for film, seen in observed.items():
-        stated: Sequence[float | None] = (None, None)
-        if film.scale and film.scale.basis == "stated":
-            stated = film.scale.xy_mm
         for landmark, point in (seen.points_px or {}).items():
-            yield [film.key, landmark, *point, film.device_name, *stated]
+            yield [film.key, landmark, *point]
+
+
+def _stated(film: Film) -> Stated:
+    """The film's device, and the accepted pixel size wherever that is not its tag's."""
+    stated = Stated(device=film.device_name)
+    scale = film.scale
+    tags = film.header.spacing if film.header else None
+    if scale and scale.basis == "stated":
+        return replace(stated, spacing_xy_mm=scale.xy_mm, spacing_source=BY_THE_CLINIC)
+    if scale and tags and scale.xy_mm[0] != tags.xy_mm[0]:
+        return replace(stated, spacing_xy_mm=scale.xy_mm, spacing_source=BY_ACCEPTED_RULERS)
+    return stated
 
 
 def _with_accepted_pitches(spec: RunSpec, accepted: Result) -> RunSpec:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from acceptance.answers import ANSWERS_FOR_A_DEVICE
 from acceptance.app.film_list import keyed
+from acceptance.app.product_reading import meanings_in, reading_of
 from acceptance.app.storage.product_table import StoredProduct
 from acceptance.app.storage.project import Project
 from acceptance.app.text_encoding import encoding_of
@@ -42,13 +43,21 @@ class StoredAnswer(BaseModel):
 
 
 def digest_of_products(project: Project) -> str:
-    """A text that changes when a product is added or removed, or a value is typed in.
+    """A text that changes when a product is added or removed, is read otherwise, or is typed in.
 
     A confirmation holds for a whole run, so it must not outlast the files that the user had seen.
     """
     products = project.products.all()
     typed = project.rows("SELECT * FROM typed ORDER BY product, film, measurement")
-    return keyed(0, ascii([products, [tuple(row) for row in typed]]))
+    readings = [
+        (
+            reading_of(project, product).model_dump(exclude={"is_adapted"}),
+            meanings_in(project, product),
+        )
+        for product in products
+    ]
+    facts = [products, [tuple(row) for row in typed], readings, encoding_of(project)]
+    return keyed(0, ascii(facts))
 
 
 def answers_in_force(project: Project) -> list[StoredAnswer]:

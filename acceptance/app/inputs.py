@@ -15,8 +15,9 @@ from acceptance.app.answers import spec_of_films, with_answers_on_products
 from acceptance.app.copies import copies_in
 from acceptance.app.film_list import is_unchanged
 from acceptance.app.plan import Plan
-from acceptance.app.products import meanings_in, reading_of
+from acceptance.app.product_reading import meanings_in, reading_of
 from acceptance.app.remarks import remarks_on
+from acceptance.app.scales import scale_in_use
 from acceptance.app.state.film import ProjectFilm
 from acceptance.app.state.state import TestState
 from acceptance.app.storage.product_table import StoredProduct
@@ -118,8 +119,8 @@ def _spec(
     # A "device" whose films are all left out, such as a camera, must not await tracings.
     tested = {sample.device for sample in state.samples}
     not_tested = dict.fromkeys(film.device for film in state.films if film.device not in tested)
-    # A ruler can only check a pixel size, so one on a film that has none is of no use here.
-    rulers = [ruler for film, ruler in state.rulers.items() if film.spacing_xy_mm]
+    # A ruler can only check a pixel size, which the tags, the clinic or the ticks must give.
+    rulers = [ruler for film, ruler in state.rulers.items() if scale_in_use(project, film)]
     spec = replace(
         spec_of_films(project),
         gt=(folder / _TRACINGS,),
@@ -146,18 +147,13 @@ def model_spec(project: Project, product: StoredProduct) -> ProductSpec:
     )
 
 
-def names_file(folder: Path, product: StoredProduct) -> Path:
-    """Where a decision keeps what the product's own names were taken to mean."""
-    return folder / f"names-{product.id}.csv"
-
-
 def _product_spec(project: Project, product: StoredProduct, folder: Path) -> ProductSpec:
     """Say where the product is and how it is read, and save the matching of its names."""
     if product.kind in ("bundled", "model"):
         return model_spec(project, product)
     reading = reading_of(project, product)
     meanings = meanings_in(project, product)
-    names = names_file(folder, product)
+    names = folder / f"names-{product.id}.csv"
     path = project.folder / str(product.file)
     if product.kind == "typed":
         path = folder / f"typed-{product.id}.csv"

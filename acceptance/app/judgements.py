@@ -10,7 +10,8 @@ from acceptance.app.facts import Disputed, GoalsSet
 from acceptance.app.film_checks import check_first
 from acceptance.app.inputs import inputs_of
 from acceptance.app.plan import Plan
-from acceptance.app.products import reading_of, require_ready
+from acceptance.app.product_reading import reading_of
+from acceptance.app.products import require_ready
 from acceptance.app.results import ADAPTED_RESULTS, RESULTS, disputed_in
 from acceptance.app.state.film import ProjectFilm
 from acceptance.app.state.samples import from_each_in_turn

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from acceptance import migrations
 from acceptance.app.commands import command_line
 from acceptance.app.copies import copies_in
-from acceptance.app.inputs import model_spec, names_file
+from acceptance.app.inputs import model_spec
 from acceptance.app.results import (
     Judgement,
     adaptation_of,
@@ -77,10 +77,14 @@ class Watch:
         earlier = migrations.monitors_folders(self.project.get, self.project.folder, self.name)
         return next((one for one in (self.out, *earlier) if (one / DATA).exists()), None)
 
+    def stored_status(self) -> Status | None:
+        """Read the outcome of the last run, if there has been one."""
+        return read_status(self.last_out) if self.last_out else None
+
     @cached_property
     def status(self) -> Status | None:
-        """The outcome of the last run, if any, less the devices that have been rejected since."""
-        status = read_status(self.last_out) if self.last_out else None
+        """The `stored_status`, less the devices that have been rejected since."""
+        status = self.stored_status()
         if status is None:
             return None
         not_in_use = {device.name: device for device in as_in_use(self.judgement).left_out}
@@ -216,7 +220,8 @@ def spec_for_new_films(watch: Watch, images: Path, points: Path | None) -> RunSp
         spec = as_accepted(accepted, ProductSpec(kind="predictions", path=points))
         # The record has the path at which the file was then, and the project may have moved.
         folder = watch.project.folder / watch.judgement.decision.folder
-        names = migrations.file_of_names(names_file(folder, watch.product))
+        recorded = accepted.record.reading.landmark_names if accepted.record.reading else None
+        names = migrations.file_of_names(folder / PureWindowsPath(recorded or "names.csv").name)
         spec = replace(spec, products=(replace(spec.products[0], landmark_names=names),))
     return replace(spec, images=images, adaptation=adaptation_of(watch.project, watch.judgement))
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from acceptance.app.monitor_runs import Watch, watches
+from acceptance.app.monitor_runs import Watch
 from acceptance.app.results import (
     Judgement,
     decision_of,
+    product_of,
     results_of,
     results_to_watch,
     standing_results,
@@ -51,7 +52,14 @@ def alarms_in(project: Project, tests: Sequence[Project]) -> list[OpenAlarm]:
 
 
 def alarms_on(judgement: Judgement, project: Project, tests: Sequence[Project]) -> list[OpenAlarm]:
-    """The alarms on one result of the test `project`.
+    """The alarms on one result of the test `project`, on the devices where it is in use."""
+    return _on_devices_in_use(alarms_on_any_device(judgement, project, tests), judgement)
+
+
+def alarms_on_any_device(
+    judgement: Judgement, project: Project, tests: Sequence[Project]
+) -> list[OpenAlarm]:
+    """The alarms on one result of the test `project`, even where it has been rejected.
 
     Judging the same films and answers again leaves an alarm open, even in another test.
     """
@@ -64,19 +72,34 @@ def suspended_devices(alarms: Iterable[OpenAlarm]) -> set[str]:
 
 
 def _raised_in(tests: Sequence[Project]) -> list[_Raised]:
-    all_watches = [watch for test in tests for watch in watches(test)]
+    """A rejection does not end an alarm, since the product may be accepted again."""
     raised = []
-    for watch in all_watches:
-        for device in watch.in_alarm:
-            if not is_decided_elsewhere(watch, device, tests):
+    for watch in _watches_of(tests):
+        status = watch.stored_status()
+        for device in status.units if status else []:
+            if device.state == "alarm" and not is_decided_elsewhere(watch, device, tests):
                 raised.append((watch, device))
     return raised
+
+
+def _watches_of(tests: Sequence[Project]) -> Iterator[Watch]:
+    for test in tests:
+        for judgement in standing_results(test):
+            product = product_of(test, judgement)
+            if product:
+                yield Watch(test, judgement, product)
+
+
+def _on_devices_in_use(alarms: Iterable[OpenAlarm], judgement: Judgement) -> list[OpenAlarm]:
+    rejected = {device.name for device in judgement.result.devices}
+    rejected -= {device.name for device in judgement.devices_in_use}
+    return [alarm for alarm in alarms if alarm.device not in rejected]
 
 
 def _alarms_in(project: Project, raised: Sequence[_Raised]) -> list[OpenAlarm]:
     alarms = []
     for judgement in results_to_watch(project):
-        alarms += _alarms_on(judgement, project, raised)
+        alarms += _on_devices_in_use(_alarms_on(judgement, project, raised), judgement)
     return alarms
 
 
@@ -94,7 +117,10 @@ def _alarms_on(
 
 
 def _is_the_same_test(watch: Watch, result: Result) -> bool:
-    return is_judged_again(answers_in(watch.judgement.result), answers_in(result))
+    """An adaptation does not mend a product whose own points have changed."""
+    watched = watch.judgement.result
+    earlier = answers_in(watched.unadapted or watched)
+    return is_judged_again(earlier, answers_in(result.unadapted or result))
 
 
 def is_decided_elsewhere(watch: Watch, device: DeviceStatus, tests: Sequence[Project]) -> bool:

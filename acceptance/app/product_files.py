@@ -3,14 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
-
-from pydantic import BaseModel
 
 from acceptance.analyses.choice import choose_analyses
 from acceptance.app.answers import answers_in_force
 from acceptance.app.copies import copies_in
 from acceptance.app.film_list import headers_of
+from acceptance.app.product_reading import FileReading
 from acceptance.app.storage.project import Project
 from acceptance.app.text_encoding import encoding_of
 from acceptance.catalog.label_matching import match_by_shape
@@ -21,39 +19,14 @@ from acceptance.catalog.traced_points import check_stated_units
 from acceptance.images.deidentified import copy_name, copy_uid
 from acceptance.products.exported import only_row
 from acceptance.questions import Topic
-from acceptance.spec import Magnification, RunSpec
-from acceptance.tables.frames import Frame, Side
+from acceptance.spec import RunSpec
+from acceptance.tables.frames import Side
 from acceptance.tables.landmark_names import Meanings
 from acceptance.tables.measured import read_measurements
 from acceptance.tables.reader import read_tracings
 from acceptance.tables.records import Tracing, TracingFile, UnknownNamesError
 from acceptance.tables.value_files import UnknownMeasurementsError
-from models.common.values import Positive
 from models.landmarks import ALL_LANDMARKS
-
-
-class FileReading(BaseModel):
-    """How a product's uploaded files are to be read, and what else the clinic says of it."""
-
-    units: Literal["px", "mm", "normalised", "percent", "own"] = "px"
-    y_axis: Literal["down", "up"] = "down"
-    x_axis: Literal["right", "left"] = "right"
-    order: Literal["xy", "yx"] = "xy"
-    scale: Positive | None = None
-    magnification: Magnification | None = None
-    column: str | None = None
-    """The heading of the column with the patient's values."""
-    in_domain_mre: Positive | None = None
-    """The maker's own figure in mm, for GD."""
-    is_adapted: bool = False
-    """It is also to be judged with an adaptation."""
-
-    def frame(self) -> Frame:
-        """The frame of the file's coordinates."""
-        units = "px" if self.units == "own" else self.units
-        return Frame(
-            units, y_axis=self.y_axis, x_axis=self.x_axis, order=self.order, scale=self.scale
-        )
 
 
 @dataclass(frozen=True, kw_only=True)

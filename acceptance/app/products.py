@@ -9,17 +9,13 @@ from pydantic import BaseModel
 from acceptance import migrations
 from acceptance.analyses.definitions import measures_of, standard_analyses
 from acceptance.app.facts import Disputed
-from acceptance.app.product_files import (
-    FileReading,
-    ProductFile,
-    read_points_file,
-    read_values_file,
-)
+from acceptance.app.product_files import ProductFile, read_points_file, read_values_file
+from acceptance.app.product_reading import as_meanings, meanings_in, reading_of
 from acceptance.app.results import decision_of, disputed_in, results_of
 from acceptance.app.storage.product_table import ProductKind, StoredProduct
 from acceptance.app.storage.project import Project
 from acceptance.app.uploads import joined_uploads
-from acceptance.tables.landmark_names import Meanings, against_their_names, name_key
+from acceptance.tables.landmark_names import Meanings, against_their_names
 from models.common.errors import CephError
 from models.common.messages import Message, Private, Setting
 from models.landmarks import ALL_LANDMARKS, spoken_name
@@ -42,22 +38,6 @@ class ChosenNames(BaseModel):
 
 
 # What is stored
-
-
-def reading_of(project: Project, product: StoredProduct) -> FileReading:
-    """How the product's files are read."""
-    return FileReading.model_validate(migrations.products_reading(project.get, product.id))
-
-
-def meanings_in(project: Project, product: StoredProduct) -> Meanings:
-    """The landmark or measurement that the clinic has matched to each of the product's names."""
-    names = migrations.products_names(project.get, product.id, product.kind)
-    return as_meanings(names)
-
-
-def as_meanings(names: Mapping[str, str]) -> Meanings:
-    """The clinic's matching of names, in the form that the readers of files take."""
-    return {name_key(name): meaning for name, meaning in names.items()}
 
 
 def file_of(project: Project, product: StoredProduct) -> ProductFile | None:

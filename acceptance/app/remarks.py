@@ -39,9 +39,7 @@ def remarks_on(project: Project, state: TestState) -> list[Message]:
     n_earlier = len(project.decisions.all())
     if n_earlier:
         times = counted(n_earlier, "time")
-        remarks.append(
-            Message("Results had been seen {times} before in this project.", times=times)
-        )
+        remarks.append(Message("Results had been seen {times} before in this test.", times=times))
     return remarks
 
 

@@ -30,7 +30,7 @@ from acceptance.catalog.pairs import Stated
 from acceptance.catalog.scale_doubts import ABOUT_THE_DEVICE, is_answered
 from acceptance.questions import Question
 from acceptance.scale.device_ruler import DeviceRuler
-from acceptance.scale.scales import Scale
+from acceptance.scale.scales import BY_THE_CLINIC, Scale
 from acceptance.scale.settling import shared_scale, with_shared_scale
 from models.common.errors import CephError
 
@@ -39,7 +39,6 @@ _FILMS_TO_SEARCH = 20
 _VERSION_OF_THE_RULES = 3
 """A search that was stored under other rules for the scale is made again."""
 _QUESTIONS_OF_COPIES = "last_copies_questions"
-_BY_THE_CLINIC = "the size that you gave"
 
 
 class Search(BaseModel):
@@ -82,9 +81,7 @@ def catalog_of_project(
 
 
 def _stated(film: ProjectFilm) -> Stated:
-    return Stated(
-        device=film.device, spacing_xy_mm=film.stated_xy_mm, spacing_source=_BY_THE_CLINIC
-    )
+    return Stated(device=film.device, spacing_xy_mm=film.stated_xy_mm, spacing_source=BY_THE_CLINIC)
 
 
 def searches(project: Project) -> dict[str, Search | None]:

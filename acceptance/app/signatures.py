@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from acceptance.app.open_alarms import alarms_on, suspended_devices
+from acceptance.app.open_alarms import alarms_on_any_device, suspended_devices
 from acceptance.app.remarks import telling_word_in
 from acceptance.app.results import OUTDATED, Judgement, is_outdated, judgement_of
 from acceptance.app.setting_words import in_app_words
@@ -92,7 +92,7 @@ def sign(
     if len(set(choices)) > 1:
         signature.choice = _WITH_RESTRICTIONS
         signature.by_device = dict(zip(devices, choices, strict=True))
-    suspended = suspended_devices(alarms_on(judgement, project, tests))
+    suspended = suspended_devices(alarms_on_any_device(judgement, project, tests))
     accepted = [device for device in devices if signature.accepts(device)]
     signature.despite_alarms = [device for device in accepted if device in suspended]
     signature.reason = _reason_if_needed(project, judgement, signature, reason)
@@ -123,6 +123,11 @@ def _reason_if_needed(
         for device in overruled:
             sentences.append(f"For {device.name}, the recommendation is '{lead_of(device).label}'.")
         raise CephError(" ".join([*sentences, "Give your reason for deciding otherwise."]))
+    if not project.has_images:
+        raise CephError(
+            "The reason is checked for patients' names, which needs the films. Choose their folder"
+            " under Films."
+        )
     word = telling_word_in(reason, project)
     if word:
         raise CephError(

@@ -31,13 +31,15 @@ from acceptance.catalog.film import Film
 from acceptance.catalog.heads import HeadFinder, Viewer
 from acceptance.catalog.models_tracings import traced_by_the_bundled_model
 from acceptance.catalog.pairs import Stated, Tracings, pair, stated_by
+from acceptance.catalog.scale_doubts import changes_the_scale
 from acceptance.catalog.sessions import sessions_by_tracer
 from acceptance.catalog.traced_points import check_stated_units
+from acceptance.questions import Topic
 from acceptance.tables.frames import Frame, Side
 from acceptance.tables.records import Tracing, TracingFile
 from models.common.arrays import Floats
 from models.common.errors import CephError
-from models.common.messages import Message, Private
+from models.common.messages import Message, Private, join
 from models.common.text import printable, some
 from models.landmarks import ALL_LANDMARKS
 
@@ -50,6 +52,15 @@ _TWO_PIXEL_SIZES = Message(
 _BY_A_MODEL = Message(
     "has points that a model placed. Only a person's own tracing can be the reference."
 )
+_TO_PAIR_BEYOND_DOUBT: dict[str, Message] = {
+    Topic.ID_OR_FILM: Message(
+        "Give each film's whole file name, with its ending, and import again."
+    ),
+    Topic.OTHER_VISIT: Message(
+        "Take out the tracings of other visits or, if there are none, the dates, and import again."
+    ),
+}
+_SETTLE_THE_SCALE = Message("The tracings are in millimetres, so answer that under Scale first.")
 _RADIUS_COLUMN = (
     "This file gives each point a radius of uncertainty, as a model's output does. Only a person's"
     " own tracing can be the reference. If a person placed these points, delete the radius columns."
@@ -96,6 +107,7 @@ def read_file(
     finder = HeadFinder(progress, Viewer(bundled_model()))
     purpose = Purpose(needs_scale=is_in_mm, most_heads=len(rows_of))
     catalog = build_catalog(spec, Tables(gt=[file]), purpose, finder, progress)
+    _refuse_open_questions(catalog, is_in_mm=is_in_mm)
     by_the_model = traced_by_the_bundled_model(catalog.films, finder)
 
     tracings: list[ImportedTracing] = []
@@ -120,6 +132,15 @@ def read_file(
     )
     facts: list[Fact] = [imported, *_devices(state, accepted), *_sizes(state, accepted)]
     return ReadFile(facts=facts, refusals=in_app_words(refusals))
+
+
+def _refuse_open_questions(catalog: Catalog, *, is_in_mm: bool) -> None:
+    """Tracings are stored by film and in pixels, so no later run could ask about either."""
+    for question in catalog.questions:
+        if question.code in _TO_PAIR_BEYOND_DOUBT:
+            raise CephError(join(" ", [question.text, _TO_PAIR_BEYOND_DOUBT[question.code]]))
+        if is_in_mm and changes_the_scale(question):
+            raise CephError(join(" ", [question.text, _SETTLE_THE_SCALE]))
 
 
 def _tracers_of_raters(state: TestState, rows_of: Tracings, chosen: str) -> dict[str, str]:

@@ -13,7 +13,8 @@ from models.common.errors import CephError
 from models.common.files import atomic_path, check_size
 
 UPLOADS = "uploads"
-_UNSAFE_CHARACTER = re.compile(r"[^\w .,()\[\]^'&+-]")
+_UNSAFE_CHARACTER = re.compile(r'[<>:"/\\|?*\x00-\x1f\ud800-\udfff]')
+"""Only what Windows forbids is replaced, since a file's name may say which film it is of."""
 _RESERVED_ON_WINDOWS = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 _LONGEST_NAME = 80
 

@@ -150,6 +150,8 @@ def build_catalog(
     if tables.exported and not purpose.viewers:
         answered = [film for film in untraced if film.key in pairing.exported]
     to_search = [film for group in by_device(answered).values() for film in purpose.search(group)]
+    # A ruler that was measured by hand needs a size to check, which only the ticks may give.
+    to_search += [film for _, film in rulers if not film.in_sample and not film.scale]
     settled, device_rulers = _with_scales(spec, purpose, [*traced, *untraced], to_search, finder)
     settled = _checked_by_hand(settled, rulers)
     traced = with_traced_sizes([film for film in settled if film.in_sample], finder)
@@ -241,8 +243,13 @@ def _devices(
 
 
 def _of_device(film: Film, device: Device | None, spec: RunSpec) -> Film:
-    stated_aspect = spec.pixel_aspect_of(device.name if device else None)
-    return replace(film, device=device, stated_aspect=stated_aspect)
+    name = device.name if device else None
+    return replace(
+        film,
+        device=device,
+        stated_aspect=spec.pixel_aspect_of(name),
+        is_aspect_rough=spec.is_aspect_rough_on(name),
+    )
 
 
 def _in_the_sample(

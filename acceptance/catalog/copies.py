@@ -11,6 +11,7 @@ from acceptance.catalog.burnt_in_text import Blanking, blank_text
 from acceptance.catalog.decoder import Progress, decode_films
 from acceptance.catalog.film import Film
 from acceptance.catalog.heads import FoundHead, HeadFinder, ticks_in
+from acceptance.catalog.names import NameIndex
 from acceptance.images.deidentified import (
     COPY_NAME,
     COPY_UID,
@@ -180,6 +181,10 @@ def films_of_copies(
         return {}
 
     films = [Film(key, film_name(key), header) for key, header in headers.items()]
+    # Of two films with the same pixels, a copy must lead to the one that is traced.
+    index = NameIndex(headers)
+    named = {key for file in files for row in file.tracings for key in index.find(row.image).names}
+    films.sort(key=lambda film: film.key not in named)
     found: dict[str, str] = {}
     for start in range(0, len(films), _FILMS_AT_ONCE):
         batch = films[start : start + _FILMS_AT_ONCE]

@@ -123,6 +123,8 @@ class Film:
     """Its scale before any ruler was read, which another program may have used."""
     stated_aspect: float | None = None
     """A pixel's height over its width, if the user gave that for its device."""
+    is_aspect_rough: bool = False
+    """The user gave it only as an estimate."""
     decoding: Decoding = field(default_factory=Decoding)
     head_px: Floats | None = None
     """The 19 points that led the search for its ruler: the tracing's, or the bundled model's."""

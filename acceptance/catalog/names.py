@@ -10,6 +10,8 @@ from typing import NamedTuple
 from acceptance.images.formats import IMAGE_SUFFIXES
 from acceptance.tables.dates import Dates
 from acceptance.tables.film_clues import Named
+from models.common.errors import InputError
+from models.common.messages import Message, Setting, film_name
 
 _PathParts = tuple[str, ...]
 
@@ -56,6 +58,9 @@ class NameIndex:
         dates: By film, the dates in its tags and in its name.
         names_are: What the user says of names that may be patients' IDs as well as films'.
 
+    Raises:
+        InputError: A copy has the name of another film.
+
     >>> index = NameIndex(["a/007.dcm", "a/IM1", "b/IM1"])
     >>> [index.find(name).names for name in ("7", "C:\\\\export\\\\B\\\\im1", "IM1", "c/IM1")]
     [['a/007.dcm'], ['b/IM1'], ['a/IM1', 'b/IM1'], []]
@@ -72,7 +77,8 @@ class NameIndex:
     ) -> None:
         self.names_are = names_are
         self._dates = dates or {}
-        self._by_copy = {_as_uploaded(copy): film for copy, film in (copies or {}).items()}
+        self._by_copy: dict[_PathParts, str] = {}
+        self._by_uploaded_copy: dict[str, list[str]] = defaultdict(list)
 
         self._by_path: dict[_PathParts, list[str]] = {}
         self._by_stem: dict[str, list[_Entry]] = defaultdict(list)
@@ -92,6 +98,11 @@ class NameIndex:
         self._with_a_patient = {film for film, _ in keyed}
         self._forms_of_ids = set(map(_form_of, self._by_patient))
 
+        # Every film is looked up before any copy is known, or one copy could lead to another.
+        originals = {copy: self._film_named(film) for copy, film in (copies or {}).items()}
+        for copy, film in originals.items():
+            self._add_copy(copy, film)
+
     def __len__(self) -> int:
         return len(self._by_path)
 
@@ -101,6 +112,21 @@ class NameIndex:
         self._by_stem[_stem_key(entry.file_name)].append(entry)
         self._by_upload[_as_uploaded(name)].append(name)
         self._folders.update(entry.folders)
+
+    def _film_named(self, reference: str) -> str:
+        """A copy's film may be absent from the folder, and then keeps the name as it is."""
+        films = self.find(reference).names
+        return films[0] if len(films) == 1 else reference
+
+    def _add_copy(self, copy: str, film: str) -> None:
+        path = _path_parts(copy)
+        if film not in self._by_path.get(path, [film]):
+            cause = Message("gives {name}, which is another film's own name", name=film_name(copy))
+            raise InputError(Setting("image_names"), cause, "Rename that copy in both files.")
+        self._by_copy[path] = film
+        films = self._by_uploaded_copy[_as_uploaded(copy)]
+        if film not in films:
+            films.append(film)
 
     def of_patient(self, patient_id: str) -> list[str]:
         """The films of the patient with that ID."""
@@ -144,10 +170,11 @@ class NameIndex:
         if path in self._by_path:
             films = self._by_path[path]
             return Match([reference] if reference in films else films)
+        if path in self._by_copy:
+            return Match([self._by_copy[path]])
         as_uploaded = _as_uploaded(reference)
-        original = self._by_copy.get(as_uploaded)
-        if original:
-            return Match([original])
+        if as_uploaded in self._by_uploaded_copy:
+            return Match(self._by_uploaded_copy[as_uploaded])
         if reference in self._by_uid:
             return Match(self._by_uid[reference])
         wanted = _entry(reference)

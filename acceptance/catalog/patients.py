@@ -18,8 +18,10 @@ from acceptance.tables.records import Tracing
 from models.common.arrays import Floats
 
 _ANONYMOUS = re.compile(
-    r".*(anon|de.?id|unknown|removed|redact|dummy).*|(pat(ient)?|id|no.?id|none|n/?a|test)?[\W_]*"
-    r"([0x]*|1|12345?6?7?8?9?0?|9+)"
+    # Only a whole word counts, or Manon and Deidre would be taken for an anonymiser's work.
+    r"(.*[\W\d_])?(anon|de.?id|(anon[iy]m|de.?ident|unknown|removed|redact|dummy)[a-z]*)"
+    r"([\W\d_].*)?"
+    r"|(pat(ient)?|id|no.?id|none|n/?a|test)?[\W_]*([0x]*|1|12345?6?7?8?9?0?|9+)"
 )
 _MOST_BIRTH_DATES = 2
 """One person may have two in the tags, as when one is missing. More mean several people."""

@@ -54,7 +54,8 @@ def in_pixels(points: Floats, tracing: Tracing, frame: Frame, film: Film, side: 
     Raises:
         UnknownFrameError: The frame is not clear.
     """
-    if tracing.size_wh and tuple(tracing.size_wh) != film.size_wh:
+    size_wh = film.size_wh or tracing.size_wh
+    if tracing.size_wh and size_wh and tuple(tracing.size_wh) != tuple(size_wh):
         raise UnknownFrameError(
             Message(
                 "was marked on a picture of {shown} pixels, but the film has {stored}",
@@ -73,7 +74,7 @@ def in_pixels(points: Floats, tracing: Tracing, frame: Frame, film: Film, side: 
         elif frame.units == "mm":
             stated = spacing
         spacing = slicer_spacing(film.header, stated, side)
-    return (tracing.frame or frame).to_pixels(film.size_wh, spacing).apply(points)
+    return (tracing.frame or frame).to_pixels(size_wh, spacing).apply(points)
 
 
 def _size_in_words(size_wh: tuple[int, int] | None) -> Message:

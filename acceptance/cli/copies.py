@@ -23,7 +23,7 @@ def build_parser() -> argparse.ArgumentParser:
         "--contact-sheet",
         type=Path,
         metavar="FILE",
-        help="the HTML page that shows each copy, for the clinic only (default: beside --out)",
+        help="the page that shows each copy, for the clinic only (default: in your user profile)",
     )
     add_image_flags(parser)
     return parser
@@ -45,7 +45,7 @@ def _run(arguments: argparse.Namespace) -> int:
     spec = spec_from(vars(arguments))
     out = arguments.out
     _check_folder(out, arguments.images)
-    sheet = arguments.contact_sheet or Path(f"{out.resolve()}-contact-sheet.html")
+    sheet = arguments.contact_sheet or _usual_sheet(out)
     _check_sheet(sheet, out)
 
     outcomes = []
@@ -80,6 +80,14 @@ def _run(arguments: argparse.Namespace) -> int:
     say(f"Before you send them, look for text that was missed in {sheet}")
     say("That page stays in the clinic.")
     return 0
+
+
+def _usual_sheet(out: Path) -> Path:
+    """It is not beside the copies, since their drive may be handed over."""
+    import platformdirs
+
+    folder = platformdirs.user_data_path("ceph-accept", appauthor=False)
+    return folder / f"{out.resolve().name}-contact-sheet.html"
 
 
 def _check_sheet(sheet: Path, out: Path) -> None:

@@ -36,6 +36,7 @@ from acceptance.comparison.pairs import Pairs, change_in_mre, same_films
 from acceptance.comparison.products import blocking
 from acceptance.comparison.provisional import MRE
 from acceptance.criteria import Criteria
+from acceptance.findings import MISREADINGS
 from acceptance.questions import Question, Topic
 from acceptance.result import (
     Baseline,
@@ -107,6 +108,13 @@ class _History:
     def is_mostly_new(self) -> bool:
         """Whether so few films are in common that a worsening would show only on the others."""
         return len(self.pairs) < len(self.now) / 2
+
+    @property
+    def has_a_retraced_film(self) -> bool:
+        """Whether one of the baseline's films is here by its pixels, and yet is in no pair."""
+        unpaired = {film.digest for film in self.before if film.digest}
+        unpaired -= {old.digest for old, _ in self.pairs}
+        return any(film.digest in unpaired for film in self.now)
 
     @property
     def no_longer_offered(self) -> list[str]:
@@ -181,7 +189,8 @@ def since_baseline(earlier: Result, result: Result) -> Baseline:
         n_lost = n_films_lost(history.pairs)
         change.lost = list(dict.fromkeys([*n_lost, *history.no_longer_offered]))
         in_doubt = _why_in_doubt(history, earlier, result)
-        change.not_compared = _why_not_compared(history, change, in_doubt)
+        misread = _why_the_baseline_misleads(history, earlier)
+        change.not_compared = _why_not_compared(history, change, in_doubt or misread)
         if in_doubt:
             continue
         never_given = [name for name, n_films in n_lost.items() if n_films == len(history.pairs)]
@@ -192,7 +201,9 @@ def since_baseline(earlier: Result, result: Result) -> Baseline:
         if _answers_fewer(history, earlier, result):
             change.worse.insert(0, FILMS_ANSWERED)
             notes += _on_dropped_films(change)
-        tested.append((history, change, items))
+        # With the same answers, only the tracings or the scale can have changed its errors.
+        if history.is_mostly_new or not have_the_same_answers(history.pairs):
+            tested.append((history, change, items))
     _note_worsening([(change, items) for _, change, items in tested])
     mre_matters_mm = MATTERS_IN_LIMITS * result.record.criteria.mre_mm
     for history, change, items in tested:
@@ -220,6 +231,15 @@ def _why_in_doubt(history: _History, earlier: Result, result: Result) -> Message
     return blocking(result, {history.name})
 
 
+def _why_the_baseline_misleads(history: _History, earlier: Result) -> Message | None:
+    """Beside a baseline that was misread, any product would seem to have improved."""
+    for finding in earlier.findings:
+        is_on_this_device = history.old and finding.device in (None, history.old.name)
+        if finding.code in MISREADINGS and is_on_this_device:
+            return Message("The baseline's files were misread. Make a new baseline.")
+    return None
+
+
 def _why_not_compared(
     history: _History, change: DeviceChange, in_doubt: Message | None
 ) -> Message | None:
@@ -232,7 +252,7 @@ def _why_not_compared(
     if new is None or not history.now:
         return _NOT_SCORED_NOW
     n_missing = len(history.before) - len(history.pairs) - change.n_no_longer_answered
-    if history.pairs and n_missing > 0:
+    if (history.pairs or history.has_a_retraced_film) and n_missing > 0:
         return Message(
             "{films} of the baseline could not be compared: absent, left out, or traced anew.",
             films=counted(n_missing, "film"),

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
-from acceptance.comparison.pairs import Pairs
+from acceptance.comparison.pairs import Pairs, rescalings
 from acceptance.result import ItemDifference, Result, ScoredFilm
 from acceptance.scoring.intervals import LEAST_FOR_AN_INTERVAL, TAIL, patient_means
 from models.common.arrays import Array, Floats
@@ -138,7 +138,7 @@ def changes_between(first: Result, second: Result, pairs: Pairs) -> Changes:
 
     first_films = [film for film, _ in pairs]
     second_films = [film for _, film in pairs]
-    rescaling = np.array([_rescaling(old, new) for old, new in pairs])
+    rescaling = rescalings(pairs)
     errors = {}
     for item in items:
         first_errors = _errors_in(item, first_films)
@@ -146,13 +146,6 @@ def changes_between(first: Result, second: Result, pairs: Pairs) -> Changes:
             first_errors = first_errors * rescaling[:, None]
         errors[item] = np.stack([first_errors, _errors_in(item, second_films)], axis=1)
     return Changes(second_films, errors)
-
-
-def _rescaling(old: ScoredFilm, new: ScoredFilm) -> float:
-    """The factor that brings the old film's lengths to the new one's scale."""
-    if old.spacing_xy_mm is None or new.spacing_xy_mm is None:
-        return 1.0
-    return new.spacing_xy_mm[0] / old.spacing_xy_mm[0]
 
 
 def _errors_in(item: Item, films: Sequence[ScoredFilm]) -> Floats:

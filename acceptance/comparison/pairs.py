@@ -8,6 +8,7 @@ import numpy as np
 from acceptance.analyses.measurements import SKELETAL_ANGLES
 from acceptance.result import ScoredFilm
 from acceptance.scoring.intervals import paired_difference
+from models.common.arrays import Floats
 from models.common.values import Pair
 
 Pairs = list[tuple[ScoredFilm, ScoredFilm]]
@@ -60,8 +61,17 @@ def _traced_angles(film: ScoredFilm) -> list[float | None]:
     return [film.measurements[name][0] for name in SKELETAL_ANGLES]
 
 
+def rescalings(pairs: Pairs) -> Floats:
+    """For each pair, the factor that brings the first film's lengths to the second's scale."""
+    factors = np.ones(len(pairs))
+    for row, (first, second) in enumerate(pairs):
+        if first.spacing_xy_mm and second.spacing_xy_mm:
+            factors[row] = second.spacing_xy_mm[0] / first.spacing_xy_mm[0]
+    return factors
+
+
 def change_in_mre(pairs: Pairs, seed: int) -> tuple[float, Pair | None]:
-    """Compare two results' MREs on the points that both have.
+    """Compare two results' MREs on the points that both have, at the second one's scale.
 
     Args:
         pairs: The films that both scored.
@@ -71,6 +81,7 @@ def change_in_mre(pairs: Pairs, seed: int) -> tuple[float, Pair | None]:
         The second MRE less the first in mm, and its 95 % interval if there are enough patients.
     """
     first_mm = np.array([first.error_mm for first, _ in pairs], float)
+    first_mm = (first_mm.T * rescalings(pairs)).T
     second_mm = np.array([second.error_mm for _, second in pairs], float)
     patients = np.array([second.patient for _, second in pairs])
     return paired_difference(first_mm, second_mm, patients, seed)

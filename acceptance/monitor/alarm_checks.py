@@ -16,6 +16,7 @@ from acceptance.criteria import Criteria
 from acceptance.result import DeviceResult
 from acceptance.scoring.summary import Summary
 from acceptance.verdict.items import Item, has_gross_errors, items_of
+from acceptance.verdict.recommendation import USABLE
 from acceptance.verdict.scope import ScopeItem, with_status
 from models.common.text import count, joined
 from models.common.values import Number, Pair, Text
@@ -23,7 +24,6 @@ from models.landmarks import spoken_name
 
 LEAST_PATIENTS = 8
 """To clear an alarm. Ten films are asked for, of which a few may be skipped or of one patient."""
-_MOST_UNANSWERED_SHARE = 0.25
 _MOST_NAMED = 8
 
 Outcome = Literal["confirmed", "not confirmed", "undecided"]
@@ -50,6 +50,8 @@ class AlarmCheck(BaseModel):
     """The `key` of each alarm that was standing."""
     films: list[str]
     """The digests of the traced films."""
+    batch: int = 0
+    """The last batch of films that the history held when it was stored."""
 
     @property
     def stands_until_a_retest(self) -> bool:
@@ -68,6 +70,7 @@ def check_alarms(
     *,
     suspects: Collection[str],
     n_unanswered: int,
+    has_stopped_answering: bool,
     alarms: Sequence[str],
     films: Sequence[str],
 ) -> AlarmCheck:
@@ -79,6 +82,8 @@ def check_alarms(
         criteria: Those of the accepted result.
         suspects: The landmarks that the alarms name.
         n_unanswered: The traced films on which the product gave no points.
+        has_stopped_answering: It gave none on too many of all the films since the change. The
+            traced ones cannot tell, as the unanswered films are asked for first.
         alarms: The keys of the alarms.
         films: The digests of the traced films.
     """
@@ -96,8 +101,6 @@ def check_alarms(
         if before.status == "rely" and not holds:
             to_check.append(before.name)
 
-    n_traced = now.n_images + n_unanswered
-    has_stopped_answering = n_unanswered > max(1, _MOST_UNANSWERED_SHARE * n_traced)
     mre_is_worse = _mre_is_worse(now, accepted, criteria.mre_mm)
     is_confirmed = bool(worse) or mre_is_worse or has_stopped_answering
     lost = set(worse) & set(to_check)
@@ -117,6 +120,9 @@ def check_alarms(
         outcome = "confirmed"
     elif advice == "go on":
         outcome = "not confirmed"
+
+    if advice != "stop" and accepted.recommendation not in (None, *USABLE):
+        advice = "check everything"  # It is no worse than it was, but that was not good enough.
 
     return AlarmCheck(
         date=datetime.date.today(),

@@ -214,7 +214,7 @@ def _n_later_films(check: AlarmCheck | None, entries: Sequence[Entry]) -> int:
     if check is None:
         return 0
     traced_in = [entry.batch for entry in entries if entry.seen.digest in check.films]
-    last_traced = max(traced_in, default=0)
+    last_traced = max(traced_in, default=check.batch)  # The accepted films have no entry.
     return sum(entry.batch > last_traced for entry in entries)
 
 
@@ -324,6 +324,8 @@ def _state_with_no_alarm(device: DeviceHistory, split: _Split, charts: Sequence[
 
 def _notes(device: DeviceHistory, split: _Split, charts: Sequence[Chart]) -> list[str]:
     notes = [split.note] if split.note else []
+    if device.accepted and device.accepted.recommendation == "do_not_rely":
+        notes.append("The acceptance test says not to rely on the product on this unit.")
     for tag, values in _usual_tags(device).items():
         if _varies(values):
             notes.append(f"The {tag} varies from film to film, and is not watched.")
@@ -338,9 +340,10 @@ def _notes(device: DeviceHistory, split: _Split, charts: Sequence[Chart]) -> lis
     settled = [entry.seen for entry in device.entries if not entry.seen.in_doubt]
     n_waiting = sum(map(device.is_waiting, settled))
     if n_waiting:
+        remedy = "Find out why" if device.accepted_model else "Export them, or ask why"
         notes.append(
             f"The product's points are missing for {count(n_waiting, 'film')}, so only the tags of"
-            " those are watched. Export them, or ask why it gave none."
+            f" those are watched. {remedy} it gave none."
         )
     return notes
 

@@ -268,7 +268,24 @@ class _Reader:
                 in_a_row[file.device] = 0
             else:
                 in_a_row[file.device] += 1
+        if files:  # A file that cannot be opened names no device, so it counts for the latest one.
+            in_a_row[files[-1].device] += self._n_damaged_since(files)
         return {device: number for device, number in in_a_row.items() if number > 0}
+
+    def _n_damaged_since(self, files: Sequence[_File]) -> int:
+        """Count the files with no readable header that were written after all of these."""
+        folder = self._catalog.spec.images
+        if folder is None:
+            return 0
+
+        def written_at(film: Film) -> float:
+            return (folder / film.key).stat().st_mtime
+
+        damaged = [film for film in self._catalog.passed_over if film.header is None]
+        if not damaged:
+            return 0
+        latest = max(written_at(file.film) for file in files)
+        return sum(written_at(film) > latest for film in damaged)
 
 
 def _when_taken(header: Header) -> tuple[date, str]:
@@ -291,8 +308,7 @@ def _model_digest(product: Product | None, accepted: Result) -> str | None:
 def is_the_accepted_model(model: Identity, record: Record) -> bool:
     """Tell whether a model is the file, or the function of a file, that the test was made with."""
     accepted_sha256 = record.subject.sha256
-    is_the_file = accepted_sha256 == model.sha256
-    if is_the_file and model.function == record.function:
+    if model.was_recorded_as(accepted_sha256) and model.function == record.function:
         return True
     return is_upgrade_of(model.path, accepted_sha256)
 

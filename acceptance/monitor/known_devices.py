@@ -66,8 +66,12 @@ class KnownDevices:
     def as_film_of(self, device: str, film: Film, options: Options) -> Film:
         """Give a film its device's name here, by which the answers and the questions know it."""
         key = film.device.key if film.device else device
-        stated_aspect = options.pixel_aspect_of(device)
-        return replace(film, device=Device(key, device), stated_aspect=stated_aspect)
+        return replace(
+            film,
+            device=Device(key, device),
+            stated_aspect=options.pixel_aspect_of(device),
+            is_aspect_rough=options.is_aspect_rough_on(device),
+        )
 
     def at_accepted_scale(self, film: Film, device: str, tags: Tags) -> Film:
         """Give a film the pixel size that was accepted for its device's films with the same tag."""

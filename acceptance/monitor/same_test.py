@@ -7,14 +7,16 @@ from acceptance.result import Result
 
 
 def answers_in(result: Result) -> set[str]:
-    """A digest for each traced film: of its pixels, device and scale, and the product's answer."""
+    """A digest for each traced film: of its scale, and the product's answer.
+
+    The answer tells the film from others, also where the result is anonymised or a unit renamed.
+    """
     digests = set()
     for film in result.images:
-        if film.digest:
-            values = [measured for _, measured in film.measurements.values()]
-            answer = film.predicted_px if any(film.predicted_px) else values
-            facts = ascii((film.digest, film.device, film.spacing_xy_mm, answer))
-            digests.add(hashlib.sha256(facts.encode()).hexdigest()[:16])
+        values = [measured for _, measured in film.measurements.values()]
+        answer = film.predicted_px if any(film.predicted_px) else values
+        facts = ascii((film.spacing_xy_mm, answer))
+        digests.add(hashlib.sha256(facts.encode()).hexdigest()[:16])
     return digests
 
 

@@ -25,6 +25,7 @@ from acceptance.scale.scales import accepted_scale
 from acceptance.scoring.scorer import Scorer
 from acceptance.spec import RunSpec
 from acceptance.verdict.audits.suite import audit_device
+from acceptance.verdict.refusals import are_too_many_unanswered
 from models.common.messages import Message, counted
 from models.landmarks import LandmarkSet
 from models.model import Prediction
@@ -127,12 +128,15 @@ def _check(
         return None, [*doubts, *faults]
 
     alarms = watched.status.alarms
+    since = watched.since_the_change
+    n_blank = sum(not earlier.points_on(digest) for digest in since)
     check = check_alarms(
         before,
         scorer.summary(scorer.scores(scored), unanswered),
         criteria,
         suspects={alarm.landmark for alarm in alarms if alarm.landmark},
         n_unanswered=len(unanswered),
+        has_stopped_answering=are_too_many_unanswered(n_blank, len(since)),
         alarms=[alarm.key for alarm in alarms],
         films=[film.digest for film in usable if film.digest],
     )

@@ -1,6 +1,6 @@
 """One run of ceph-predict: from films and a model or tracings to the files that were asked for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
@@ -13,6 +13,7 @@ from acceptance.catalog.assembly import Purpose, Tables, build_catalog
 from acceptance.catalog.catalog import Catalog
 from acceptance.catalog.decoder import Progress
 from acceptance.catalog.heads import HeadFinder
+from acceptance.catalog.pairs import Stated
 from acceptance.catalog.points_files import read_gt
 from acceptance.catalog.scale_doubts import scale_questions
 from acceptance.predict.drawings import write_overlay
@@ -153,12 +154,18 @@ class PredictJob:
         self._take_all(outcomes, landmarks)
         self._take_questions(catalog)
 
-    def measure(self, progress: Progress | None = None, source: str | None = None) -> None:
+    def measure(
+        self,
+        progress: Progress | None = None,
+        source: str | None = None,
+        details: Mapping[str, Stated] | None = None,
+    ) -> None:
         """Take the points from the tracings, which are read as an acceptance test reads them.
 
         Args:
             progress: Told of each film that is decoded.
             source: Whose points they are, if they are no tracer's.
+            details: By the films' paths, what is known of each, in place of the tracings' columns.
 
         Raises:
             InputError: The folder or the tracings cannot be used, or the PDF would be too long.
@@ -171,7 +178,7 @@ class PredictJob:
             self._placed_by += " Several tracers' are averaged."
 
         finder = HeadFinder(progress)
-        tables = Tables(gt=read_gt(spec.gt, spec))
+        tables = Tables(gt=read_gt(spec.gt, spec), details=details or {})
         # Points in pixels give angles with no scale, but millimetres cannot be put on such a film.
         purpose = Purpose(needs_scale=spec.gt_frame.in_mm)
         catalog = build_catalog(spec, tables, purpose, finder, progress)

@@ -44,12 +44,16 @@ class Identity:
     function: str | None = None
     """Its name, if the product is a Python function."""
     known_sha256: str | None = None
-    """The digest of a function, which covers more than `path`."""
+    """The digest of a model, which may cover more than `path`."""
 
     @property
     def sha256(self) -> str:
         """The digest of its file."""
         return self.known_sha256 or sha256_of(self.path)
+
+    def was_recorded_as(self, sha256: str) -> bool:
+        """Whether a stored digest is its own. Up to 0.3.0, one left out external weights."""
+        return sha256 == self.sha256 or (not self.function and sha256 == sha256_of(self.path))
 
     @property
     def version(self) -> str:

@@ -27,6 +27,7 @@ from acceptance.tables.frames import ADD_IMAGES, Frame, Side, UnknownFrameError
 from acceptance.tables.landmark_names import against_their_names
 from acceptance.tables.records import Point, Tracing, TracingFile
 from models.card import ModelCard
+from models.common.arrays import Floats
 from models.common.errors import InputError
 from models.common.messages import (
     SEE_THE_RESULT,
@@ -126,14 +127,26 @@ def given_untraced(
             continue
         points = row.points | row.further
         landmarks = {identity(name) for name, point in points.items() if _is_given(point)}
-        measurable = [
-            measure.name
-            for measure in measures
-            if landmarks.issuperset(map(identity, measure.formula.landmarks))
-        ]
-        names = frozenset({*landmarks, *measurable, *row.values})
-        given[key] = Given(names, row.detail("device") or "")
+        names = frozenset({*landmarks, *row.values})
+        given[key] = with_measures(Given(names, row.detail("device") or ""), measures)
     return given
+
+
+def with_measures(given: Given, measures: Sequence[Measure]) -> Given:
+    """Count each of these measurements as given, if its landmarks are."""
+    measurable = {
+        measure.name
+        for measure in measures
+        if given.names.issuperset(map(identity, measure.formula.landmarks))
+    }
+    return given._replace(names=given.names | measurable)
+
+
+def points_of(row: Tracing, landmarks: LandmarkSet) -> Floats:
+    """A row's points as its file has them, with NaN for a placeholder."""
+    points = row.array(landmarks)
+    points[at_zero(points)] = np.nan
+    return points
 
 
 def _is_given(point: Point) -> bool:
@@ -251,7 +264,5 @@ class ExportedPoints:
         if not film.size_wh and any(traced != axes for traced in film.traced.axes):
             cause = Message("runs an axis the other way, on a film of unknown size")
             raise UnknownFrameError(cause, ADD_IMAGES)
-        points = row.array(landmarks)
-        points[at_zero(points)] = np.nan
-        points_px = in_pixels(points, row, self._frame, film, Side.PREDICTIONS)
+        points_px = in_pixels(points_of(row, landmarks), row, self._frame, film, Side.PREDICTIONS)
         return Prediction(points_px, row.radii_px(landmarks), landmarks=landmarks)

@@ -16,11 +16,11 @@ from acceptance.catalog.pairing_questions import pairing_questions
 from acceptance.catalog.pairs import pair
 from acceptance.catalog.shape import UPRIGHT, Pose, examine
 from acceptance.products.base import Answers, Identity, Product
-from acceptance.products.exported import given_untraced, rows_for
+from acceptance.products.exported import given_untraced, points_of, rows_for, with_measures
 from acceptance.tables.measured import MeasuredFile
 from acceptance.tables.records import TracingFile
 from models.common.arrays import Floats
-from models.common.messages import Setting
+from models.common.messages import Setting, as_message
 from models.landmarks import LANDMARKS, LandmarkSet
 from models.model import Prediction
 
@@ -121,6 +121,9 @@ class MeasuredPoints:
             measurements={film: self._measured(film, found) for film, found in points.items()},
             unanswered=answers.unanswered,
             file=answers.file,
+            untraced={
+                key: with_measures(given, self._measures) for key, given in answers.untraced.items()
+            },
             questions=answers.questions,
             correction=answers.correction,
             has_points=False,
@@ -167,7 +170,12 @@ class OwnFramePoints:
         rows, unanswered = rows_for(films, paired, anonymize=catalog.spec.anonymize)
         landmarks = self.file.landmarks
         magnification = self._magnification or 1
-        points_mm = {film: row.array(landmarks) / magnification for film, row in rows.items()}
+        points_mm = {}
+        for film, row in rows.items():
+            if row.fault:
+                unanswered[film] = as_message(row.fault)
+            else:
+                points_mm[film] = points_of(row, landmarks) / magnification
         the_19_mm = {film: points[: len(LANDMARKS)] for film, points in points_mm.items()}
 
         # Signed measurements need to know which way the product's axes run.

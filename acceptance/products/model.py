@@ -79,7 +79,7 @@ class ModelProduct:
             provider=model.provider,
             name=described.name,
             function=model.function,
-            known_sha256=model.sha256 if model.function else None,
+            known_sha256=model.sha256,
         )
         self._is_card_untried = bool(described.card) or is_hand_written(model.card)
         self._better_card: BetterCard | None = None

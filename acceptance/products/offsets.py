@@ -115,7 +115,9 @@ class Adaptation(Strict):
 
     def is_from_the_file_of(self, product: Identity) -> bool:
         """Whether it was learned from this very model, or this very export."""
-        return product.version == self.sha256
+        if product.function:
+            return product.version == self.sha256
+        return product.was_recorded_as(self.sha256)
 
     def for_product(self, product: Identity, path: Path) -> "Adaptation":
         """Check that the adaptation is for this product.

@@ -18,7 +18,6 @@ _METHOD = (
     "On the same films, the product's answers are compared. On new patients, its offsets from the"
     " tracing are. A shift in bold stands out even among so many."
 )
-_MOST_WORSE = 8
 _MOST_MOVED = 6
 _LARGE_SHIFT = 1.5
 """In mm or degrees. Beside a shift of this size, nobody is told that nothing has moved."""
@@ -85,13 +84,8 @@ def _mres(change: DeviceChange) -> str | None:
 
 
 def worsening(change: DeviceChange) -> str | None:
-    """Name what has really worsened. The measurements of the appendix are only counted."""
-    named = [spoken_name(name) for name in change.worse if name not in change.in_appendix]
-    parts = [some(named, _MOST_WORSE)] if named else []
-    n_others = len(change.worse) - len(named)
-    if n_others:
-        parts.append(f"{count(n_others, 'measurement')} that you do not use")
-    return f"Worse than before: {'; '.join(parts)}." if parts else None
+    """Say what has really worsened, if anything has."""
+    return f"Worse than before: {phrases.what_is_worse(change)}." if change.worse else None
 
 
 def clear_movements(change: DeviceChange) -> str | None:

@@ -14,11 +14,11 @@ from acceptance.result import Baseline, DeviceResult, Result
 from acceptance.scale.phrases import what_was_read
 from acceptance.scoring.summary import GrossErrors
 from acceptance.verdict.decision import Verdict
-from acceptance.verdict.recommendation import Recommendation
+from acceptance.verdict.recommendation import USABLE, Recommendation
 from acceptance.verdict.scope import with_status
 from models.common.messages import Message, public
-from models.common.text import count, joined, some
-from models.landmarks import spoken_name
+from models.common.text import count, joined
+from models.landmarks import LANDMARKS, spoken_name
 
 _MEANING = {
     "pass": "The product is within the limits of this test on this unit.",
@@ -199,13 +199,11 @@ def _beside_the_lead(device: DeviceResult, result: Result) -> list[str]:
 
 
 def _worse_than_before(device: DeviceResult, baseline: Baseline) -> Iterator[str]:
-    before = f"on {baseline.date:%Y-%m-%d}"
-    if baseline.product:
-        before = f"{baseline.product} was {before}"
+    when = f"on {baseline.date:%Y-%m-%d}"
+    before = f"{baseline.product} was {when}" if baseline.product else when
     for change in baseline.devices:
         if change.name == device.name and change.worse:
-            names = some([spoken_name(name) for name in change.worse])
-            yield f"It is worse than {before} in {names}."
+            yield f"It is worse than {before} in {phrases.what_is_worse(change)}."
 
 
 def _has_a_question(device: DeviceResult, result: Result) -> bool:
@@ -221,7 +219,7 @@ def _lead(recommendation: Recommendation | None, text: Message | None, verdict: 
         text=text,
         looks_like=_LOOKS_LIKE[recommendation],
         box_to_sign=_BOXES.get(recommendation),
-        is_usable=recommendation in ("use", "use_with_checks"),
+        is_usable=recommendation in USABLE,
     )
 
 
@@ -339,6 +337,9 @@ def to_check(device: DeviceResult) -> str:
         if names:
             sentences.append(f"{title}: {joined(names)}.")
     untested = [one.name for one in device.clinic_measurements if not one.was_compared]
+    if not device.measurements_only:
+        offered = [one for one in device.landmarks[: len(LANDMARKS)] if one.offered]
+        untested += [spoken_name(one.name) for one in offered if not one.n_patients]
     if untested:
         sentences.append(f"Check, as not tested: {joined(untested)}.")
     if any(check.kind == "pooled" and check.value_beyond_limit for check in device.checks):
@@ -354,6 +355,7 @@ def _for_whom(device: DeviceResult) -> str:
     groups = [group.patients for group in device.subgroups if group.status == "check"]
     if device.inventory:
         groups += [whom(AGE, band) for band in device.inventory.more_to_cover]
+    groups = list(dict.fromkeys([*groups, *device.excluded]))
     if not groups:
         return device.covers
     return f"Check everything in {joined(groups)}. {device.covers}"

@@ -6,6 +6,7 @@ from acceptance.criteria import Criteria
 from acceptance.findings import Finding
 from acceptance.result import (
     Comparison,
+    DeviceChange,
     DeviceResult,
     Difference,
     Record,
@@ -16,6 +17,7 @@ from acceptance.scoring.summary import MeasurementSummary, Summary
 from models.common.messages import RESULT_FILE, Message, Setting, public
 from models.common.text import count, joined, some
 from models.common.values import Pair
+from models.landmarks import spoken_name
 
 SYNTHETIC = "Synthetic demonstration: these patients and X-ray units are made up."
 BY_TRACERS = (
@@ -25,6 +27,7 @@ BY_TRACERS = (
 VERDICT_IS_STRICTER = (
     "The verdict is stricter than the recommendation, as it asks for every limit to be met."
 )
+_MOST_WORSE = 8
 SDR_KEYS = ("2.0", "2.5", "3.0", "4.0")
 TableText = tuple[list[str], list[list[str]]]
 """A table's headings and rows."""
@@ -74,16 +77,22 @@ def coverage(summary: Summary) -> str:
     return f" ({summary.n_landmarks} of 19)" if summary.partial else ""
 
 
-def accuracy_cells(summary: Summary, *, compact: bool = False) -> list[str]:
+def accuracy_cells(summary: Summary) -> list[str]:
     """Format the number of films, the MRE ± SD, its interval, the four SDRs and the GD."""
-    mre = with_deviation(summary.mre_mm, summary.sd_mm)
-    if compact:
-        ends = f"({interval(summary.mre_ci_mm, joint='-')})"
-    else:
-        mre += coverage(summary)
-        ends = interval(summary.mre_ci_mm)
+    mre = with_deviation(summary.mre_mm, summary.sd_mm) + coverage(summary)
+    ends = interval(summary.mre_ci_mm)
     rates = [number(summary.sdr_percent[key], 1) for key in SDR_KEYS]
     return [str(summary.n_images), mre, ends, *rates, gd_cell(summary)]
+
+
+def what_is_worse(change: DeviceChange) -> str:
+    """Name what has really worsened. The measurements of the appendix are only counted."""
+    named = [spoken_name(name) for name in change.worse if name not in change.in_appendix]
+    parts = [some(named, _MOST_WORSE)] if named else []
+    n_others = len(change.worse) - len(named)
+    if n_others:
+        parts.append(f"{count(n_others, 'measurement')} that you do not use")
+    return "; ".join(parts)
 
 
 def gd_cell(summary: Summary) -> str:

@@ -1,5 +1,6 @@
 """A stress test as a page, a Markdown summary and stress.json."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -184,8 +185,9 @@ def _curves(stress: Stress) -> Picture:
     """A panel for each change that counts, with the shift at each level."""
     changes = [change for change in CHANGES if change.advice]
     figure = new_figure(_FIGURE_HEIGHT_INCHES)
-    panels = figure.subplots(_ROWS_OF_CURVES, len(changes) // _ROWS_OF_CURVES, sharey=True)
-    for axes, change in zip(panels.flat, changes, strict=True):
+    n_columns = math.ceil(len(changes) / _ROWS_OF_CURVES)
+    panels = figure.subplots(_ROWS_OF_CURVES, n_columns, sharey=True)
+    for axes, change in zip(panels.flat, changes, strict=False):
         _draw_curve(axes, change, stress)
     for axes in panels[:, 0]:
         axes.set(ylabel="Shift, mm", ylim=(0, None))

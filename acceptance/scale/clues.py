@@ -47,6 +47,7 @@ class Clues:
     """In widths of a pixel."""
     shape: HeadShape | None = None
     stated_aspect: float | None = None
+    is_aspect_rough: bool = False
 
     @property
     def kind(self) -> Hashable:

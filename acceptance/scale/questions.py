@@ -2,7 +2,7 @@
 
 import math
 
-from acceptance.answers import NO_RULER
+from acceptance.answers import NO_RULER, ROUGHLY
 from acceptance.questions import Choice, Question, Topic, choose, correct_a_file
 from acceptance.scale.device_ruler import DeviceRuler
 from acceptance.scale.head_size import LIFE_SIZE_MEDIAN_MM, USUAL_SELLA_NASION_MM
@@ -110,8 +110,8 @@ def _about_the_stretch(ruler: DeviceRuler, device: str | None, answer_for: str |
             )
         )
     else:
-        label = Message("It is about {aspect:.2f}, as the heads suggest.", aspect=aspect)
-        stretched = choose(label, "pixel_aspect", f"{aspect:g}", answer_for)
+        label = Message("I do not know. Go by the heads, and leave the scale unchecked.")
+        stretched = choose(label, "pixel_aspect", f"{ROUGHLY}{aspect:g}", answer_for)
     square = choose(Message("It is 1: the pixels are square."), "pixel_aspect", "1", answer_for)
     choices = [stretched, square]
     if not math.isclose(ruler.aspect_in_use, 1):

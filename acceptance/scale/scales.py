@@ -24,6 +24,8 @@ from models.common.values import Pair
 BY_COLUMN = "the spacing_mm column"
 BY_SETTING = str(Setting("spacing"))
 BY_PRODUCT = "the product's file"
+BY_THE_CLINIC = "the size that you gave"
+BY_ACCEPTED_RULERS = "the rulers in the films on which this unit was tested"
 BY_RULER = "ruler"
 BY_OTHER_RULERS = "the ruler of the unit's other films"
 BY_ASSUMED_RULER = "the ruler, with the distance between its ticks assumed"
@@ -42,7 +44,7 @@ Doubt = Literal[
 - "repeats_tag": the ticks give just the size of an uncalibrated tag, and may be drawn from it.
 - "repeats_tag_confirmed": the same, but the user says that they are the cephalostat's ruler.
 - "stretched": the heads are out of proportion, and a ruler measures one direction only.
-- "rough_aspect": the user gave the pixels' shape, but the heads are its source or contradict it.
+- "rough_aspect": the user gave the pixels' shape, but only roughly, or the heads contradict it.
 """
 _ABOUT_THE_SHAPE = ("stretched", "rough_aspect")
 
@@ -131,6 +133,9 @@ def listed_scale(
         stated_by: Who gave that. A product's file is not taken for the user's word.
         for_the_run_xy_mm: The pixel size that the user gave for all films.
     """
+    if stated_xy_mm and stated_by == BY_ACCEPTED_RULERS:
+        # As with a corrected tag, it is life size, and the film's own ruler goes before it.
+        return Scale(stated_xy_mm, stated_by, "corrected")
     if stated_xy_mm:
         return Scale(stated_xy_mm, stated_by, "listed" if stated_by == BY_PRODUCT else "stated")
     if for_the_run_xy_mm:

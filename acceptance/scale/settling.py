@@ -30,7 +30,6 @@ from acceptance.scale.scales import (
     listed_scale,
     ruler_scale,
 )
-from acceptance.scale.stretch import is_only_by_the_heads
 
 
 @dataclass(frozen=True)
@@ -187,7 +186,7 @@ def _doubts_about_the_shape(
     stated_aspect = films[0].stated_aspect if films else None
     if stated_aspect is None:
         return dict.fromkeys(stretched, "stretched")
-    if is_only_by_the_heads(stated_aspect, [film.shape for film in films if film.shape]):
+    if films[0].is_aspect_rough:
         return dict.fromkeys(films, "rough_aspect")
     return dict.fromkeys(stretched, "rough_aspect")
 

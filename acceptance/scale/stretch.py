@@ -59,12 +59,3 @@ def aspect_by(shapes: Sequence[HeadShape]) -> float:
     traced = [shape for shape in shapes if shape.is_traced]
     aspects = [shape.usual_at_aspect for shape in traced or shapes]
     return round(float(np.median(aspects)), 3)
-
-
-def is_only_by_the_heads(stated_aspect: float, shapes: Sequence[HeadShape]) -> bool:
-    """Whether a stated aspect just repeats `aspect_by`, which may be 8 % from the truth."""
-    if stated_aspect == 1 or not shapes:
-        return False
-    # The bundled model's points move a little once it is shown the film at the stated shape.
-    tolerance = 1e-6 if any(shape.is_traced for shape in shapes) else 0.03
-    return math.isclose(stated_aspect, aspect_by(shapes), rel_tol=tolerance)

@@ -130,10 +130,19 @@ class Summary(BaseModel):
     gross_errors: GrossErrors | None = None
     gross_patients: dict[tuple[str, str], set[int]] = Field(default={}, exclude=True)
     """By kind and name of item, who has a gross error that no systematic offset explains."""
+    disputed_films: dict[str, set[str]] = Field(default={}, exclude=True)
+    """By landmark, the untraced films with a dispute, where disputes are taken for errors."""
+    n_screened: int = Field(default=0, exclude=True)
+    """The untraced films that those are among."""
     landmarks: list[LandmarkSummary]
     """The 19, and then any other that both the tracings and the product give."""
     measurements: list[MeasurementSummary]
     skeletal_class: SkeletalClass | None = None
+
+    @property
+    def kind_judged(self) -> str:
+        """The kind of item that the product itself gives: "landmark" or "measurement"."""
+        return "measurement" if self.measurements_only else "landmark"
 
     @property
     def has_two_tracers(self) -> bool:

@@ -16,7 +16,7 @@ from acceptance.questions import Question
 from acceptance.spec import RunSpec
 from acceptance.stress.causes import MOST_FILMS, Home
 from acceptance.stress.phrases import PROVISIONAL, diagnosis
-from acceptance.stress.result import OtherDevice, Stress
+from acceptance.stress.result import MOST_LOST_PERCENT, OtherDevice, Stress
 from acceptance.stress.subjects import Bench
 from acceptance.stress.trial import Trial, WorstCopy
 from acceptance.tables.records import TracingFile
@@ -173,6 +173,14 @@ def stress_test(
     if other:
         questions += [question for question in other.questions if question not in questions]
     paragraphs = diagnosis(changes, limit_mm)
+    answers_too_few = 100 * trial.n_unanswered > MOST_LOST_PERCENT * len(trial.films)
+    if trial.n_unanswered:
+        unanswered = (
+            f"The model gives no point on {trial.n_unanswered} of the"
+            f" {count(len(trial.films), 'film')} as they are, so the figures are of the others."
+        )
+        paragraphs.insert(0, unanswered)
+    moves_too_far = any(tried.ordinary and tried.moves_too_far(limit_mm) for tried in changes)
     if questions:
         paragraphs.insert(0, PROVISIONAL)
 
@@ -181,7 +189,7 @@ def stress_test(
         sha256=model.sha256,
         n_films=len(trial.films),
         limit_mm=limit_mm,
-        steady=not any(tried.ordinary and tried.moves_too_far(limit_mm) for tried in changes),
+        steady=not (answers_too_few or moves_too_far),
         error_mm=trial.unchanged_error_mm(),
         diagnosis=paragraphs,
         changes=changes,

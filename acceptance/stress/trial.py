@@ -65,7 +65,8 @@ class Trial:
 
     Args:
         bench: The model.
-        films: The films to change. Those that could be used are kept as `films`.
+        films: The films to change. Those that could be used are kept as `films`, and
+            `n_unanswered` counts those of them on which the model gives no point.
         progress: Told of each film that is done.
 
     Raises:
@@ -84,7 +85,8 @@ class Trial:
                     remedy=note_on_tone(films) or check_the_folder,
                 )
             )
-        if not any(distances.is_given.any() for distances in self._distances):
+        self.n_unanswered = sum(not distances.is_given.any() for distances in self._distances)
+        if self.n_unanswered == len(self.films):
             raise CephError(Message("The model gives no point on these films. Check its card."))
 
     def _measure(self, film: Subject) -> _Distances:

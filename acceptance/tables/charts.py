@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from acceptance.analyses.spellings import is_title_of_analysis, split_unit
+from acceptance.analyses.spellings import is_only_a_unit, is_title_of_analysis, split_unit
 from acceptance.tables.chart_tables import ChartColumn, ChartRow, ChartTable, IsKnown, Label
 from acceptance.tables.columns import heading_key
 from acceptance.tables.containers import Row
@@ -276,10 +276,7 @@ def _with_its_columns(
 
 def _unit_among(cells: Sequence[str]) -> str:
     """The first cell that holds only a unit, such as "[mm]"."""
-    for cell in cells:
-        if cell and not _without_unit(cell).strip(" ()[]"):
-            return cell
-    return ""
+    return next(filter(is_only_a_unit, cells), "")
 
 
 def _analysis_of(cells: list[str], keys: Sequence[str], block: _Block) -> str:

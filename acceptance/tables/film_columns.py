@@ -14,7 +14,8 @@ FILM_ROLES = (
 """The roles, as `columns` finds them, that hold for a whole tracing and not for one value."""
 
 _AGE = re.compile(
-    r"(?P<years>\d{1,3}(?:[.,]\d+)?) ?(y|yrs?|years?)?( ?\d+ ?(m|mo|months?))?\.?", re.IGNORECASE
+    r"(?P<years>\d{1,3}(?:[.,]\d+)?) ?(y|yrs?|years?)?( ?(?<!\d)\d+ ?(m|mo|months?))?\.?",
+    re.IGNORECASE,
 )
 
 

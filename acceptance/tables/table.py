@@ -25,6 +25,9 @@ _STATISTIC = re.compile(
 _ALSO_FIRST_NAMES = ("max", "min")
 _PLAIN_NUMBER = re.compile(r"-?[0-9]+([.,][0-9]+)?")
 _COMMENT_STARTS = ("#", "```")
+HEAD_EACH_COLUMN = Message(
+    "Head each column. With decimal commas, separate the columns by semicolons."
+)
 
 
 @dataclass(frozen=True)
@@ -315,7 +318,4 @@ def _refuse_unheaded_values(table: Table, row: Row, width: int) -> None:
     """Decimal commas in a CSV give numbers beyond the last heading."""
     if any(cell[:1].isdigit() for cell in row.cells[width:]):
         cause = Message("{where} has more values than there are headings", where=place(row.where))
-        remedy = Message(
-            "Head each column. With decimal commas, separate the columns by semicolons."
-        )
-        raise table.error(cause, remedy)
+        raise table.error(cause, HEAD_EACH_COLUMN)

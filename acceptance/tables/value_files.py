@@ -1,5 +1,6 @@
 """Every value in a file, folder or zip of measurements, with its film and its label."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from acceptance.tables.numbers import looks_like_number
 from acceptance.tables.records import TracingFile
 from acceptance.tables.sheets import IsHeader, Sheet, read_sheets
 from acceptance.tables.sources import SHEET_SUFFIXES, Source, open_sources
-from acceptance.tables.table import find_table
+from acceptance.tables.table import HEAD_EACH_COLUMN, find_table
 from acceptance.tables.value_column import ValueColumns, choose_columns
 from acceptance.tables.value_tables import Cell, find_value_tables, roles_in
 from acceptance.tables.vocabulary import Vocabulary
@@ -183,6 +184,7 @@ def _read_file(source: Source, notes: list[str], is_known: IsKnown) -> _Content:
         if chart and not source.is_one_of_several:
             _refuse_long_table_without_films(source, chart, is_known)
         if chart:
+            _refuse_split_decimals(source, chart)
             return _Content(charts=[chart])
     content = _Content()
     for table in tables:
@@ -191,6 +193,18 @@ def _read_file(source: Source, notes: list[str], is_known: IsKnown) -> _Content:
         else:
             content.cells += table.cells(notes)
     return content
+
+
+def _refuse_split_decimals(source: Source, chart: Chart) -> None:
+    """Decimal commas in a CSV give whole numbers, with the last of them under no heading."""
+    if source.suffix != ".csv":
+        return
+    for table in chart.tables:
+        cells = [cell for row in table.rows for cell in row.cells]
+        are_whole = all(re.fullmatch(r"-?[0-9]*", cell) for cell in cells)
+        if are_whole and len(table.columns) > 1 and not table.columns[-1].heading:
+            cause = Message("has more values than there are headings")
+            raise InputError(source.path, cause, HEAD_EACH_COLUMN)
 
 
 def _refuse_table_without_films(source: Source, sheets: Sequence[Sheet], is_known: IsKnown) -> None:

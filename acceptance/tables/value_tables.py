@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from acceptance.analyses.spellings import is_title_of_analysis
+from acceptance.analyses.spellings import is_only_a_unit, is_title_of_analysis
 from acceptance.tables.chart_tables import ChartColumn, ChartRow, ChartTable, IsKnown, Label
 from acceptance.tables.columns import find_column, heading_key, read_columns
 from acceptance.tables.film_clues import (
@@ -17,7 +17,7 @@ from acceptance.tables.film_clues import (
     named_by,
 )
 from acceptance.tables.film_columns import FILM_ROLES
-from acceptance.tables.numbers import looks_like_number
+from acceptance.tables.numbers import looks_like_number, measurement_or_nan
 from acceptance.tables.sheets import Sheet
 from acceptance.tables.sources import Source
 from acceptance.tables.table import DataRow, Layout, Table, dates_of_table, find_tables, read_body
@@ -31,6 +31,7 @@ _LONG_HEADINGS = {
 _INSTEAD_OF_IMAGE = (
     "patient", "patientid", "patientident", "film", "patientname", "case", "id", "name",
 )  # fmt: skip
+_LEAST_DATE_AS_A_NUMBER = 1000
 _MOST_HEADINGS_LOOKED_AT = 40
 _MOST_ROWS_LOOKED_AT = 1000
 
@@ -135,19 +136,25 @@ class ValueTable:
         return sum(map(looks_like_number, texts)) > 1.5 * len(films)
 
     def _may_hold_values(self, column: int) -> bool:
-        if column in self._roles.values() or column in self._clue_columns.dates:
+        if column in self._roles.values():
             return False
-        return any(looks_like_number(row.cells[column]) for row in self._table.below)
+        cells = [row.cells[column] for row in self._table.below]
+        if column in self._clue_columns.dates:  # A heading such as "Initial ceph" may be either.
+            return any(abs(measurement_or_nan(cell)) < _LEAST_DATE_AS_A_NUMBER for cell in cells)
+        return any(map(looks_like_number, cells))
 
     def _data_rows(self, notes: list[str]) -> Iterator[tuple[DataRow, dict[str, str], RowClues]]:
         """Yield each row of data, with what it says of its film."""
         stated = [self._roles["value"]] if "value" in self._roles else None
+        date_columns = list(self._clue_columns.dates)
+        if self._is_long:
+            date_columns = [column for column in date_columns if column not in self._value_columns]
         layout = Layout(
             film=self._roles["image"],
             values=stated or self._value_columns,
             item=self._roles.get("name"),
             is_known_item=self._is_known,
-            about_film=[*self._film_roles.values(), *self._clue_columns.dates],
+            about_film=[*self._film_roles.values(), *date_columns],
         )
         body = read_body(self._table, layout)
         source = self._table.source
@@ -201,14 +208,19 @@ def _headings_above_names(sheet: Sheet, is_known: IsKnown) -> Iterator[str]:
 
 
 def _labels_of_columns(table: Table) -> list[Label]:
-    """An analysis's name in the row above the header holds up to the next text in that row."""
+    """An analysis's name in the row above the header holds up to the next text in that row.
+
+    A unit in the row below the header is part of its column's name.
+    """
     titles = table.above[-1].cells if table.above else []
+    first_row = table.below[0].cells if table.below else []
     labels = []
     analysis = ""
-    for heading, title in zip_longest(table.headings, titles, fillvalue=""):
+    for heading, title, below in zip_longest(table.headings, titles, first_row, fillvalue=""):
         if title:
             analysis = title if is_title_of_analysis(title) else ""
-        labels.append(Label(heading, analysis))
+        name = f"{heading} {below}" if is_only_a_unit(below) else heading
+        labels.append(Label(name, analysis))
     return labels
 
 

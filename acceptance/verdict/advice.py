@@ -15,7 +15,7 @@ from acceptance.verdict.recommendation import (
     has_many_unanswered,
     lacking_for_values,
 )
-from acceptance.verdict.refusals import how_to_supply
+from acceptance.verdict.refusals import how_to_get_answers, how_to_supply
 from acceptance.verdict.rules import Advice
 from acceptance.verdict.sample_size import more_for_a_verdict, time_to_trace
 from acceptance.verdict.scope import ScopeItem, with_status
@@ -30,6 +30,9 @@ _KEEP_THE_REPORT = Message(
     "Keep this report, and test again after a software update, a service visit or a changed pixel"
     " size."
 )
+_EXPORT_AS_SHOWN = Message(
+    "Export the films as a viewer shows them, with bone bright, and test the product on those."
+).about("images")
 _SLIPS_MAY_BE_THE_TRACERS = Message(
     "Add a second tracer, since some points that are far off may be the tracer's."
 ).about(TRACERS)
@@ -47,6 +50,8 @@ class Remedies:
     """The bundled model is nearer to the product than to the only tracer."""
     ruler_repeats_tag: bool = False
     """The ruler in the films gives just the tag's size, so measuring it would settle nothing."""
+    has_unusual_tone: bool = False
+    """Some of its films are negatives or raw pixels, which most products do not expect."""
 
 
 NO_REMEDIES = Remedies()
@@ -62,6 +67,8 @@ def next_steps(recommended: Recommended, remedies: Remedies = NO_REMEDIES) -> li
         steps = steps or [Message("Put right the skipped films, and run again.")]
         steps += [step for one in advice for step in one.more_evidence]
     elif recommended.word == "do_not_rely":
+        if remedies.has_unusual_tone:
+            steps.append(_EXPORT_AS_SHOWN)
         steps += _after_a_refusal(recommended, remedies, may_blame=not steps)
     elif recommended.word == "trace_more":
         steps = list(_to_decide(recommended, advice, remedies))
@@ -123,14 +130,14 @@ def _doubt_about_the_tracer(grounds: Grounds, remedies: Remedies) -> Message | N
 
 
 def _with_an_offset(grounds: Grounds) -> list[ScopeItem]:
-    kind = "measurement" if grounds.summary.measurements_only else "landmark"
+    kind = grounds.summary.kind_judged
     own = [item for item in grounds.case.scope if item.kind == kind and item.leads]
     return [item for item in own if item.status != "rely" and item.steady_offset]
 
 
 def _scatter_is_within_limits(grounds: Grounds) -> bool:
     """Whether the errors would be within their limits on the whole, but for their offsets."""
-    kind = "measurement" if grounds.summary.measurements_only else "landmark"
+    kind = grounds.summary.kind_judged
     limits = {item.name: item.limit for item in grounds.case.scope if item.leads}
     shares_of_limit = [
         _MEAN_OVER_SCATTER * item.scatter / limits[item.name]
@@ -213,7 +220,7 @@ def _when_more_patients_are_no_help(grounds: Grounds) -> Message:
             " product, or start a new test on other patients."
         ).about(A_NEW_TEST)
     if lacking == "answers":
-        return Message("Export the unanswered films too, and run again.").about("predictions")
+        return how_to_get_answers(grounds)
     if lacking == "ANB" and not any(item.name == "ANB" for item in grounds.case.scope):
         return Message(
             "Give ANB in both the product's export and your own tracings, and run again."
@@ -245,10 +252,14 @@ def _in_use(grounds: Grounds, advice: Sequence[Advice], remedies: Remedies) -> I
 def _missing_answers(grounds: Grounds) -> Iterator[Message]:
     if not has_many_unanswered(grounds) or not grounds.unanswered:
         return
+    films = first_few(grounds.unanswered, _MOST_FILMS_NAMED)
+    if grounds.is_model:
+        yield Message("It gave no answer for {films}. Find out why.", films=films).about("product")
+        return
     yield Message(
         "It gave no answer for {films}. If they were left out of the export, add them and run"
         " again.",
-        films=first_few(grounds.unanswered, _MOST_FILMS_NAMED),
+        films=films,
     ).about("predictions")
 
 

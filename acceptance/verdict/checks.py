@@ -166,6 +166,7 @@ def _gross_check(items: Sequence[Item], most_percent: float, criteria: Criteria)
 def _pooled_check(items: Sequence[Item], summary: Summary, criteria: Criteria) -> Check:
     """Gross errors can be rare at every item, and yet spare few patients. This never fails."""
     patients: set[int] = set()
+    disputed_films: set[str] = set()
     for item in items:
         is_one_of_the_19 = item.kind == "landmark" and item.name in LANDMARKS
         if not (is_one_of_the_19 or summary.measurements_only):
@@ -174,8 +175,11 @@ def _pooled_check(items: Sequence[Item], summary: Summary, criteria: Criteria) -
         if has_gross_errors(item, criteria) or item_check(item, criteria).status == "failed":
             continue
         patients.update(summary.gross_patients.get((item.kind, item.name), ()))
+        disputed_films.update(summary.disputed_films.get(item.name, ()))
     name = "Share of patients with a gross error anywhere"
     percent = 100 * len(patients) / summary.n_patients
+    if disputed_films:  # The untraced films are another sample of the same share.
+        percent = max(percent, 100 * len(disputed_films) / summary.n_screened)
     share = Figure("pooled", name, "%", percent, n_patients=summary.n_patients)
     most_percent = max(POOLED_GROSS_PERCENT, criteria.gross_percent or 0)
     return against_limit(share, most_percent, criteria, screen=True)

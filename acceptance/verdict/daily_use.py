@@ -60,7 +60,7 @@ def stop_rule(recommended: Recommended) -> Message | None:
     """When to stop using a product that was found usable. None if nothing is relied on."""
     grounds = recommended.grounds
     summary = grounds.summary
-    kind = "measurement" if summary.measurements_only else "landmark"
+    kind = summary.kind_judged
     reliable = with_status(grounds.case.scope, "rely")
     relied_on = [item for item in reliable if item.kind == kind and item.leads]
     if not recommended.is_usable or not relied_on:

@@ -19,6 +19,8 @@ class Grounds:
     """All that the recommendation and the advice may look at on one device."""
 
     judgement: Judgement
+    is_model: bool = False
+    """The product is run here, and has no export."""
     measurements: Sequence[ClinicMeasurement] = ()
     """The clinic's measurements."""
     names_its_measurements: bool = False

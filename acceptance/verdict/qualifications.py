@@ -106,7 +106,7 @@ def _loosened(summary: Summary, criteria: Criteria) -> Iterator[str]:
 def _limits(summary: Summary, criteria: Criteria, usual: Criteria) -> Iterator[_Limit]:
     yield _Limit("MRE", criteria.mre_mm, usual.mre_mm, "mm")
     for name, limit_mm in criteria.landmarks_mm.items():
-        yield _Limit(name, limit_mm, usual.limit_mm(name) or limit_mm, "mm")
+        yield _Limit(name, limit_mm, usual.limit_to_rely_mm(name), "mm")
     yield _Limit("other landmarks", criteria.other_landmarks_mm, usual.other_landmarks_mm, "mm")
     rely_mm = min(criteria.rely_mm, criteria.other_landmarks_mm)
     yield _Limit("relying on a landmark", rely_mm, usual.rely_mm, "mm")

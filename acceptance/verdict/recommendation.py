@@ -83,7 +83,7 @@ def faults_in_the_inputs(grounds: Grounds) -> list[Message]:
 
 def _needs_a_check(grounds: Grounds) -> bool:
     """Whether any of the clinic's measurements does, or a landmark that it may use."""
-    if any(one.status != "rely" for one in grounds.measurements):
+    if has_many_unanswered(grounds) or any(one.status != "rely" for one in grounds.measurements):
         return True
     if grounds.summary.measurements_only:
         return False

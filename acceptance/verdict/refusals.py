@@ -117,11 +117,16 @@ def _lacks_a_key_landmark(grounds: Grounds) -> Refusal | None:
     names = public(joined(lacking))
     remedy = Message(
         "If the product has {names} under another name, say which with {setting}. Otherwise ask the"
-        " maker for an export that has every landmark.",
+        " maker for {one} that has every landmark.",
+        one=_from_the_maker(grounds),
         names=names,
         setting=Setting("landmark_names"),
     )
     return Refusal(Message("it does not give {names}", names=names), remedy)
+
+
+def _from_the_maker(grounds: Grounds) -> Message:
+    return public("a version" if grounds.is_model else "an export")
 
 
 def _shown_to_be_wrong(grounds: Grounds) -> list[str]:
@@ -164,25 +169,38 @@ def how_to_supply(absent: list[str], grounds: Grounds) -> Message:
     """What to do about measurements that the product does not give."""
     setting = "measurement_names" if grounds.summary.measurements_only else "landmark_names"
     return Message(
-        "Ask the maker for an export that gives {names}. If the file has what is needed under other"
+        "Ask the maker for {one} that gives {names}. If the file has what is needed under other"
         " names, say which with {setting}.",
+        one=_from_the_maker(grounds),
         names=public(joined(absent)),
         setting=Setting(setting),
     )
 
 
+def are_too_many_unanswered(n_unanswered: int, n_asked: int) -> bool:
+    """Whether a product that has no answer for so many films is not to be relied on."""
+    return n_unanswered > max(1, _MOST_UNANSWERED_SHARE * n_asked)
+
+
 def _many_unanswered(grounds: Grounds) -> Refusal | None:
     n_unanswered, n_asked = grounds.worst_share_unanswered
-    if n_unanswered < 2 or n_unanswered <= _MOST_UNANSWERED_SHARE * n_asked:
+    if not are_too_many_unanswered(n_unanswered, n_asked):
         return None
     reason = Message(
         "it gave no answer for {n} of {films}", n=n_unanswered, films=counted(n_asked, "film")
     )
-    remedy = Message(
+    return Refusal(reason, how_to_get_answers(grounds))
+
+
+def how_to_get_answers(grounds: Grounds) -> Message:
+    """What to do about the films for which the product gave no answer."""
+    if grounds.is_model:
+        step = Message("Find out why the model gives no answer for those films, and run again.")
+        return step.about("product")
+    return Message(
         "If those films were left out of the export, export them too, and run again. Otherwise ask"
         " the maker why it has no answer for them."
-    )
-    return Refusal(reason, remedy.about("predictions"))
+    ).about("predictions")
 
 
 REFUSALS: tuple[Callable[[Grounds], Refusal | None], ...] = (

@@ -6,6 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from acceptance.analyses.measurements import SKELETAL_ANGLES
 from acceptance.criteria import Criteria
 from acceptance.scoring.summary import Summary
 from acceptance.verdict.checks import Check, item_check
@@ -112,6 +113,9 @@ def _scope_item(item: Item, check: Check, evidence: Evidence, criteria: Criteria
         note = _why_undecided(item, check, criteria)
     elif status == "check":
         note = _what_is_wrong(item, offset, objection_to(item, evidence, criteria))
+    own = evidence.clinic_measurements
+    # The three angles have a limit by default, which does not show that the clinic uses them.
+    is_limited_by_choice = item.required and not (own and item.name in SKELETAL_ANGLES)
     return ScopeItem(
         name=item.name,
         kind=item.kind,
@@ -123,7 +127,7 @@ def _scope_item(item: Item, check: Check, evidence: Evidence, criteria: Criteria
         unit=item.unit,
         steady_offset=offset,
         note=note,
-        leads=item.kind == "landmark" or item.required or item.name in evidence.clinic_measurements,
+        leads=item.kind == "landmark" or item.name in own or is_limited_by_choice,
     )
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from acceptance.answers import NO_RULER, Answer
+from acceptance.answers import NO_RULER, ROUGHLY, Answer
 from acceptance.questions import Choice, Question, Topic, choose
 from benchmarks.accidents.accident import Accident
 from benchmarks.accidents.paperwork import Paperwork
@@ -59,7 +59,7 @@ def _is_true(choice: Choice, work: Paperwork) -> bool:
     if answer == NO_RULER:
         return not _has_a_ruler(work)
     if figure:
-        return math.isclose(float(answer), figure, rel_tol=0.005)
+        return math.isclose(float(answer.removeprefix(ROUGHLY)), figure, rel_tol=0.005)
     if choice.setting == "value_column":
         return _is_the_value_column(value, work)
     if choice.setting == "meaning":

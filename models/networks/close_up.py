@@ -41,7 +41,8 @@ class _ByLandmark(nn.Module):
         """Return features (film * landmark, channel, row, column) of the same shape."""
         by_film = features.unflatten(0, (-1, n_landmarks))
         gain = 1 + self.gain[:n_landmarks, :, None, None]
-        return (by_film * gain + self.bias[:n_landmarks, :, None, None]).flatten(0, 1)
+        adjusted: Tensor = by_film * gain + self.bias[:n_landmarks, :, None, None]
+        return adjusted.flatten(0, 1)
 
 
 class PatchNetwork(LandmarkNetwork):

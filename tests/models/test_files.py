@@ -1,11 +1,14 @@
 import os
 from pathlib import Path
 
+import numpy as np
+import onnx
 import pytest
 
 from models.common import files, moves
 from models.common.errors import InputError
-from models.common.files import atomic_path, decode_text, write_text
+from models.common.files import atomic_path, decode_text, sha256_of, write_text
+from models.digest import model_sha256
 
 TABLE = "image,landmark,x,y\n" + "".join(f"{{0}}{n}.dcm,Pog’,{n},{n * 7}\n" for n in range(30))
 
@@ -104,3 +107,16 @@ def test_a_folder_that_stays_open_is_named_and_kept(refuse):
     with pytest.raises(InputError, match=r"^model: .*Close it"), atomic_path(Path("model")) as new:
         write_text(new / "weights", "new")
     assert Path("model/weights").read_bytes() == b"old"
+
+
+def test_a_models_digest_covers_the_weights_that_it_keeps_beside_it():
+    digests = set()
+    for value in (1, 2):
+        weight = onnx.numpy_helper.from_array(np.full(9, value, np.float32), "weight")
+        model = onnx.helper.make_model(onnx.helper.make_graph([], "graph", [], [], [weight]))
+        Path(str(value)).mkdir()
+        path = Path(str(value), "m.onnx")
+        onnx.save(model, path, save_as_external_data=True, location="m.data", size_threshold=0)
+        digests.add((sha256_of(path), model_sha256(path)))
+    of_the_file, of_all = map(set, zip(*digests, strict=True))
+    assert (len(of_the_file), len(of_all)) == (1, 2)

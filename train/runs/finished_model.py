@@ -18,12 +18,12 @@ from models.common.arrays import Floats
 from models.common.errors import InputError
 from models.common.files import read_bytes
 from models.common.user_code import DIGEST_CHARACTERS
+from models.digest import model_sha256
 from models.landmarks import LANDMARKS
 from models.model import REFERENCE_PATH, model_path
 from train.data.cases import Case, patient_numbers
 from train.data.data_sets import DataSets
 from train.data.rulers import films_of
-from train.runs.model_digest import model_sha256
 from train.runs.outcome import ModelFacts, Placed
 
 

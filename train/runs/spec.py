@@ -11,7 +11,7 @@ EPOCHS = 60
 LODO_EPOCHS = 50
 SEEDS = (0, 1, 2)
 LEARNING_RATES = {"scratch": 3e-3, "pretrained": 1e-4}
-"""Chosen by `python -m train.learning_rates`; see docs/study.md."""
+"""Chosen by `python -m train.learning_rates`; see docs/validation/study-results.md."""
 _RATE_OF_OTHER_NETWORKS = 1e-3
 """Adam's usual rate, for a network whose new layers are more than a linear head."""
 NOT_TRAINED = ""

@@ -10,7 +10,7 @@ from acceptance.catalog.catalog import Catalog
 from acceptance.catalog.decoder import prepared_films
 from acceptance.catalog.film import Film, by_device
 from acceptance.catalog.points_files import read_gt
-from acceptance.catalog.scale_doubts import doubt_about, scale_questions
+from acceptance.catalog.scale_doubts import ABOUT_THE_DEVICE, doubt_about, scale_questions
 from acceptance.products.independence import seen_in_training
 from acceptance.questions import Question
 from acceptance.report.questions import question_lines
@@ -50,6 +50,11 @@ def read_clinic(spec: RunSpec, card: ModelCard, test_share: float, report: Repor
         InputError: A file cannot be used, or the patients are too few to split.
     """
     catalog = build_catalog(spec, Tables(gt=read_gt(spec.gt, spec)))
+    on_pairing = [one for one in catalog.questions if one.code not in ABOUT_THE_DEVICE]
+    if on_pairing:
+        _report_questions(on_pairing, report)
+        cause = "cannot be learned from while a question is open"
+        raise InputError(catalog.files[0].path, cause, "Answer it, and try again.")
     usable = [film for film in catalog.films if film.usable]
     questions = scale_questions(catalog.questions, catalog.films)
     usable = [film for film in usable if not doubt_about(film, questions)]

@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Body
 
 from acceptance.app import import_choices, tracing_import
-from acceptance.app.product_files import FileReading, suggested_names
-from acceptance.app.products import ChosenNames, as_meanings, check_matching
+from acceptance.app.product_files import suggested_names
+from acceptance.app.product_reading import FileReading, as_meanings
+from acceptance.app.products import ChosenNames, check_matching
 from acceptance.app.routes.context import Confirmed, Here
 from acceptance.app.routes.trace_page import turn_at
 from acceptance.app.storage.project import Project

@@ -12,8 +12,9 @@ from acceptance.app import copies, products, questions
 from acceptance.app.answers import answers_in_force
 from acceptance.app.error_text import in_words
 from acceptance.app.plan import Name
-from acceptance.app.product_files import FileReading, ProductFile
+from acceptance.app.product_files import ProductFile
 from acceptance.app.product_previews import Preview, preview_of
+from acceptance.app.product_reading import FileReading, reading_of
 from acceptance.app.routes.context import Here, page, standalone_page
 from acceptance.app.storage.product_table import ProductKind, StoredProduct
 from acceptance.app.storage.project import Project
@@ -90,7 +91,7 @@ def product_page(request: Request, here: Here) -> Response:
 
 
 def _listed(project: Project, product: StoredProduct) -> ListedProduct:
-    reading = products.reading_of(project, product)
+    reading = reading_of(project, product)
     file = None
     problem = None
     try:

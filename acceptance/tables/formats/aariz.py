@@ -5,8 +5,10 @@ from acceptance.tables.sources import Source
 
 
 def recognises(source: Source) -> bool:
-    """Look for JSON with a list of `landmarks`."""
-    return source.has_keys("landmarks")
+    """Look for JSON with a list of `landmarks`, each of which has a `value`."""
+    if not source.has_keys("landmarks") or not isinstance(source.json["landmarks"], list):
+        return False
+    return all(isinstance(mark, dict) and "value" in mark for mark in source.json["landmarks"])
 
 
 def read(source: Source, into: TracingFile) -> None:

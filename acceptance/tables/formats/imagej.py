@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from acceptance.tables.columns import read_columns
-from acceptance.tables.numbers import parse_decimal
+from acceptance.tables.numbers import looks_like_number, parse_decimal
 from acceptance.tables.records import Point, TracingFile
 from acceptance.tables.sheets import read_sheets
 from acceptance.tables.sources import Source
@@ -21,9 +21,18 @@ _START_CHARACTERS = 2000
 
 
 def recognises(source: Source) -> bool:
-    """Look for ImageJ's headings on the first line."""
-    first_line, _, _ = source.text[:_START_CHARACTERS].partition("\n")
-    return _is_header([cell.strip('" \r') for cell in re.split(r"[,;\t]", first_line)])
+    """Look for ImageJ's headings on the first line. It names a point nowhere but under `Label`."""
+    first_line, _, rest = source.text[:_START_CHARACTERS].partition("\n")
+    second_line, _, _ = rest.partition("\n")
+    header = _cells_of(first_line)
+    for heading, cell in zip(header, _cells_of(second_line), strict=False):
+        if heading != "Label" and not looks_like_number(cell) and known_name(cell):
+            return False
+    return _is_header(header)
+
+
+def _cells_of(line: str) -> list[str]:
+    return [cell.strip('" \r') for cell in re.split(r"[,;\t]", line)]
 
 
 def read(source: Source, into: TracingFile) -> None:

@@ -86,7 +86,8 @@ def _point_sets(node: Any, film: str, outer_fields: list[_Field]) -> Iterator[_P
     entries = _entries_of(node)
     candidates = (_as_point(key, item) for key, item in entries)
     points = [point for point in candidates if point is not None]
-    if len(points) >= _LEAST_POINTS:
+    n_gaps = sum(key is None and item is None for key, item in entries)
+    if len(points) - n_gaps >= _LEAST_POINTS:
         yield _PointSet(film, outer_fields, points)
         return
     fields = [(key, str(item)) for key, item in entries if key and isinstance(item, str | int)]
@@ -117,6 +118,8 @@ def _entries_of(node: Any) -> list[tuple[str | None, Any]]:
 
 def _as_point(name: str | None, item: Any) -> _JsonPoint | None:
     """Return None for an item that is neither a pair of numbers nor an object that holds one."""
+    if item is None and name is None:  # A gap in a list keeps its place in the order.
+        return _JsonPoint(None, math.nan, math.nan, None)
     pair = item
     film = None
     if isinstance(item, dict):

@@ -92,7 +92,12 @@ class Screening:
         core_mm = [dispute.distance_mm for dispute in disputes if dispute.landmark in LANDMARKS]
         n_points = n_films * max(summary.n_landmarks, 1)
         added_mm = sum(core_mm) / n_points
+        disputed_films: dict[str, set[str]] = {}
+        for dispute in disputes:
+            disputed_films.setdefault(dispute.landmark, set()).add(str(dispute.image))
         changes = {
+            "disputed_films": disputed_films,
+            "n_screened": n_films,
             "mre_mm": _raised(summary.mre_mm, added_mm),
             "mre_ci_mm": _raised_interval(summary.mre_ci_mm, added_mm),
             "sdr_percent": _lowered_sdr(summary.sdr_percent, core_mm, n_points),

@@ -118,7 +118,9 @@ class Screener:
             screening = _own_doubts(opinion, heads, predictions)
         if self.product.identity.kind != "model":
             return screening
-        run_on = {film.key: _given(prediction) for film, prediction in predictions.items()}
+        # A film on which the model failed has no prediction, and counts as left blank.
+        run_on = {film.key: Given(frozenset()) for film in heads}
+        run_on |= {film.key: _given(prediction) for film, prediction in predictions.items()}
         return replace(screening, run_on=run_on)
 
     def _films_to_screen(self, untraced: Sequence[Film]) -> list[Film]:

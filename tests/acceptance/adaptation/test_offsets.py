@@ -7,6 +7,7 @@ import pytest
 
 from acceptance.adaptation import gain_of, learn, systematic_offsets
 from acceptance.catalog.shape import UPRIGHT, Pose
+from acceptance.cli import adapt
 from acceptance.findings import Code
 from acceptance.products.adapted import AdaptedProduct
 from acceptance.products.base import Identity
@@ -19,7 +20,7 @@ from models.common.messages import Message, Setting
 from models.landmarks import INDEX
 from models.model import EARLIER_REFERENCE_SHA256, REFERENCE_PATH, Prediction
 from tests.acceptance.catalog.small_values import catalog_of, film, table
-from tests.support.clinics import MM, changed, noisy, varied_heads
+from tests.support.clinics import MM, changed, noisy, varied_heads, write_points
 
 HEADS = varied_heads(10)
 ANSWERS = noisy(HEADS, 0.2, Po=(-3, 4))
@@ -176,3 +177,14 @@ def test_on_other_films_alone_the_product_must_be_named_and_is_unconfirmed():
     with pytest.raises(InputError, match="nothing shows") as refusal:
         recognised(learned(name="Maker 2.1"), OTHERS, OTHERS)
     assert refusal.value.message.settings == [Setting("product")]
+
+
+def test_nothing_is_learned_from_tracers_who_disagree(capsys):
+    heads = varied_heads(24)
+    columns = {"device": "Unit", "spacing_mm": MM}
+    write_points("one.csv", noisy(heads, 0.5, seed=11), **columns)
+    write_points("other.csv", noisy(heads, 0.5, seed=7, A=(9, 0)), **columns)
+    write_points("vendor.csv", noisy(heads, 0.8))
+    flags = ["--gt", "one.csv", "--gt", "other.csv", "--predictions", "vendor.csv"]
+    assert adapt.main([*flags, "--out", "adaptation.json"]) == 2
+    assert "cannot be learned from" in capsys.readouterr().err

@@ -8,7 +8,8 @@ import pytest
 from acceptance.app.facts import Turn
 from acceptance.app.tracing_files import tracings_csv
 from models.landmarks import LANDMARKS
-from tests.support.app import PLAN
+from tests.support.app import PLAN, App
+from tests.support.clinics import write_dicom, write_points
 
 pytestmark = pytest.mark.lengthy
 ANN = Turn("Ann")
@@ -103,3 +104,18 @@ def test_a_tracing_of_a_duplicate_goes_to_the_file_that_is_used(app, traced):
     copy = {"path": "Doe0 - Copy.dcm"}
     app.import_tracings(write_some({copy["path"]: traced["Doe0.dcm"]}, [copy], LANDMARKS))
     assert [film.path for film in app.state.counted] == ["Doe0.dcm"]
+
+
+def test_tracings_that_can_be_paired_in_two_ways_are_not_imported():
+    by_patient = {
+        str(number % 3 + 1): write_dicom(
+            f"images/{number}.dcm", number, PatientID=str(number % 3 + 1)
+        )
+        for number in (1, 2, 3)
+    }
+    table = write_points("old.csv", by_patient)
+    table.write_text(table.read_text("utf-8").replace("image,", "patient,", 1), "utf-8")
+    with App("images") as app:
+        app.post("/plan", **PLAN)
+        app.post("/tracings", tracer=0, blind=True, file=app.upload(table))
+        assert "whole file name" in app.wait()

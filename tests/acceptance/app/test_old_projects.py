@@ -13,7 +13,7 @@ from acceptance.app.clinic import Clinic
 from acceptance.app.copies import copies_in
 from acceptance.app.facts import Turn
 from acceptance.app.film_list import keyed
-from acceptance.app.products import meanings_in, reading_of
+from acceptance.app.product_reading import meanings_in, reading_of
 from acceptance.app.results import decision_of, is_outdated, judgement_of
 from acceptance.app.storage.project import Project
 from acceptance.app.tracing_files import tracings_csv

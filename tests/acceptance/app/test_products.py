@@ -6,7 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from acceptance.app.answers import digest_of_products
+from acceptance.app.products import store_reading
 from acceptance.app.results import comparison_of, decision_of, judgement_of
+from acceptance.app.storage.project import Project
+from acceptance.app.uploads import safe_name
 from models.landmarks import LANDMARKS
 from tests.support.app import PLAN, App
 from tests.support.clinics import noisy, write_points
@@ -152,3 +156,18 @@ def test_a_file_in_another_code_page_is_read_once_the_clinic_names_it(truth):
         assert "Dvořák.dcm" in [film.image for film in app.look().images]
         app.post("/encoding", encoding="cp1252")
         assert "have changed since this result" in app.page("/decide")
+
+
+def test_a_confirmation_ends_when_the_file_is_read_otherwise():
+    project = Project(Path("project"))
+    product = project.products.add("Vendor", "measurements", "file.csv", None)
+    confirmed_for = digest_of_products(project)
+    store_reading(project, product, {"is_adapted": True})
+    assert digest_of_products(project) == confirmed_for
+    store_reading(project, product, {"column": "Norm"})
+    assert digest_of_products(project) != confirmed_for
+
+
+@pytest.mark.parametrize("name", ["Smith#12.csv", "Mu\u0308ller.csv"])
+def test_an_upload_keeps_a_name_that_may_say_which_film_it_is_of(name):
+    assert safe_name(name) == name

@@ -9,7 +9,7 @@ import pytest
 
 from acceptance.app import questions, scales
 from acceptance.app.answers import answers_in_force, spec_of_films, with_answers_on_products
-from acceptance.app.products import reading_of
+from acceptance.app.product_reading import reading_of
 from acceptance.app.results import is_outdated
 from acceptance.questions import Topic, choose, correct_a_file
 from acceptance.spec_file import read_spec

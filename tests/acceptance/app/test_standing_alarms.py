@@ -171,3 +171,14 @@ def test_a_days_exports_are_adapted_once_and_not_under_an_alarm(app, truth):
 def test_a_reason_may_name_no_patient(signed, word):
     with pytest.raises(AssertionError, match="name no film or patient"):
         signed.sign("Reject", reason=f"Bad on patient {word}", confirmed=True)
+
+
+def test_a_rejection_does_not_hide_an_alarm_from_the_next_signature(signed):
+    app = signed
+    check_films(app, off_by(new_films(range(30, 46)), 3))
+    app.sign("Reject", reason="The alarm", confirmed=True)
+    with pytest.raises(AssertionError, match="An alarm is open"):
+        app.sign("Accept", confirmed=True)
+    Path("images").rename("away")
+    with pytest.raises(AssertionError, match="needs the films"):
+        app.sign("Accept", reason="We check each point", confirmed=True)

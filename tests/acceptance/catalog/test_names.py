@@ -3,6 +3,7 @@ import unicodedata
 import pytest
 
 from acceptance.catalog.names import Match, NameIndex
+from models.common.errors import InputError
 
 FILMS = ["a/007.dcm", "a/IM1", "b/IM1", "top.dcm", "my scan.png", "twice.dcm.png"]
 
@@ -81,3 +82,15 @@ def test_a_name_is_found_whichever_kind_of_space_it_has(space):
     assert NameIndex([odd]).find("Jane Doe") == Match([odd])
     assert NameIndex(["Jane Doe.webp"]).find(odd) == Match(["Jane Doe.webp"])
     assert NameIndex([odd, "Jane Doe.webp"]).find(odd) == Match([odd])
+
+
+def test_renamed_copies_are_told_apart_by_their_folders_and_lead_to_films_by_any_name():
+    copies = {"smith/ceph.jpg": "7", "jones/ceph.jpg": "b.dcm"}
+    index = NameIndex(["x/007.dcm", "b.dcm"], copies=copies)
+    assert [index.find(name).names for name in copies] == [["x/007.dcm"], ["b.dcm"]]
+    assert len(index.find("ceph.jpg").names) == 2
+
+
+def test_a_copy_with_another_films_name_is_refused():
+    with pytest.raises(InputError, match="another film's own name"):
+        NameIndex(["1.png", "2.png"], copies={"1.png": "2.png"})

@@ -19,12 +19,16 @@ def n_patients(*films, **options):
     return len({one.patient for one in settled(*films, **options)})
 
 
-@pytest.mark.parametrize("patient_id", ["Anonymous", "DE-ID 7", "0000", "123456", "ID", "n/a"])
+@pytest.mark.parametrize(
+    "patient_id", ["Anonymous", "DE-ID 7", "0000", "123456", "ID", "n/a", "ANON17", "x_anonymized"]
+)
 def test_an_anonymisers_id_is_known(patient_id):
     assert is_anonymous(patient_id)
 
 
-@pytest.mark.parametrize("patient_id", ["40417", "MRN12", "Patient 2"])
+@pytest.mark.parametrize(
+    "patient_id", ["40417", "MRN12", "Patient 2", "DUPONT^MANON", "SMITH^DEIDRE"]
+)
 def test_a_real_id_is_not_taken_for_an_anonymisers(patient_id):
     assert not is_anonymous(patient_id)
 

@@ -204,3 +204,21 @@ def test_the_docs_workflow_passes_a_model_until_it_breaks(monkeypatch):
     their_model("model.onnx", shift=200)  # Its points now look as if they were misread.
     assert exit_code(gate) == 1
     assert "MRE" in cases_with("failure")
+
+
+def test_a_baseline_that_was_misread_clears_nothing():
+    run({film: points / 2 for film, points in GOOD.items()}, out="base")
+    assert run(moved(GOOD, "Ls", 6), *WORSENING) == 3
+
+
+def test_the_same_answers_pass_after_a_tracing_is_corrected():
+    run(GOOD, out="base")
+    assert run(GOOD, *WORSENING, traced=moved(TRACED, "Ls", 3)) == 0
+
+
+def test_films_that_are_all_traced_anew_are_not_taken_for_new_patients():
+    truth = write_device(6)
+    images = ["--images", "images", "--no-second-opinion"]
+    run(noisy(truth, 0.8), *images, traced=truth, out="base")
+    retraced = moved(noisy(truth, 0.2, seed=9), "A", 3)
+    assert run(moved(noisy(truth, 0.8), "A", 3), *images, *WORSENING, traced=retraced) == 3

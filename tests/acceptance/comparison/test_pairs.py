@@ -4,6 +4,7 @@ import pytest
 from acceptance.comparison.methods import agreements, of_product, of_sessions, of_tracers
 from acceptance.comparison.pairs import change_in_mre, same_films
 from tests.acceptance.comparison.small_results import device, films, scored
+from tests.support.clinics import MM, judge, noisy, varied_heads
 
 
 def test_a_renamed_film_is_paired_by_its_pixels():
@@ -49,3 +50,10 @@ def test_tracers_and_sessions_are_compared_where_there_are_any():
     (within,) = agreements(twice, [device()], of_sessions)
     assert (between.measurement, between.bias) == ("SNA", 2)
     assert (within.measurement, within.bias) == ("ANB", -1)
+
+
+def test_a_corrected_pixel_size_is_no_change_in_the_mre():
+    heads = varied_heads(6)
+    before = judge(heads, noisy(heads, 2), {"spacing_mm": 0.9 * MM}).images
+    now = judge(heads, noisy(heads, 2)).images
+    assert change_in_mre(same_films(before, now), seed=0)[0] == pytest.approx(0, abs=0.01)

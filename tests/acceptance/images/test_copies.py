@@ -73,7 +73,7 @@ def test_a_name_is_blanked_or_its_film_held_back_and_the_contact_sheet_shows_whi
     ticks = find_ticks(sent["corner.dcm"], patient(0).points_px[:2])
     assert 1 / ticks.period_px(1) == pytest.approx(TRUE_MM, 0.01)
 
-    sheet = Path("out-contact-sheet.html").read_text("utf-8")
+    sheet = Path("profile/out-contact-sheet.html").read_text("utf-8")
     assert sheet.count("<img") == 4
     assert all(name in sheet for name in (*headers, *films))
 

@@ -377,3 +377,13 @@ def test_a_unit_that_was_left_out_is_not_tested_and_is_not_new(release, capsys):
     code, units = run(noisy(truth, 0.4), images="images")
     assert code == 3 and [unit["unwatched"] for unit in units] == [None, "not tested"]
     assert "Synthetic Other: Not tested." in capsys.readouterr().out
+
+
+def test_three_new_files_that_cannot_be_opened_raise_an_alarm(accepted):
+    answers = noisy(films("new", [30]), 0.4, seed=2)
+    for number in range(3):
+        damaged = Path(f"new/damaged{number}.dcm")
+        damaged.write_bytes(Path("new/Doe30.dcm").read_bytes()[:200])
+        os.utime(damaged, (2e9, 2e9))
+    code, (unit,) = run(answers)
+    assert (code, signals(unit)) == (1, ["unreadable films"])

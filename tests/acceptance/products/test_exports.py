@@ -304,3 +304,18 @@ def test_each_product_keeps_its_own_frame():
 def test_a_row_of_units_and_the_order_of_columns_change_nothing(name, text):
     Path(name).write_text(text, encoding="utf-8")
     assert read(name) == {"a": {"SNA": 81.5, "ANB": 3}}
+
+
+def test_an_export_that_states_its_pictures_size_needs_no_folder_of_films():
+    heads = varied_heads(3)
+    Path("labelme").mkdir()
+    for name, points in heads.items():
+        shapes = [
+            {"label": label, "points": [point], "shape_type": "point"}
+            for label, point in zip(LANDMARKS, points.tolist(), strict=True)
+        ]
+        size = {"imageWidth": 2600, "imageHeight": 2900}
+        sheet = {"version": "5", "imagePath": name, "shapes": shapes} | size
+        Path(f"labelme/{name}.json").write_text(json.dumps(sheet), "utf-8")
+    gt = write_points("gt.csv", noisy(heads, 0.3), spacing_mm=MM)
+    assert acceptance.evaluate(gt=gt, predictions="labelme").overall.n_images == 3

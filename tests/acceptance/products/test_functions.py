@@ -184,3 +184,18 @@ def test_an_adaptation_is_for_one_function_of_a_file(traced, capsys):
     adapted = [*FILMS, "--adaptation", "ours.json", "--out", "points.csv"]
     assert predict.main([*adapted, "--model", "mine.py:place"]) == 2
     assert predict.main([*adapted, "--model", "mine.py:shifted"]) == 0
+
+
+def test_the_untraced_films_on_which_it_raises_count_as_unanswered():
+    truth = write_device(6)
+    write_points("gt.csv", dict(list(noisy(truth, 0.3).items())[:3]))
+
+    def only_the_traced(film):
+        points = true_points(film)
+        if any(np.allclose(list(points.values()), patient(seed).points_px) for seed in (3, 4, 5)):
+            raise ValueError("no head")
+        return points
+
+    (device,) = acceptance.evaluate(only_the_traced, "images", "gt.csv").devices
+    assert (device.blanks.n_blank, device.recommendation) == (3, "do_not_rely")
+    assert "export" not in " ".join(device.next_steps)

@@ -5,7 +5,13 @@ import pytest
 
 import acceptance
 from acceptance.analyses.definitions import measures_of, standard_analyses
+from acceptance.catalog.assembly import Tables, build_catalog
+from acceptance.catalog.points_files import read_gt, read_points
 from acceptance.cli import accept
+from acceptance.products.exported import ExportedPoints
+from acceptance.products.measured import MeasuredPoints
+from acceptance.spec import RunSpec
+from acceptance.tables.frames import Frame, Side
 from acceptance.tables.measured import read_measurements
 from models.common.errors import InputError
 from models.landmarks import LANDMARKS
@@ -211,3 +217,24 @@ def test_an_analysis_column_chooses_a_meaning_and_lends_none():
     rows = "a,Downs analysis,L1-MP,3\na,Steiner,Upper lip,2"
     Path("m.csv").write_text(f"image,analysis,measurement,value\n{rows}", "utf-8")
     assert read_measurements(Path("m.csv"), (), None).values == {"a": {"L1-MP (Downs)": 3}}
+
+
+def test_a_placeholder_in_a_frame_of_the_products_own_is_an_omitted_point():
+    heads = varied_heads(6)
+    in_mm = {name: points * MM for name, points in heads.items()}
+    next(iter(in_mm.values()))[LANDMARKS.index("A")] = 0
+    gt = write_points("gt.csv", heads, spacing_mm=MM)
+    vendor = write_points("vendor.csv", in_mm)
+    result = acceptance.evaluate(gt=gt, predictions=vendor, predictions_frame="own")
+    (anb,) = (one for one in result.overall.measurements if one.name == "ANB")
+    assert anb.mean_absolute_error == pytest.approx(0, abs=0.1)
+
+
+def test_blank_untraced_films_count_against_points_that_are_judged_by_their_measurements():
+    heads = varied_heads(6)
+    spec = RunSpec(gt=(write_points("gt.csv", heads, spacing_mm=MM),))
+    catalog = build_catalog(spec, Tables(gt=read_gt(spec.gt, spec)))
+    write_points("vendor.csv", heads | {"untraced": np.zeros((19, 2))})
+    export = ExportedPoints(read_points(Path("vendor.csv"), Side.PREDICTIONS, spec), Frame())
+    answers = MeasuredPoints(export, [], None).answer(catalog, catalog.films)
+    assert [given.names for given in answers.untraced.values()] == [frozenset()]

@@ -1,5 +1,7 @@
 """Every view words the same `DeviceView`."""
 
+import numpy as np
+
 from acceptance.report.card import card_document
 from acceptance.report.decision import device_page, first_page
 from acceptance.report.device_view import view_of
@@ -79,3 +81,14 @@ def test_the_second_opinion_names_its_films_as_films():
         " The bundled model disputes 1 more: b.dcm."
     )
     assert {FilmName("a.dcm"), FilmName("b.dcm")} <= set(sentence.parts)
+
+
+def test_the_card_keeps_every_restriction_of_the_recommendation():
+    heads = varied_heads(24)
+    traced = {name: points.copy() for name, points in heads.items()}
+    for points in traced.values():
+        points[LANDMARKS.index("UIT")] = np.nan
+    result = judge(traced, noisy(heads, 0.4), {"age": 30})
+    chairside = view_of(result.devices[0], result).chairside
+    assert "Upper incisor tip" in chairside.to_check
+    assert "children under 12" in chairside.for_whom

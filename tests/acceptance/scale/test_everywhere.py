@@ -17,6 +17,7 @@ from tests.support.clinics import (
     codes,
     judge,
     message,
+    noisy,
     off_by,
     patient,
     varied_heads,
@@ -203,3 +204,19 @@ def test_a_baseline_from_before_rulers_were_read_shows_no_change():
     assert (change.change_mm, change.paired_change_mm) == (0, 0)
     assert not any(moved.clear for moved in change.movements)
     assert result.overall.mre_mm == pytest.approx(1, 0.01)
+
+
+def test_a_shape_that_only_the_heads_give_stays_unchecked_whichever_films_are_traced():
+    truth = write_with_rulers(range(4), **tagged(1.05 * TRUE_MM))
+    scales = [
+        judged(truth, 1, pixel_aspect=aspect).devices[0].calibration.scale
+        for aspect in ("1.01", "about:1.01")
+    ]
+    assert scales == ["verified", "unverified"]
+
+
+def test_an_anonymisers_id_does_not_make_all_the_heads_one_patients():
+    squeeze = np.array([0.82, 1])
+    traced = changed(varied_heads(20), lambda points: points * squeeze)
+    result = judge(traced, noisy(traced, 0.4), {"spacing_mm": MM / 0.82, "patient": "ANONYMOUS"})
+    assert [question.code for question in result.questions] == ["pixel_shape"]

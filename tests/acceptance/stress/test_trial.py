@@ -13,6 +13,7 @@ from tests.acceptance.stress.benches import (
     model_that_gives,
     on_a_bench,
     small_film,
+    with_gamma,
 )
 
 
@@ -101,3 +102,9 @@ def test_each_change_that_fails_is_named_once_at_its_worst_level_with_its_remedy
         " 2.5 mm; tone (2.2 gamma) by 0.1 mm, and loses 50 % of them."
     )
     assert remedies == "Train with turns of ±10° and gammas of 0.4 to 2.5."
+
+
+def test_the_films_with_no_point_at_all_are_counted():
+    dark = with_gamma(small_film(1), 4)
+    model = model_that_gives(lambda grey: USUAL if grey.mean() > 0.2 else USUAL * np.nan)
+    assert trial_of(model, [small_film(0), dark]).n_unanswered == 1

@@ -13,7 +13,9 @@ from acceptance.analyses.choice import choose_analyses
 from acceptance.inputs import read_inputs
 from acceptance.pipeline import judge_products
 from acceptance.spec_file import read_spec, spec_text
+from acceptance.verdict.checks import run_checks
 from acceptance.verdict.daily_use import FILMS_IN_A_RUN, films_to_stop_at
+from acceptance.verdict.second_opinion.disputes import Dispute, Screening, SecondOpinion
 from models.landmarks import INDEX, LANDMARKS
 from tests.support.clinics import (
     MM,
@@ -319,3 +321,37 @@ def test_the_bundled_model_says_whether_to_doubt_the_only_tracer(careless):
     assert device.recommendation == "do_not_rely"
     assert ("Add a second tracer" in steps) == (careless == "tracer")
     assert ("maker" in steps) == (careless == "product")
+
+
+def test_disputes_that_are_spread_over_many_landmarks_reach_the_limit_on_all_of_them():
+    heads = varied_heads(24)
+    (device,) = judge(heads, noisy(heads, 0.6)).devices
+    names = [name for name in LANDMARKS if name not in ("S", "N", "A", "B", "Me")]
+    disputes = [Dispute(image=f"f{n}", landmark=names[n % 14], distance_mm=10) for n in range(70)]
+    disputed = Screening(SecondOpinion(n_images=100, disputed=disputes)).added_to(device)
+    (pooled,) = (check for check in run_checks(disputed, Criteria()) if check.kind == "pooled")
+    assert pooled.value == pytest.approx(70) and pooled.status != "met"
+
+
+def test_a_looser_limit_for_relying_on_one_landmark_is_printed():
+    heads = varied_heads(12)
+    result = judge(heads, noisy(heads, 0.4), criteria=Criteria(landmarks_mm={"Go": 4.0}))
+    assert "Go 4" in " ".join(result.devices[0].qualifications)
+
+
+def test_any_measurement_with_a_limit_may_be_absent():
+    assert Criteria(measurements={"FMA": 2.0}, may_be_absent=("FMA",)).may_be_absent == ("FMA",)
+
+
+def test_an_angle_that_the_clinic_does_not_use_stays_out_of_the_recommendation():
+    heads = varied_heads(24)
+    (device,) = judge(heads, noisy(heads, 0.4, S=(0, 2.4)), analysis=["FMA", "ANB"]).devices
+    assert "Sella" in device.recommendation_text and "SNA" not in device.recommendation_text
+
+
+def test_the_maker_is_not_blamed_for_errors_on_raw_films():
+    truth = write_device(10, PresentationIntentType="FOR PROCESSING")
+    (device,) = judge(truth, noisy(truth, 5), images="images", second_opinion=False).devices
+    steps = " ".join(device.next_steps)
+    assert device.recommendation == "do_not_rely"
+    assert "as a viewer shows them" in steps and "Send this report" not in steps

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from acceptance.catalog.assembly import build_catalog
+from acceptance.catalog.assembly import Purpose, build_catalog
 from acceptance.catalog.decoder import prepared_films
+from acceptance.catalog.film import Film
 from acceptance.demo.patients import synthetic_patient
 from acceptance.scoring.metrics import radial_errors_mm
 from acceptance.spec import RunSpec
@@ -59,7 +60,11 @@ def folder_probes(run: RunSpec, spec: InputSpec) -> list[Probe]:
     Raises:
         InputError: No film there can be read and has a pixel size.
     """
-    catalog = build_catalog(run)
+
+    def without_a_tag(films: list[Film]) -> list[Film]:
+        return [film for film in films if not film.scale][:MOST_IMAGES]
+
+    catalog = build_catalog(run, purpose=Purpose(search=without_a_tag))
     films = [film for film in catalog.untraced if film.usable and film.scale]
     step = max(1, len(films) // MOST_IMAGES)
     chosen = films[::step][:MOST_IMAGES]

@@ -110,6 +110,13 @@ class _History:
         return len(self.pairs) < len(self.now) / 2
 
     @property
+    def was_only_retraced(self) -> bool:
+        """Whether the product answers as it did, so that the tracings account for any change."""
+        if self.is_mostly_new or have_the_same_tracings(self.pairs):
+            return False
+        return have_the_same_answers(self.pairs)
+
+    @property
     def has_a_retraced_film(self) -> bool:
         """Whether one of the baseline's films is here by its pixels, and yet is in no pair."""
         unpaired = {film.digest for film in self.before if film.digest}
@@ -197,12 +204,11 @@ def since_baseline(earlier: Result, result: Result) -> Baseline:
         worse = [name for name in paired.no_longer_given() if name in n_lost] + never_given
         if change.change_ci_mm and change.change_ci_mm[0] > 0:
             worse.insert(0, MRE)
-        change.worse = [name for name in worse if name not in history.provisional]
+        change.worse = [name for name in dict.fromkeys(worse) if name not in history.provisional]
         if _answers_fewer(history, earlier, result):
             change.worse.insert(0, FILMS_ANSWERED)
             notes += _on_dropped_films(change)
-        # With the same answers, only the tracings or the scale can have changed its errors.
-        if history.is_mostly_new or not have_the_same_answers(history.pairs):
+        if not history.was_only_retraced:
             tested.append((history, change, items))
     _note_worsening([(change, items) for _, change, items in tested])
     mre_matters_mm = MATTERS_IN_LIMITS * result.record.criteria.mre_mm

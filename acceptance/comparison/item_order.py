@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import TypeVar
 
+from acceptance.analyses.measurements import SKELETAL_ANGLES
 from acceptance.comparison.provisional import MRE
 from acceptance.result import DeviceResult, ItemDifference, Movement
 
@@ -15,7 +16,7 @@ def in_appendix(devices: Sequence[DeviceResult]) -> list[str]:
     A result of an earlier release marks none, so give only those of this run.
     """
     scope = [item for device in devices for item in device.scope]
-    leading = {item.name for item in scope if item.leads}
+    leading = {item.name for item in scope if item.leads or item.name in SKELETAL_ANGLES}
     return list(dict.fromkeys(item.name for item in scope if item.name not in leading))
 
 

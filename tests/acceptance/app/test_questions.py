@@ -60,7 +60,7 @@ def test_answers_outdate_the_decision_and_reach_the_run_until_they_are_withdrawn
     assert spec.ruler_pitch == (f"2={film(project, 'a').device}",)
     assert (spec.confirm, reading_of(project, product).column) == (("other_visit",), "Valor")
 
-    for question in asked:
+    for question in reversed(asked):  # Another column would end the confirmation too.
         questions.withdraw(project, question)
     assert open_ids(project) == asked and reading_of(project, product).column is None
     assert (spec_of(project).ruler_pitch, spec_of(project).confirm) == ((), ())

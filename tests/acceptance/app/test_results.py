@@ -105,6 +105,7 @@ def pdf_of(project, signature=-1):
 
 @pytest.mark.lengthy
 def test_every_signature_is_kept_with_its_pdf_as_it_was(project, results):
+    project.set("images", ".")  # A reason is checked against the names in the films.
     unsigned = decided(project, results["fail"])
     with pytest.raises(CephError, match="Give your reason"):
         sign(project, "Accept", "Dr Roe")
@@ -151,6 +152,7 @@ def test_an_outdated_result_is_neither_signed_nor_printed_and_a_signed_one_stays
 
 @pytest.mark.lengthy
 def test_each_device_is_signed_for_by_itself(project):
+    project.set("images", ".")  # A reason is checked against the names in the films.
     traced = heads(24)
     west = dict(list(traced.items())[12:])
     rooms = {"device": lambda name: "West" if name in west else "East"}

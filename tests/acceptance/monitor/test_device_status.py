@@ -25,7 +25,7 @@ def accepted_with(reference, bundled_model=None, tags=None):
         films=reference,
     )
     landmarks = [SimpleNamespace(name=name, mean_mm=1.0) for name in LANDMARKS]
-    return SimpleNamespace(signals=signals, mre_mm=1.0, landmarks=landmarks)
+    return SimpleNamespace(signals=signals, mre_mm=1.0, landmarks=landmarks, recommendation="use")
 
 
 def status_of(accepted, new_entries, names=None, **details):

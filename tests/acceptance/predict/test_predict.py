@@ -106,8 +106,10 @@ def test_the_bundled_model_is_loaded_once_and_sees_each_film_once(command, flags
     monkeypatch.setattr(NetworkModel, "predict", counted_predict)
     write_points("gt.csv", write_device(2))
     assert command.main(["--images", "images", *flags.split()]) == 0
-    # Loading a model tries it on one test pattern.
-    assert list(looks.values()) == [1 + 2]
+    # Loading the whole model tries it on one test pattern. Finding a head needs no close-up.
+    places_points = command is predict and "--gt" not in flags
+    by_architecture = [(model.card.architecture, n) for model, n in looks.items()]
+    assert by_architecture == [("close-up", 1 + 2) if places_points else ("guided", 2)]
 
 
 def test_a_pdf_that_would_be_too_long_is_refused(monkeypatch, capsys):

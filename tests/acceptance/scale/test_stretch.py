@@ -1,5 +1,7 @@
 """Heads that are out of proportion, as in a copy that was resized to another shape."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -44,7 +46,7 @@ def test_points_that_are_too_few_or_in_a_line_or_no_head_show_no_stretch():
 ])  # fmt: skip
 def test_a_stretch_must_be_over_13_percent_and_beyond_chance(number, aspect, is_asked):
     scales, ruler = settle_device(films(number, shape=HeadShape(aspect)))
-    assert choices_of(ruler) == ({"pixel_shape": [f"{aspect:g}", "1"]} if is_asked else {})
+    assert choices_of(ruler) == ({"pixel_shape": [f"about:{aspect:g}", "1"]} if is_asked else {})
     assert {scale.verified for scale in scales} == {not is_asked}
 
 
@@ -68,6 +70,7 @@ def test_a_stated_aspect_gives_both_sizes_whichever_way_the_ruler_runs(last_tick
 @pytest.mark.parametrize("stated", [0.77, 1])
 def test_an_aspect_that_the_heads_suggested_or_contradict_leaves_the_scale_unchecked(stated):
     group = films(10, head=70, shape=HeadShape(0.77), stated_aspect=stated)
+    group = [replace(film, is_aspect_rough=stated != 1) for film in group]
     (scale, *_), ruler = settle_device(group)
     assert scale.aspect == pytest.approx(stated)
     assert not scale.verified and "pixel_shape" not in choices_of(ruler)

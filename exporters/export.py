@@ -15,6 +15,7 @@ from exporters.onnx_file import OnnxFile, read_onnx
 from exporters.outcome import TOLERANCE_MM, Exported
 from exporters.parity import Probe, compare, demo_probes, in_pytorch
 from exporters.precision import with_rounded_weights
+from models.architectures import CLOSE_UP_NAME
 from models.card import (
     UNMEASURED,
     DeviceAccuracy,
@@ -159,7 +160,7 @@ def export(
             stand_in = in_pytorch(with_rounded_weights(network, precision), card)
             parity = _estimated_parity(stand_in, source, probes)
             latency_s = None
-        _refuse_drift(parity, tolerance_mm, out)
+        _refuse_drift(parity, tolerance_mm, out, card)
         card = _without_stale_mre(card.changed(parity=parity), parity)
         if measuring:
             card = _with_measured_mre(card, staged, measuring)
@@ -191,7 +192,7 @@ def _estimated_parity(
     return estimate.model_copy(update={"checked": False, "runtime": "none", "note": _UNCHECKED})
 
 
-def _refuse_drift(parity: Parity, tolerance_mm: float, out: Path) -> None:
+def _refuse_drift(parity: Parity, tolerance_mm: float, out: Path, card: ModelCard) -> None:
     if parity.worst_mm is None or parity.worst_mm <= tolerance_mm:
         return
     cause = Message(
@@ -205,6 +206,8 @@ def _refuse_drift(parity: Parity, tolerance_mm: float, out: Path) -> None:
         precision=Setting("precision"),
         tolerance=Setting("tolerance"),
     )
+    if card.architecture == CLOSE_UP_NAME:
+        remedy = Message("{remedy} With --no-close-up, it drifts less.", remedy=remedy)
     raise InputError(out, cause, remedy)
 
 

@@ -122,6 +122,7 @@ def judge_device(
     recommended = recommend(grounds)
     gain = None if audit.misread else gain_of(scores)
     watched = product if scores.has_points else None
+    # This has the bundled model look at the scored films, which `_has_unusual_tone` relies on.
     signals = signals_of(catalog, scored, [*untraced, *unscored], watched, finder)
     remedies = Remedies(
         finetune_command=_finetune_command(assessment),

@@ -132,9 +132,9 @@ def _note(text: str, catalog: Catalog) -> Message:
 def _names_a_film(text: str, catalog: Catalog) -> bool:
     films = (*catalog.films, *catalog.untraced, *catalog.passed_over, *catalog.left_out)
     paths = {name for film in films for name in (film.key, film.label)}
-    paths |= {one for film in films for one in film.patient_ids if not is_anonymous(one)}
+    patient_ids = {one for film in films for one in film.patient_ids if not is_anonymous(one)}
     headers = [film.header for film in films if film.header]
-    return telling_word(text, paths, headers) is not None
+    return telling_word(text, paths | patient_ids, headers) is not None
 
 
 def _for_the_record(card: ModelCard) -> ModelCard:

@@ -213,7 +213,7 @@ class Options:
         return number_for(self.pixel_aspect, device)
 
     def is_aspect_rough_on(self, device: str | None) -> bool:
-        """Whether the user gave that only as an estimate."""
+        """Whether the user gave that device's `pixel_aspect` only as an estimate."""
         return is_rough_for(self.pixel_aspect, device)
 
     @property

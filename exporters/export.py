@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
+from acceptance.catalog.scale_doubts import could_change_a_figure
 from acceptance.inputs import read_inputs
 from acceptance.pipeline import judge_products
-from acceptance.questions import Topic
 from acceptance.result import DeviceResult
 from acceptance.spec import ProductSpec, RunSpec
 from exporters.coreml_package import CoreMLPackage
@@ -217,8 +217,7 @@ def _with_measured_mre(card: ModelCard, path: Path, measuring: Measuring) -> Mod
     (result,) = judge_products(read_inputs(run)).results.values()
     overall = result.overall
     problems = [finding.message for finding in result.findings if finding.blocks_pass]
-    # Ticks that repeat a tag give the same pixel size, whatever the answer.
-    problems += [one.text for one in result.questions if one.code != Topic.RULER_REPEATS_TAG]
+    problems += [one.text for one in result.questions if could_change_a_figure(one)]
     if problems or not overall.mre_mm:
         why = problems[0] if problems else Message("No film could be scored.")
         cause = Message("gives no MRE fit for a card. {why}", why=why)

@@ -18,7 +18,7 @@ def model_sha256(path: Path) -> str:
 def _external_files(path: Path) -> list[Path]:
     if path.suffix.lower() != ".onnx":
         return []
-    import onnx  # It is slow to import, and most runs do without it.
+    import onnx  # It is slow to import, and a run with no ONNX file of its own does without it.
 
     try:
         model = onnx.load(path, format="protobuf", load_external_data=False)

@@ -1,6 +1,6 @@
 """Running the monitor against the project's results."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
@@ -128,11 +128,16 @@ class Watch:
 
 def watches(project: Project) -> list[Watch]:
     """The results of the products that may be in use."""
+    return watches_of(project, results_to_watch(project))
+
+
+def watches_of(project: Project, judgements: Iterable[Judgement]) -> list[Watch]:
+    """A watch for each of these results, unless its product has been removed."""
     found = []
-    for judgement in results_to_watch(project):
+    for judgement in judgements:
         product = product_of(project, judgement)
-        assert product, "a product that was removed is not watched"
-        found.append(Watch(project, judgement, product))
+        if product:
+            found.append(Watch(project, judgement, product))
     return found
 
 

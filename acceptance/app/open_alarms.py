@@ -3,11 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from acceptance.app.monitor_runs import Watch
+from acceptance.app.monitor_runs import Watch, watches_of
 from acceptance.app.results import (
     Judgement,
     decision_of,
-    product_of,
     results_of,
     results_to_watch,
     standing_results,
@@ -73,21 +72,14 @@ def suspended_devices(alarms: Iterable[OpenAlarm]) -> set[str]:
 
 def _raised_in(tests: Sequence[Project]) -> list[_Raised]:
     """A rejection does not end an alarm, since the product may be accepted again."""
+    all_watches = [watch for test in tests for watch in watches_of(test, standing_results(test))]
     raised = []
-    for watch in _watches_of(tests):
+    for watch in all_watches:
         status = watch.stored_status()
         for device in status.units if status else []:
             if device.state == "alarm" and not is_decided_elsewhere(watch, device, tests):
                 raised.append((watch, device))
     return raised
-
-
-def _watches_of(tests: Sequence[Project]) -> Iterator[Watch]:
-    for test in tests:
-        for judgement in standing_results(test):
-            product = product_of(test, judgement)
-            if product:
-                yield Watch(test, judgement, product)
 
 
 def _on_devices_in_use(alarms: Iterable[OpenAlarm], judgement: Judgement) -> list[OpenAlarm]:
@@ -117,7 +109,7 @@ def _alarms_on(
 
 
 def _is_the_same_test(watch: Watch, result: Result) -> bool:
-    """An adaptation does not mend a product whose own points have changed."""
+    """The product's own points are compared, so that an alarm follows it through an adaptation."""
     watched = watch.judgement.result
     earlier = answers_in(watched.unadapted or watched)
     return is_judged_again(earlier, answers_in(result.unadapted or result))

@@ -120,7 +120,8 @@ class NameIndex:
 
     def _add_copy(self, copy: str, film: str) -> None:
         path = _path_parts(copy)
-        if film not in self._by_path.get(path, [film]):
+        films_of_that_name = self._by_path.get(path)
+        if films_of_that_name and film not in films_of_that_name:
             cause = Message("gives {name}, which is another film's own name", name=film_name(copy))
             raise InputError(Setting("image_names"), cause, "Rename that copy in both files.")
         self._by_copy[path] = film

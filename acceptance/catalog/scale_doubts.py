@@ -28,6 +28,11 @@ def scale_questions(questions: Iterable[Question], films: Iterable[Film]) -> lis
     ]
 
 
+def could_change_a_figure(question: Question) -> bool:
+    """Ticks that repeat a tag give the same pixel size, whatever the answer. Any other could."""
+    return question.code != Topic.RULER_REPEATS_TAG
+
+
 def changes_the_scale(question: Question) -> bool:
     """Whether its answer could change a pixel's size or shape."""
     return question.code in _DOUBTS

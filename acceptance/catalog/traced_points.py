@@ -54,8 +54,7 @@ def in_pixels(points: Floats, tracing: Tracing, frame: Frame, film: Film, side: 
     Raises:
         UnknownFrameError: The frame is not clear.
     """
-    size_wh = film.size_wh or tracing.size_wh
-    if tracing.size_wh and size_wh and tuple(tracing.size_wh) != tuple(size_wh):
+    if tracing.size_wh and film.size_wh and tuple(tracing.size_wh) != tuple(film.size_wh):
         raise UnknownFrameError(
             Message(
                 "was marked on a picture of {shown} pixels, but the film has {stored}",
@@ -74,6 +73,7 @@ def in_pixels(points: Floats, tracing: Tracing, frame: Frame, film: Film, side: 
         elif frame.units == "mm":
             stated = spacing
         spacing = slicer_spacing(film.header, stated, side)
+    size_wh = film.size_wh or tracing.size_wh
     return (tracing.frame or frame).to_pixels(size_wh, spacing).apply(points)
 
 

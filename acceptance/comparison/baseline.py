@@ -117,11 +117,10 @@ class _History:
         return have_the_same_answers(self.pairs)
 
     @property
-    def has_a_retraced_film(self) -> bool:
-        """Whether one of the baseline's films is here by its pixels, and yet is in no pair."""
-        unpaired = {film.digest for film in self.before if film.digest}
-        unpaired -= {old.digest for old, _ in self.pairs}
-        return any(film.digest in unpaired for film in self.now)
+    def has_a_film_in_common(self) -> bool:
+        """Whether any film is in both results. One that was traced anew is, though in no pair."""
+        digests_before = {film.digest for film in self.before if film.digest}
+        return bool(self.pairs) or any(film.digest in digests_before for film in self.now)
 
     @property
     def no_longer_offered(self) -> list[str]:
@@ -258,7 +257,7 @@ def _why_not_compared(
     if new is None or not history.now:
         return _NOT_SCORED_NOW
     n_missing = len(history.before) - len(history.pairs) - change.n_no_longer_answered
-    if (history.pairs or history.has_a_retraced_film) and n_missing > 0:
+    if history.has_a_film_in_common and n_missing > 0:
         return Message(
             "{films} of the baseline could not be compared: absent, left out, or traced anew.",
             films=counted(n_missing, "film"),

@@ -81,7 +81,8 @@ def change_in_mre(pairs: Pairs, seed: int) -> tuple[float, Pair | None]:
         The second MRE less the first in mm, and its 95 % interval if there are enough patients.
     """
     first_mm = np.array([first.error_mm for first, _ in pairs], float)
-    first_mm = (first_mm.T * rescalings(pairs)).T
+    for row, factor in enumerate(rescalings(pairs)):
+        first_mm[row] *= factor
     second_mm = np.array([second.error_mm for _, second in pairs], float)
     patients = np.array([second.patient for _, second in pairs])
     return paired_difference(first_mm, second_mm, patients, seed)

@@ -237,12 +237,13 @@ class History(Database):
     def add_alarm_checks(self, checks: Mapping[str, AlarmCheck]) -> None:
         """Store each device's check. One that decides nothing leaves a confirmed alarm as it is."""
         earlier = self.alarm_checks()
-        batch = max((entry.batch for entry in self.entries()), default=0)
+        query = "SELECT coalesce(max(batch), 0) AS batch FROM films WHERE watch = ?"
+        (last,) = self.rows(query, self._id)
         rows = []
         for device, check in checks.items():
             is_standing = device in earlier and earlier[device].stands_until_a_retest
             if check.outcome != "undecided" or not is_standing:
-                stored = check.model_copy(update={"batch": batch})
+                stored = check.model_copy(update={"batch": last["batch"]})
                 rows.append((self._id, device, stored.model_dump_json()))
         with self.changing() as db:
             db.executemany("REPLACE INTO alarm_checks VALUES (?, ?, ?)", rows)

@@ -52,7 +52,7 @@ class Identity:
         return self.known_sha256 or sha256_of(self.path)
 
     def was_recorded_as(self, sha256: str) -> bool:
-        """Whether a stored digest is its own. Up to 0.3.0, one left out external weights."""
+        """Whether a stored digest is this product's. Those of 0.3.0 cover only `path`."""
         return sha256 == self.sha256 or (not self.function and sha256 == sha256_of(self.path))
 
     @property

@@ -133,7 +133,7 @@ class Summary(BaseModel):
     disputed_films: dict[str, set[str]] = Field(default={}, exclude=True)
     """By landmark, the untraced films with a dispute, where disputes are taken for errors."""
     n_screened: int = Field(default=0, exclude=True)
-    """The untraced films that those are among."""
+    """How many untraced films were screened for those disputes."""
     landmarks: list[LandmarkSummary]
     """The 19, and then any other that both the tracings and the product give."""
     measurements: list[MeasurementSummary]

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
 from pandas import DataFrame
 
 from acceptance.report.document import Bullets, Document, Heading, Paragraph, Table
@@ -133,14 +132,10 @@ def _protocol(
         if outcome.run.bfloat16 != run.bfloat16:
             departures.append(f"bfloat16 mixed precision for {run}")
         for test in outcome.tests:
-            n_omitted = sum(
-                int(np.isinf(one.errors_mm).sum()) for one in results.scores([run], test)
-            )
+            n_omitted = sum(score.n_omitted for score in results.scores([run], test))
             if n_omitted:
-                omitted = count(n_omitted, "point")
-                departures.append(
-                    f"the MRE of {run} on {test} is without {omitted} that it omitted"
-                )
+                points = count(n_omitted, "point")
+                departures.append(f"the MRE of {run} on {test} is without {points} that it omitted")
     for dataset, inventory in results.plan.data.inventories.items():
         if runs and inventory.is_subset:
             departures.append(f"a subset of {dataset}'s images")

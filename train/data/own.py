@@ -14,8 +14,8 @@ from acceptance.catalog.decoder import Progress
 from acceptance.catalog.devices import UNNAMED, equipment_of
 from acceptance.catalog.film import Film
 from acceptance.catalog.points_files import read_gt
+from acceptance.catalog.scale_doubts import could_change_a_figure
 from acceptance.findings import Code
-from acceptance.questions import Topic
 from acceptance.report.questions import question_lines
 from acceptance.spec import ProductSpec, RunSpec
 from acceptance.spec_file import with_full_paths
@@ -99,8 +99,7 @@ def read_own(
 
 def _refuse_doubts(name: str, catalog: Catalog, films: Sequence[Film]) -> None:
     """A table in millimetres cannot be made to hold under every answer, as a verdict can."""
-    # Ticks that repeat a tag give the same pixel size, whatever the answer.
-    questions = [one for one in catalog.questions if one.code != Topic.RULER_REPEATS_TAG]
+    questions = [one for one in catalog.questions if could_change_a_figure(one)]
     if questions:
         lines = [line for question in questions for line in question_lines(question)]
         opening = f"{name}: cannot be used while a question is open. Answer it, and try again."

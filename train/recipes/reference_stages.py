@@ -281,7 +281,12 @@ def _close_up_stage(job: _Job, start: str | Path) -> Path:
     job.announce("close-up")
     training = _with_all_29(job, network, earlier)
     patch_network = network.patch_network
-    if earlier.architecture != CLOSE_UP.name:
+    if earlier.architecture == CLOSE_UP.name:
+        first_stage = earlier.first_stage
+    else:
+        first_stage = FirstStage(
+            in_domain=earlier.in_domain, by_device=earlier.by_device, confidence=earlier.confidence
+        )
         # The first stage already knows what bone looks like, so its layers are the start.
         patch_network.backbone.load_state_dict(network.backbone.state_dict(), strict=False)
     steps = _CLOSE_UP_STEPS_PER_STEP * job.settings.steps_per_epoch
@@ -295,11 +300,6 @@ def _close_up_stage(job: _Job, start: str | Path) -> Path:
     validation = [sample for source in job.sources for sample in source.validation]
     share = fit_share(network, validation, CLOSE_UP.input)
     job.report(f"each point follows the close-up {share:.0%} of the way")
-    first_stage = earlier.first_stage
-    if earlier.architecture != CLOSE_UP.name:
-        first_stage = FirstStage(
-            in_domain=earlier.in_domain, by_device=earlier.by_device, confidence=earlier.confidence
-        )
     blank = CLOSE_UP.card(landmarks=ALL_LANDMARKS, first_stage=first_stage)
     return job.save("close-up", network, blank, earlier)
 

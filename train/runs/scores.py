@@ -110,6 +110,11 @@ class Score:
         """How many films are scored."""
         return int((~np.isnan(self.errors_mm)).any(axis=1).sum())
 
+    @property
+    def n_omitted(self) -> int:
+        """How many of the traced points the model did not give."""
+        return int(np.isinf(self.errors_mm).sum())
+
     def on_device(self, device: str) -> "Score":
         """Keep only the films of one device."""
         rows = [row for row, name in enumerate(self.devices) if name == device]

@@ -48,7 +48,7 @@ def number_for(texts: Iterable[str], device: str | None) -> float | None:
     values = values_for(texts, device)
     if not values or values[-1] == NO_RULER:
         return None
-    return _number(values[-1])
+    return _number(values[-1].removeprefix(ROUGHLY))
 
 
 def is_rough_for(texts: Iterable[str], device: str | None) -> bool:
@@ -59,7 +59,7 @@ def is_rough_for(texts: Iterable[str], device: str | None) -> bool:
 
 def _number(text: str) -> float:
     try:
-        return float(text.removeprefix(ROUGHLY).replace(",", "."))
+        return float(text.replace(",", "."))
     except ValueError:
         return math.nan
 
@@ -74,15 +74,17 @@ def check_answers(
     remedy = Message("Give the millimetres from one tick to the next, such as 2, or none.")
     _check_each("ruler_pitch", ruler_pitch, _is_a_pitch, remedy)
     remedy = Message("Give a pixel's height over its width, such as 1 for square pixels.")
-    _check_each("pixel_aspect", pixel_aspect, _is_within(*_ASPECTS), remedy)
+    _check_each("pixel_aspect", pixel_aspect, _is_an_aspect, remedy)
 
 
 def _is_a_pitch(text: str) -> bool:
-    return text == NO_RULER or _is_within(*_PITCHES_MM)(text)
+    least, most = _PITCHES_MM
+    return text == NO_RULER or least <= _number(text) <= most
 
 
-def _is_within(low: float, high: float) -> Callable[[str], bool]:
-    return lambda text: low <= _number(text) <= high
+def _is_an_aspect(text: str) -> bool:
+    least, most = _ASPECTS
+    return least <= _number(text.removeprefix(ROUGHLY)) <= most
 
 
 def _check_each(

@@ -16,6 +16,7 @@ from acceptance.inputs import Inputs
 from acceptance.monitor.observations import signals_of
 from acceptance.other_readings import Readings
 from acceptance.products.base import Product
+from acceptance.products.independence import questions_on_training_patients
 from acceptance.questions import Question
 from acceptance.record import (
     finetune_command,
@@ -172,6 +173,8 @@ def judge_device(
     questions = list(audit.questions)
     if not any(finding.code == Code.CIRCULAR_TRUTH for finding in found):
         questions += questions_on_who_traced(catalog.spec, device.name, scored, finder)
+    card = assessment.product.identity.card
+    questions += questions_on_training_patients(catalog.spec, device.name, scored, card)
     return result, found, questions
 
 

@@ -39,6 +39,9 @@ class Topic(StrEnum):
     CORRECTED_CARD = auto()
     """Never asked. Confirming it answers no to MODEL_CARD, and uses the card that fits."""
 
+    # Whether the model has seen the patients
+    NEW_PATIENTS = auto()
+
     # Who made the tracings
     TRACED_BY_A_MODEL = auto()
 

@@ -14,7 +14,7 @@ from models.architectures import NEGATIVE_NAME
 from models.card import CARD_KEY, ModelCard, Parity, Precision
 from models.common.errors import InputError
 from models.common.files import atomic_path
-from models.first_stage import bundled_first_stage, load_first_stage
+from models.first_stage import bundled_first_stage, opened_first_stage
 from models.landmarks import LANDMARKS
 from models.model import REFERENCE_PATH, NetworkModel, load_model
 
@@ -45,8 +45,8 @@ def export_bundled(
         bundled = load_model()
         model = onnx.load(REFERENCE_PATH)
     else:
-        bundled = load_first_stage()
-        model, _ = bundled_first_stage()
+        model, first_stage_card = bundled_first_stage()
+        bundled = opened_first_stage(model, first_stage_card)
     landmarks = bundled.landmarks if all_landmarks else LANDMARKS
     card = bundled.card.changed(landmarks=landmarks, precision=precision)
     if not all_landmarks:

@@ -3,16 +3,14 @@
 import json
 from importlib import metadata
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
     PositiveFloat,
-    SerializerFunctionWrapHandler,
     ValidationError,
-    model_serializer,
     model_validator,
 )
 
@@ -57,10 +55,6 @@ class Normalisation(Strict):
     per_image: bool | None = None
     """Each image's greys are first standardised by their own mean and standard deviation."""
 
-    @model_serializer(mode="wrap")
-    def _omit_unset_newer_keys(self, write: SerializerFunctionWrapHandler) -> Any:
-        return _without_unset(write(self), "per_image")
-
 
 class InputSpec(Strict):
     """How a film becomes the network's input. Width and height are in pixels."""
@@ -83,10 +77,6 @@ class InputSpec(Strict):
             if len(values) not in (1, self.channels):
                 raise ValueError("mean and std need one value, or one for each channel")
         return self
-
-    @model_serializer(mode="wrap")
-    def _omit_unset_newer_keys(self, write: SerializerFunctionWrapHandler) -> Any:
-        return _without_unset(write(self), "bone")
 
 
 class WholeFilm(InputSpec):
@@ -129,16 +119,6 @@ class OutputSpec(Strict):
             raise ValueError("simcc needs `name` and `y_name`, for the x and the y bins")
         return self
 
-    @model_serializer(mode="wrap")
-    def _omit_unset_newer_keys(self, write: SerializerFunctionWrapHandler) -> Any:
-        return _without_unset(write(self), "y_name", "min_score", "range", "y_range")
-
-
-def _without_unset(written: dict[str, Any], *newer_keys: str) -> dict[str, Any]:
-    """Earlier releases refuse keys that they do not know, so those are written only if set."""
-    unset = [key for key in newer_keys if written.get(key) is None]
-    return {key: value for key, value in written.items() if key not in unset}
-
 
 class Training(Strict):
     """What the model was trained on. The digests keep those films and patients out of a test."""
@@ -149,6 +129,8 @@ class Training(Strict):
     image_digests: tuple[str, ...] = ()
     patient_digests: tuple[str, ...] = ()
     patient_salt: str = ""
+    has_birth_dates: bool = False
+    """Some patients' digests include a date of birth, and so fit no film that lacks it."""
 
 
 class InDomain(Strict):
@@ -160,10 +142,6 @@ class InDomain(Strict):
     n_images: int | None = None
     scale: MreScale | None = None
     """Which millimetres `mre_mm` is in; None where the card does not say."""
-
-    @model_serializer(mode="wrap")
-    def _omit_unset_newer_keys(self, write: SerializerFunctionWrapHandler) -> Any:
-        return _without_unset(write(self), "scale")
 
     def __str__(self) -> str:
         scale = SCALES_IN_WORDS[self.scale]
@@ -213,10 +191,6 @@ class Confidence(Strict):
     second_look_spans: PositiveFloat | None = None
     """A film with a larger mean radius is looked at twice more, and the points are averaged."""
     teams: Teams | None = None
-
-    @model_serializer(mode="wrap")
-    def _omit_unset_newer_keys(self, write: SerializerFunctionWrapHandler) -> Any:
-        return _without_unset(write(self), "second_look_spans", "teams")
 
 
 class FirstStage(Strict):
@@ -268,10 +242,6 @@ class ModelCard(Strict):
         if repeated:
             raise ValueError(f"`landmarks` names {', '.join(repeated)} twice")
         return self
-
-    @model_serializer(mode="wrap")
-    def _omit_unset_newer_keys(self, write: SerializerFunctionWrapHandler) -> Any:
-        return _without_unset(write(self), "by_device", "first_stage")
 
     def changed(self, **fields: object) -> "ModelCard":
         """Return a validated copy with `fields` replaced."""

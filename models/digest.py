@@ -5,6 +5,9 @@ from pathlib import Path
 
 from models.common.files import sha256_of
 
+_LOCATION_KEY = "location"
+"""Under this, a tensor names the file that holds its values."""
+
 
 def model_sha256(path: Path) -> str:
     """Return the file's SHA-256 or, for ONNX with external data, one of all its files."""
@@ -16,15 +19,15 @@ def model_sha256(path: Path) -> str:
 
 
 def _external_files(path: Path) -> list[Path]:
-    if path.suffix.lower() != ".onnx":
+    if path.suffix.lower() != ".onnx" or _LOCATION_KEY.encode() not in path.read_bytes():
         return []
-    import onnx  # It is slow to import, and a run with no ONNX file of its own does without it.
+    import onnx  # It is slow to import, and a model that is one file does without it.
 
     try:
         model = onnx.load(path, format="protobuf", load_external_data=False)
     except Exception:  # Opening the model will say what is wrong with it.
         return []
     entries = [entry for tensor in model.graph.initializer for entry in tensor.external_data]
-    names = {entry.value for entry in entries if entry.key == "location"}
+    names = {entry.value for entry in entries if entry.key == _LOCATION_KEY}
     files = [path.parent / name for name in sorted(names)]
     return [file for file in files if file.is_file()]

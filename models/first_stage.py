@@ -61,5 +61,10 @@ def load_first_stage(callers: int = 1) -> NetworkModel:
     """
     import_onnxruntime()  # Where neither it nor onnx loads, its error gives the remedy.
     graph, card = bundled_first_stage()
+    return opened_first_stage(graph, card, callers)
+
+
+def opened_first_stage(graph: "onnx.ModelProto", card: ModelCard, callers: int = 1) -> NetworkModel:
+    """Open what `bundled_first_stage` returned."""
     runtime = OnnxRuntime(REFERENCE_PATH, callers=callers, content=graph.SerializeToString())
     return NetworkModel(REFERENCE_PATH, runtime, card)

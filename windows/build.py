@@ -26,8 +26,11 @@ _NOT_NEEDED = (
     # Python's own tools and windows.
     "Lib/ensurepip", "Lib/idlelib", "Lib/lib2to3", "Lib/tkinter", "Lib/turtle*", "DLLs/_tk*",
 )  # fmt: skip
-_SEARCH_PATH = ("Lib", "DLLs", r"Lib\site-packages", "import site")
-"""With this beside it, Python heeds no other Python's variables, registry keys or packages."""
+_SEARCH_PATH = ("Lib", "DLLs", r"Lib\site-packages")
+"""With this beside it, Python heeds no other Python's variables, registry keys or packages.
+
+It has no line `import site`, which would add the packages that the user installed for another.
+"""
 _IN_THE_PUBLIC_DOMAIN = ("libsqlite",)
 _NAMES_OF_NOTICES = ("licen", "copying", "notice", "copyright")
 
@@ -45,6 +48,8 @@ def _lay_out(program: Path) -> None:
     site_packages = python / "Lib" / "site-packages"
     interpreter = parts.install_interpreter(python)
     parts.install_wheels(site_packages)
+    for path_file in site_packages.glob("*.pth"):
+        sys.exit(f"A package needs {path_file.name}, which the installed Python would not read.")
     _copy_licences(interpreter, site_packages, program / "licences")
     _remove_what_is_not_needed(python)
     path_file = python / f"python{parts.PYTHON_VERSION.replace('.', '')}._pth"

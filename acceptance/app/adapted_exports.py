@@ -10,7 +10,7 @@ import numpy as np
 
 from acceptance.answers import ANSWERS_FOR_A_DEVICE, Answer
 from acceptance.app.copies import copies_in
-from acceptance.app.film_list import keyed
+from acceptance.app.digests import digest_of
 from acceptance.app.monitor_runs import Watch, as_in_use, spec_for_new_films
 from acceptance.app.open_alarms import OpenAlarm, suspended_devices
 from acceptance.app.results import judgement_of, product_of
@@ -65,7 +65,7 @@ def adapted_watch(project: Project, title: str) -> Watch:
     product = product_of(project, judgement)
     if product is None or judgement.result.record.adaptation is None:
         raise CephError("This product has been removed, or has no adaptation.")
-    return Watch(project, judgement, product)
+    return Watch(project, judgement)
 
 
 def prepare(
@@ -203,7 +203,7 @@ def _digests_of_the_export(
 def _digest_of(points_px: Mapping[str, Sequence[float]]) -> str:
     """To the nearest pixel, since a spreadsheet may have rounded them."""
     placed = [(name, xy) for name, xy in sorted(points_px.items()) if np.isfinite(xy).all()]
-    return keyed(0, ascii([(name, round(x), round(y)) for name, (x, y) in placed]))
+    return digest_of([(name, round(x), round(y)) for name, (x, y) in placed])
 
 
 def _about_the_export(remark: Message) -> Message:

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field
 
 from acceptance.answers import ANSWERS_FOR_A_DEVICE
-from acceptance.app.film_list import keyed
+from acceptance.app.digests import digest_of
 from acceptance.app.product_reading import meanings_in, reading_of
 from acceptance.app.storage.product_table import StoredProduct
 from acceptance.app.storage.project import Project
@@ -57,7 +57,7 @@ def digest_of_products(project: Project) -> str:
         for product in products
     ]
     facts = [products, [tuple(row) for row in typed], readings, encoding_of(project)]
-    return keyed(0, ascii(facts))
+    return digest_of(facts)
 
 
 def answers_in_force(project: Project) -> list[StoredAnswer]:

@@ -1,8 +1,8 @@
 """Naming, merging and splitting a test's devices, and taking that back."""
 
 from acceptance.app.facts import Action, DeviceNamed, FilmsMoved, Split, Withdrawn
-from acceptance.app.state.devices import value_of
-from acceptance.app.state.state import ListedDevice, TestState
+from acceptance.app.state.devices import ListedDevice, value_of
+from acceptance.app.state.state import TestState
 from acceptance.app.storage.project import Project
 from models.common.errors import CephError
 
@@ -90,7 +90,7 @@ def undo(project: Project, *, confirmed: bool) -> None:
 
 
 def _refuse_once_decided(project: Project) -> None:
-    if project.decisions.all():
+    if project.has_results:
         raise CephError(
             "The units are fixed once results have been seen, or they could be arranged to pass."
         )

@@ -1,12 +1,12 @@
 """The project's list of films. The image files are only ever read."""
 
-import hashlib
 import json
 import time
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from acceptance.app.digests import keyed
 from acceptance.app.facts import LeftOut
 from acceptance.app.setting_words import in_app_words
 from acceptance.app.state.state import TestState
@@ -183,11 +183,6 @@ def _headers(images: Path, n_films: int, last_film: int) -> Folder:
     folder = Folder()
     folder.headers.update(headers_in(images, folder, ()))
     return folder
-
-
-def keyed(seed: int, text: str) -> str:
-    """A digest of `text` that differs with the seed. Sorting by it gives a random order."""
-    return hashlib.sha256(f"{seed} {text}".encode("utf-8", "replace")).hexdigest()[:16]
 
 
 def _columns(name: str, header: Header, seed: int) -> dict[str, object]:

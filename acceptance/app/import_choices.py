@@ -4,8 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from acceptance.app.digests import digest_of
 from acceptance.app.facts import Fact, FilmsMoved, Imported, ImportedTracing, SizeGiven, Withdrawn
-from acceptance.app.film_list import begin_work_on, keyed
+from acceptance.app.film_list import begin_work_on
 from acceptance.app.state.costs import costs_of
 from acceptance.app.state.film import Cause
 from acceptance.app.state.state import TestState
@@ -35,12 +36,12 @@ class Preview:
     @property
     def version(self) -> str:
         """A text by which the user's yes is tied to what they were shown."""
-        return keyed(0, ascii(self))
+        return digest_of(self)
 
 
 def refuse_once_decided(project: Project) -> None:
     """Raise an error if results have been seen, since imports could then be chosen to pass."""
-    if project.decisions.all():
+    if project.has_results:
         raise CephError("Tracings cannot be imported or taken back once results have been seen.")
 
 

@@ -1,6 +1,6 @@
 """Running the monitor against the project's results."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
@@ -9,6 +9,7 @@ from typing import Any
 from acceptance import migrations
 from acceptance.app.commands import command_line
 from acceptance.app.copies import copies_in
+from acceptance.app.earlier_state import EarlierState
 from acceptance.app.inputs import model_spec
 from acceptance.app.results import (
     Judgement,
@@ -42,7 +43,6 @@ class Watch:
 
     project: Project
     judgement: Judgement
-    product: StoredProduct
 
     @property
     def name(self) -> str:
@@ -50,10 +50,24 @@ class Watch:
         return self.judgement.product
 
     @property
+    def product(self) -> StoredProduct:
+        """The product that was judged. It is an error if it has been removed since."""
+        product = product_of(self.project, self.judgement)
+        if product is None:
+            raise CephError("This product has been removed.")
+        return product
+
+    @property
     def _key(self) -> str:
-        """A product's own points and its adapted ones may both be in use, and are kept apart."""
-        number = self.project.get(f"monitored as {self.product.name}", self.product.id)
-        is_adapted = self.name != self.product.name
+        """Names its files, by the ID that the product had when it was first monitored.
+
+        They are thus found again if the product is removed, or is added again under a new ID.
+        A product's own points and its adapted ones may both be in use, and are kept apart.
+        """
+        product_name = self.judgement.product_name
+        present = product_of(self.project, self.judgement)
+        number = self.project.get(f"monitored as {product_name}", present.id if present else 0)
+        is_adapted = self.name != product_name
         return f"{number}-adapted" if is_adapted else str(number)
 
     @property
@@ -105,13 +119,24 @@ class Watch:
         earlier = migrations.last_monitored(self.project.get, self.name)
         return dict(self.project.get(f"monitored {self._key}", earlier))
 
-    def note_run(self, images: Path, command: str) -> None:
-        """Store what a run was given."""
-        run = {"path": str(images), "look": self.judgement.decision.id, "command": command}
+    def note_run(self, run: dict[str, Any]) -> None:
+        """Store the `last_run`."""
         self.project.set(f"monitored {self._key}", run)
-        # A product that is removed and added again gets another ID, and must keep its alarms.
         if not self.project.get(f"monitored as {self.product.name}"):
             self.project.set(f"monitored as {self.product.name}", self.product.id)
+
+    @property
+    def before_last_run(self) -> EarlierState:
+        """What the monitor held before the last run, in case that was given a wrong file."""
+        folder = self.project.folder / _FOLDER / f"before-{self._key}"
+        return EarlierState(folder, self.history, self.out)
+
+    @property
+    def can_take_back(self) -> bool:
+        """Whether the last run read an export here, and none of its alarms has been answered."""
+        if not self.needs_points or self.status is None:
+            return False
+        return self.before_last_run.is_from_before(self.status.date)
 
     @property
     def needs_points(self) -> bool:
@@ -128,17 +153,7 @@ class Watch:
 
 def watches(project: Project) -> list[Watch]:
     """The results of the products that may be in use."""
-    return watches_of(project, results_to_watch(project))
-
-
-def watches_of(project: Project, judgements: Iterable[Judgement]) -> list[Watch]:
-    """A watch for each of these results, unless its product has been removed."""
-    found = []
-    for judgement in judgements:
-        product = product_of(project, judgement)
-        if product:
-            found.append(Watch(project, judgement, product))
-    return found
+    return [Watch(project, judgement) for judgement in results_to_watch(project)]
 
 
 def watch_of(project: Project, name: str) -> Watch:
@@ -193,16 +208,19 @@ def prepare(watch: Watch, images: Path, points: Path | None) -> Callable[[Progre
     def work(progress: Progress) -> None:
         accepted = as_in_use(watch.judgement)
         write_text(watch.accepted_file, accepted.model_dump_json())
-        monitored = monitor(
-            accepted,
-            spec,
-            watch.history,
-            names_a_product=own.path is not None,
-            copies=copies_in(project) if str(images) == project.get("images") else None,
-            progress=progress,
-        )
+        with watch.before_last_run.kept(watch.last_run) as note_date:
+            monitored = monitor(
+                accepted,
+                spec,
+                watch.history,
+                names_a_product=own.path is not None,
+                copies=copies_in(project) if str(images) == project.get("images") else None,
+                progress=progress,
+            )
+            note_date(monitored.status.date)
         _write(watch, monitored)
-        watch.note_run(images, command)
+        look = watch.judgement.decision.id
+        watch.note_run({"path": str(images), "look": look, "command": command})
 
     return work
 
@@ -231,6 +249,18 @@ def spec_for_new_films(watch: Watch, images: Path, points: Path | None) -> RunSp
     return replace(spec, images=images, adaptation=adaptation_of(watch.project, watch.judgement))
 
 
+def take_back(watch: Watch) -> None:
+    """Undo the last run, which was given a wrong file of points.
+
+    Raises:
+        CephError: There has been another run since, or an alarm has been answered.
+    """
+    if not watch.can_take_back:
+        raise CephError("That check can no longer be taken back. Reload the page.")
+    earlier_run = watch.before_last_run.restore()
+    watch.note_run(earlier_run)
+
+
 def acknowledge(watch: Watch, device: str) -> None:
     """Clear the alarms of one device, whose charts then begin again."""
     _answer(watch, acknowledge=[watch.device(device).name])
@@ -252,6 +282,7 @@ def _answer(
     """The alarms are those of the last run, even if a later result has been signed since."""
     if watch.status is None or not watch.history.exists():
         raise CephError("Check the new films again first.")
+    watch.before_last_run.discard()
     look = watch.last_run.get("look", watch.judgement.decision.id)
     accepted = as_in_use(judgement_of(watch.project, watch.name, look))
     spec = replace(as_accepted(accepted, ProductSpec()), images=images, gt=tuple(tracings))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from acceptance.app.monitor_runs import Watch, watches_of
+from acceptance.app.monitor_runs import Watch
 from acceptance.app.results import (
     Judgement,
     decision_of,
@@ -14,8 +14,7 @@ from acceptance.app.results import (
 from acceptance.app.storage.decision_table import NOT_DECIDED
 from acceptance.app.storage.project import Project
 from acceptance.monitor.device_status import DeviceStatus
-from acceptance.monitor.same_test import answers_in, is_judged_again
-from acceptance.result import Result
+from acceptance.monitor.same_test import Tested
 
 
 class OpenAlarm(NamedTuple):
@@ -71,8 +70,8 @@ def suspended_devices(alarms: Iterable[OpenAlarm]) -> set[str]:
 
 
 def _raised_in(tests: Sequence[Project]) -> list[_Raised]:
-    """A rejection does not end an alarm, since the product may be accepted again."""
-    all_watches = [watch for test in tests for watch in watches_of(test, standing_results(test))]
+    """Rejecting or removing a product does not end an alarm, since it may be accepted again."""
+    all_watches = [Watch(test, result) for test in tests for result in standing_results(test)]
     raised = []
     for watch in all_watches:
         status = watch.stored_status()
@@ -99,20 +98,19 @@ def _alarms_on(
     judgement: Judgement, project: Project, raised: Sequence[_Raised]
 ) -> list[OpenAlarm]:
     alarms = list(_later_refusals(judgement, project))
+    if not raised:
+        return alarms
+    tested = Tested.of(judgement.result)
     for watch, device in raised:
+        watched = Tested.of(watch.judgement.result)
         is_in_this_test = watch.project is project
         is_of_this_product = is_in_this_test and watch.name == judgement.product
-        if is_of_this_product or _is_the_same_test(watch, judgement.result):
+        if is_of_this_product or watched.is_judged_again_in(tested):
             alarm = _open_alarm(judgement.product, device)
-            alarms.append(alarm if is_in_this_test else alarm._replace(page=None))
+            page = alarm.page if is_in_this_test else None
+            for name in watched.names_in(tested, device.name):
+                alarms.append(alarm._replace(device=name, page=page))
     return alarms
-
-
-def _is_the_same_test(watch: Watch, result: Result) -> bool:
-    """The product's own points are compared, so that an alarm follows it through an adaptation."""
-    watched = watch.judgement.result
-    earlier = answers_in(watched.unadapted or watched)
-    return is_judged_again(earlier, answers_in(result.unadapted or result))
 
 
 def is_decided_elsewhere(watch: Watch, device: DeviceStatus, tests: Sequence[Project]) -> bool:

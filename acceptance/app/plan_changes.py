@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from acceptance.app.digests import digest_of
 from acceptance.app.facts import GoalsSet, PlanSaved, TracerJoined
-from acceptance.app.film_list import keyed
 from acceptance.app.plan import Plan
 from acceptance.app.state.state import TestState
 from acceptance.app.storage.project import Project
@@ -23,7 +23,7 @@ _TIMES_THE_USUAL = 3
 
 def version_of_plan(project: Project) -> str:
     """A text that changes whenever the plan does."""
-    return keyed(0, ascii(project.state.record.facts(PlanSaved)[-1:]))
+    return digest_of(project.state.record.facts(PlanSaved)[-1:])
 
 
 def save_plan(
@@ -57,9 +57,10 @@ def save_plan(
             left_out=_ids_of_devices(state, plan.left_out),
         )
         warnings = [*_renamed_tracers(state, saved), *_unusual_limits(state.plan_if_any, plan)]
-        joined = []
-        if project.decisions.all():
+        if project.has_results:
             _require_only_tracers_to_change(state, plan, saved)
+        joined = []
+        if project.has_results or state.has_a_result_been_seen:
             joined = [TracerJoined(tracer=one) for one in saved.tracers if one not in state.tracers]
             warnings += _what_a_latecomer_states(saved, joined)
         project.add_if_agreed(saved, *joined, confirmed=confirmed, warnings=warnings)

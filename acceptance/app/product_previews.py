@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from acceptance.app.product_files import ProductFile
+from acceptance.app.state.film import ProjectFilm
 from acceptance.app.state.state import TestState
 from acceptance.tables.records import Point, Tracing
 from models.common.text import count, some
@@ -13,7 +14,9 @@ _FILMS_SHOWN = 4
 _VALUES_SHOWN = 6
 _LANDMARKS_SHOWN = ("S", "N", "A", "Me")
 _MOST_NAMED = 3
-_HIDDEN = "Its numbers are shown once the films have been traced, so that the tracing stays blind."
+_HIDDEN = (
+    "Its numbers can be shown once the films have been traced, so that the tracing stays blind."
+)
 
 
 class Preview(NamedTuple):
@@ -23,6 +26,8 @@ class Preview(NamedTuple):
     rows: list[list[str]]
     notes: list[str]
     warnings: list[str]
+    blind_films: list[ProjectFilm]
+    """The films whose numbers may be shown on request, after which they are no longer blind."""
 
 
 def preview_of(state: TestState, file: ProductFile) -> Preview | None:
@@ -31,20 +36,24 @@ def preview_of(state: TestState, file: ProductFile) -> Preview | None:
         return None
     paths = {film.path for film in state.films}
     paired = {path: row for path, row in file.by_film.items() if path in paths and not row.fault}
-    may_be_shown = [film.path for film in state.to_export if film.path in paired]
-    shown = (may_be_shown or list(paired))[:_FILMS_SHOWN]
-    columns = _columns([paired[path] for path in shown]) if may_be_shown else []
+    traced = [film for film in state.to_export if film.path in paired]
+    traced.sort(key=lambda film: not film.seen)
+    with_numbers = traced[:_FILMS_SHOWN]
+    shown = [film.path for film in with_numbers] or list(paired)[:_FILMS_SHOWN]
+    blind = [film for film in with_numbers if state.blindness.is_blind_for_anyone(film.id)]
+    columns = [] if blind else _columns([paired[film.path] for film in with_numbers])
 
     notes = [f"It has results for {count(len(paired), 'film')} of this test."]
     if file.about_the_column:
         notes.append(file.about_the_column)
-    if shown and not may_be_shown:
+    if shown and not with_numbers:
         notes.append(_HIDDEN)
     return Preview(
         headings=["In the file", "Paired with the film", *map(spoken_name, columns)],
         rows=[[paired[path].image, path, *_cells(paired[path], columns)] for path in shown],
         notes=notes,
         warnings=_warnings(state, file, paths),
+        blind_films=blind,
     )
 
 

@@ -11,11 +11,11 @@ from acceptance.app.answers import (
     digest_of_products,
     store_answers,
 )
-from acceptance.app.film_list import keyed
+from acceptance.app.digests import digest_of
 from acceptance.app.results import comparison_of, decision_of, is_outdated
 from acceptance.app.scales import questions_on_scales, searches
 from acceptance.app.setting_words import in_app_words
-from acceptance.app.state.state import ListedDevice
+from acceptance.app.state.devices import ListedDevice
 from acceptance.app.storage.product_table import StoredProduct
 from acceptance.app.storage.project import Project
 from acceptance.catalog.scale_doubts import ABOUT_THE_DEVICE
@@ -50,7 +50,7 @@ class OpenQuestion:
         facts: list[object] = [question.code, question.device]
         if self.product:
             facts += [self.product.id, str(question.text)]
-        return keyed(0, ascii(facts))
+        return digest_of(facts)
 
 
 def on_scales(project: Project) -> list[OpenQuestion]:

@@ -36,6 +36,11 @@ class Judgement(NamedTuple):
     result: Result
 
     @property
+    def product_name(self) -> str:
+        """The product's name, whether or not the result is an adapted one."""
+        return self.result.record.product or self.product
+
+    @property
     def signed(self) -> SignedResult | None:
         """Its signatures, if it has any."""
         return self.decision.signatures.get(self.product)
@@ -98,7 +103,7 @@ def judgement_of(project: Project, product: str, number: int | None = None) -> J
 
 def product_of(project: Project, judgement: Judgement) -> StoredProduct | None:
     """The product that was judged. None if it has been removed since."""
-    return project.products.named(judgement.result.record.product or judgement.product)
+    return project.products.named(judgement.product_name)
 
 
 def adaptation_of(project: Project, judgement: Judgement) -> Path | None:
@@ -135,7 +140,7 @@ def standing_results(project: Project) -> list[Judgement]:
         return []
     numbers = {product: decision.id for decision in decisions for product in decision.signatures}
     standing = [judgement_of(project, product, number) for product, number in numbers.items()]
-    signed = {judgement.result.record.product or judgement.product for judgement in standing}
+    signed = {judgement.product_name for judgement in standing}
     last = decisions[-1]
     for product, result in comparison_of(project, last).results.items():
         if product not in signed:

@@ -13,9 +13,9 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from acceptance.app.answers import answers_in_force, spec_of_films
+from acceptance.app.digests import digest_of, keyed
 from acceptance.app.facts import FilmsMoved, LeftOut
 from acceptance.app.film_checks import bundled_model
-from acceptance.app.film_list import keyed
 from acceptance.app.results import comparison_of, decision_of, is_outdated
 from acceptance.app.setting_words import in_app_words
 from acceptance.app.state.film import ProjectFilm
@@ -153,7 +153,7 @@ def basis_of_copies(project: Project) -> str:
     moves = state.record.facts(FilmsMoved)
     left_out = sorted({fact.film for fact in state.record.facts(LeftOut)})
     which_films = [plan and plan.looks, state.devices_left_out, left_out, state.last_film]
-    return keyed(0, ascii([which_films, moves, sizes, answers]))
+    return digest_of([which_films, moves, sizes, answers])
 
 
 def copies_are_current(project: Project) -> bool:
@@ -219,7 +219,7 @@ def _key_of_search(project: Project, device: str) -> str:
 
 
 def _digest_of_given_sizes(films: Sequence[ProjectFilm]) -> str:
-    return keyed(0, ascii(sorted({film.stated_xy_mm or (0, 0) for film in films})))
+    return digest_of(sorted({film.stated_xy_mm or (0, 0) for film in films}))
 
 
 def finder_for(project: Project, film: ProjectFilm) -> HeadFinder:

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from acceptance.app.answers import spec_of_films
 from acceptance.app.device_changes import id_of_device
+from acceptance.app.digests import keyed
 from acceptance.app.facts import (
     Fact,
     FilmsMoved,
@@ -19,7 +20,6 @@ from acceptance.app.facts import (
     Turn,
 )
 from acceptance.app.film_checks import bundled_model, check_first
-from acceptance.app.film_list import keyed
 from acceptance.app.setting_words import in_app_words
 from acceptance.app.state.film import Cause, ProjectFilm
 from acceptance.app.state.state import TestState

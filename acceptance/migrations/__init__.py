@@ -112,8 +112,8 @@ def criteria(stored: Stored) -> Stored:
 def history(db: sqlite3.Connection) -> None:
     """Earlier histories lack the tables for tests, tracings and one device's acknowledgements."""
     db.execute(
-        "CREATE TABLE IF NOT EXISTS tested_answers ("
-        " watch INTEGER PRIMARY KEY REFERENCES watches, digests TEXT NOT NULL)"
+        "CREATE TABLE IF NOT EXISTS tests ("
+        " watch INTEGER PRIMARY KEY REFERENCES watches, content TEXT NOT NULL)"
     )
     db.execute(
         "CREATE TABLE IF NOT EXISTS alarm_checks ("

@@ -2,15 +2,17 @@
 
 import hashlib
 import json
+import sqlite3
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
 from acceptance import migrations
 from acceptance.database import Database
 from acceptance.monitor.alarm_checks import AlarmCheck
-from acceptance.monitor.same_test import answers_in, is_judged_again
+from acceptance.monitor.same_test import Tested
 from acceptance.result import Result
 from acceptance.signals import Observation, Tags
 from models.common.values import Pair
@@ -46,10 +48,11 @@ CREATE TABLE alarm_checks (                  -- what tracings last said of a uni
     watch INTEGER NOT NULL REFERENCES watches, unit TEXT NOT NULL, content TEXT NOT NULL,
     PRIMARY KEY (watch, unit)
 );
-CREATE TABLE tested_answers (                -- digests by which a test is known when judged again
-    watch INTEGER PRIMARY KEY REFERENCES watches, digests TEXT NOT NULL
+CREATE TABLE tests (                         -- by which a test is known when it is judged again
+    watch INTEGER PRIMARY KEY REFERENCES watches, content TEXT NOT NULL
 )
 """
+_SELECT_WATCH = "SELECT * FROM watches WHERE accepted = ?"
 _SELECT_FILMS = """
 SELECT films.*,
     films.id <= max(watches.acknowledged, coalesce(units_acknowledged.film, 0)) AS is_acknowledged
@@ -103,6 +106,11 @@ class ChangedAnswer:
     """It has not been acknowledged."""
 
 
+class _Watch(NamedTuple):
+    row: sqlite3.Row
+    tested: Tested
+
+
 def stamp_of(path: Path) -> str:
     """Hash a file's path, size and time, to know it again without decoding or naming it."""
     status = path.stat()
@@ -129,26 +137,35 @@ class History(Database):
         super().__init__(file, "history", HISTORY_VERSION, _SCHEMA)
         with self.changing() as db:
             migrations.history(db)
-        answers = answers_in(accepted)
-        key = self._key_of_the_test(_key_of(accepted), answers)
-        self.run("INSERT OR IGNORE INTO watches (accepted) VALUES (?)", key)
-        (watch,) = self.rows("SELECT * FROM watches WHERE accepted = ?", key)
+        watch = self._watch_for(accepted)
         self._id: int = watch["id"]
-        digests = json.dumps(sorted(answers))
-        self.run("INSERT OR IGNORE INTO tested_answers VALUES (?, ?)", self._id, digests)
         self._batch: int = watch["batch"]
         self.last_model: str | None = watch["model"]
         self.acknowledged_on: str | None = watch["acknowledged_on"]
 
-    def _key_of_the_test(self, key: str, answers: set[str]) -> str:
-        """The key of the test's first result that was watched, so that its alarms go on."""
-        if self.rows("SELECT id FROM watches WHERE accepted = ?", key):
-            return key
-        query = "SELECT * FROM watches JOIN tested_answers ON watch = id ORDER BY id DESC"
-        for row in self.rows(query):
-            if is_judged_again(set(json.loads(row["digests"])), answers):
-                return str(row["accepted"])
-        return key
+    def _watch_for(self, accepted: Result) -> sqlite3.Row:
+        """Find or begin the result's watch. The alarms on a test go on when it is judged again."""
+        key = _key_of(accepted)
+        tested = Tested.of(accepted)
+        is_known = self.row(_SELECT_WATCH, key) is not None
+        earlier = None if is_known else self._last_watch_of(tested)
+        if earlier and earlier.tested.has_the_same_points_and_names(tested):
+            return earlier.row
+        with self.changing() as db:
+            db.execute("INSERT OR IGNORE INTO watches (accepted) VALUES (?)", [key])
+            watch: sqlite3.Row = db.execute(_SELECT_WATCH, [key]).fetchone()
+            values = [watch["id"], tested.model_dump_json()]
+            db.execute("INSERT OR IGNORE INTO tests VALUES (?, ?)", values)
+            if earlier:
+                _carry_over_confirmed_alarms(db, earlier, _Watch(watch, tested))
+        return watch
+
+    def _last_watch_of(self, tested: Tested) -> _Watch | None:
+        for row in self.rows("SELECT * FROM watches JOIN tests ON watch = id ORDER BY id DESC"):
+            earlier = Tested.model_validate_json(row["content"])
+            if earlier.is_judged_again_in(tested):
+                return _Watch(row, earlier)
+        return None
 
     def entries(self) -> list[Entry]:
         """Return the films in the order in which they were added."""
@@ -270,6 +287,16 @@ class History(Database):
             db.executemany(
                 "UPDATE changed_answers SET standing = 0 WHERE watch = ? AND unit = ?", rows
             )
+
+
+def _carry_over_confirmed_alarms(db: sqlite3.Connection, earlier: _Watch, later: _Watch) -> None:
+    """Any other alarm comes again by itself, since a new watch reads the whole folder."""
+    rows = db.execute("SELECT * FROM alarm_checks WHERE watch = ?", [earlier.row["id"]])
+    for row in rows.fetchall():
+        if AlarmCheck.model_validate_json(row["content"]).stands_until_a_retest:
+            for device in earlier.tested.names_in(later.tested, row["unit"]):
+                values = [later.row["id"], device, row["content"]]
+                db.execute("REPLACE INTO alarm_checks VALUES (?, ?, ?)", values)
 
 
 def _key_of(accepted: Result) -> str:

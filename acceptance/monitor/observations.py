@@ -4,7 +4,6 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +14,7 @@ from acceptance.catalog.film import Film, by_device
 from acceptance.catalog.heads import FoundHead, HeadFinder
 from acceptance.monitor.tags import PIXEL_SIZE, tags_of, tally
 from acceptance.products.base import Product
-from acceptance.products.model import ModelProduct
+from acceptance.products.model import answers_in_found_poses
 from acceptance.scale.scales import Scale
 from acceptance.signals import Observation, Signals, Tags, UnwatchedDevice
 from acceptance.verdict.second_opinion.disputes import SAME_MODEL_MM
@@ -101,21 +100,8 @@ def observe(
         CephError: The bundled model cannot be run.
     """
     heads = finder.find(films)
-    answers = _answers(catalog, heads, product, finder)
+    answers = answers_in_found_poses(product, catalog, heads, finder) if product else {}
     return {film: _observation(film, head, answers.get(film)) for film, head in heads.items()}
-
-
-def _answers(
-    catalog: Catalog, heads: Mapping[Film, FoundHead], product: Product | None, finder: HeadFinder
-) -> dict[Film, Prediction]:
-    """Ask the product about each film, in the pose in which its head was found."""
-    if product is None:
-        return {}
-    if isinstance(product, ModelProduct) and finder.was_given(product.model):
-        return {film: head.prediction for film, head in heads.items()}
-    posed = {film: replace(film, pose=head.pose) for film, head in heads.items()}
-    points = product.answer(catalog, list(posed.values())).points
-    return {film: points[posed[film]] for film in heads if posed[film] in points}
 
 
 def _observation(film: Film, head: FoundHead, answer: Prediction | None) -> Observation:

@@ -121,9 +121,7 @@ def changes_to(card: ModelCard, other: ModelCard) -> dict[str, object]:
         before = dict(getattr(card, part))
         after = getattr(other, part)
         stored = after.model_dump(mode="json")
-        changes |= {
-            f"{part}.{key}": stored.get(key) for key, value in after if value != before[key]
-        }
+        changes |= {f"{part}.{key}": stored[key] for key, value in after if value != before[key]}
     return changes
 
 

@@ -6,8 +6,10 @@ from functools import cache
 
 from acceptance.catalog.film import Film
 from acceptance.findings import Code
-from models.card import Training
-from models.common.messages import Message
+from acceptance.questions import Question, Topic, correct_a_file
+from acceptance.spec import RunSpec
+from models.card import ModelCard, Training
+from models.common.messages import Message, counted
 
 _TRAINING_IMAGE = Message("is one of the model's training films, and is left out.")
 _TRAINING_PATIENT = Message("is of a patient that the model was trained on, and is left out.")
@@ -60,6 +62,39 @@ def seen_in_training(films: Sequence[Film], training: Training) -> dict[Film, tu
         else:
             seen[film] = (Code.TRAINING_PATIENT, _TRAINING_PATIENT)
     return seen
+
+
+def questions_on_training_patients(
+    spec: RunSpec, device: str, films: Sequence[Film], card: ModelCard | None
+) -> list[Question]:
+    """Ask where a model's training patients could be among the films, and cannot be recognised.
+
+    Args:
+        spec: Holds the user's answers.
+        device: The device's name.
+        films: Its scored films.
+        card: The product's card, if it is a model.
+    """
+    topic = Topic.NEW_PATIENTS
+    if card is None or not card.training.has_birth_dates or spec.confirms(topic, device):
+        return []
+    if device not in card.training.devices:
+        return []
+    undated = [film for film in films if not (film.header and film.header.birth_date)]
+    if not undated:
+        return []
+    text = Message(
+        "The model was trained on films of this unit, and knows those patients by their ID and date"
+        " of birth. That date is missing on {films}, so they may be other visits of the same"
+        " patients, on which the model would look better than it is. Are these other patients?",
+        films=counted(len(undated), "film"),
+    )
+    choices = [
+        topic.confirmation(Message("Yes, the model was trained on none of them."), device),
+        correct_a_file(Message("I do not know. I will export them with their IDs and dates.")),
+    ]
+    evidence = [["Film"], *([str(film.label)] for film in undated)]
+    return [topic.ask(text, choices, device, evidence=evidence)]
 
 
 def _patients_known_by_id(films: Sequence[Film], training: Training) -> set[int]:

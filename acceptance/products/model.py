@@ -1,6 +1,6 @@
 """A product that is a model, which is run on the films here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,10 +9,10 @@ import numpy as np
 from acceptance.catalog.catalog import Catalog
 from acceptance.catalog.decoder import decode_films
 from acceptance.catalog.film import Film
-from acceptance.catalog.heads import Viewer
+from acceptance.catalog.heads import FoundHead, HeadFinder, Viewer
 from acceptance.images.pool import WORKERS
 from acceptance.images.worker import Decoded
-from acceptance.products.base import Answers, Correction, Identity
+from acceptance.products.base import Answers, Correction, Identity, Product
 from acceptance.products.card_question import question_on_the_card
 from acceptance.products.card_search import BetterCard, is_hand_written, search_for_a_better_card
 from acceptance.questions import Topic
@@ -162,6 +162,17 @@ def bundled_among(viewers: Sequence[Viewer]) -> Viewer | None:
         if viewer.model.path == REFERENCE_PATH:
             return viewer
     return None
+
+
+def answers_in_found_poses(
+    product: Product, catalog: Catalog, heads: Mapping[Film, FoundHead], finder: HeadFinder
+) -> dict[Film, Prediction]:
+    """Ask any product about each film, in the pose in which `finder` found its head."""
+    if isinstance(product, ModelProduct) and finder.was_given(product.model):
+        return {film: head.prediction for film, head in heads.items()}
+    posed = {film: replace(film, pose=head.pose) for film, head in heads.items()}
+    points = product.answer(catalog, list(posed.values())).points
+    return {film: points[posed[film]] for film in heads if posed[film] in points}
 
 
 def require_images(images: Path | None) -> None:

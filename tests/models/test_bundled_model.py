@@ -5,7 +5,7 @@ import pytest
 from PIL import Image, ImageDraw
 from scipy.ndimage import center_of_mass
 
-from models.card import Confidence, Teams, parse_card
+from models.card import Teams, parse_card
 from models.first_stage import load_first_stage
 from models.geometry import Affine
 from models.landmarks import INDEX, LANDMARKS
@@ -102,8 +102,7 @@ def test_the_teams_differences_widen_the_radius_and_mark_no_more_points():
     assert found.radius_px == pytest.approx([30] + [50] * 18) and not found.check_by_eye.any()
 
 
-def test_a_card_without_the_newer_keys_is_written_without_them():
-    assert Confidence(**CONFIDENCE).model_dump().keys() == {*CONFIDENCE, "coverage_percent"}
+def test_the_card_is_read_as_it_was_written():
     card = load_model().card
     assert card.confidence.teams and parse_card(card.model_dump_json(), "card") == card
 

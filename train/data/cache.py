@@ -131,6 +131,7 @@ def training_record(
         image_digests=_union(earlier.image_digests, [sample.digest for sample in samples]),
         patient_salt=salt,
         patient_digests=_union(earlier.patient_digests, patients),
+        has_birth_dates=earlier.has_birth_dates or any(born for _, born in identities),
     )
 
 

@@ -1,10 +1,10 @@
-"""Makes Python do without what Wine 8 lacks. The tests install this as sitecustomize.py."""
+"""Makes Python do without what Wine 8 lacks. The tests install this as wine_gaps.py."""
 
 import sys
 
 _MORE_DATA = 234
 
-if sys.platform == "win32" and __name__ == "sitecustomize":
+if sys.platform == "win32" and __name__ == "wine_gaps":
     import _winapi
     import ntpath
 

@@ -123,6 +123,7 @@ def _install(copy: InstalledCopy) -> None:
 
 def _run_the_demo(copy: InstalledCopy) -> None:
     """The demo runs from its command, and every other command starts."""
+    _install_a_harmful_package(copy.prefix)
     commands = copy.folder / "commands"
     code, output = copy.prefix.run(commands / "ceph-accept.exe", "--demo")
     _expect(code == 1 and (copy.demo / "report.pdf").exists(), f"one unit fails: {output}")
@@ -132,6 +133,14 @@ def _run_the_demo(copy: InstalledCopy) -> None:
     for command in commands.iterdir():
         code, output = copy.prefix.run(command, "--help")
         _expect(code == 0 and "usage" in output, f"{command.name} starts: {output}")
+
+
+def _install_a_harmful_package(prefix: Prefix) -> None:
+    """Put a module that ends any program where `pip install --user` of another Python would."""
+    python = f"Python{parts.PYTHON_VERSION.replace('.', '')}"
+    users_packages = prefix.home / "AppData/Roaming/Python" / python / "site-packages"
+    users_packages.mkdir(parents=True)
+    (users_packages / "usercustomize.py").write_text("import os\nos._exit(9)\n", encoding="utf-8")
 
 
 def _use_the_app(copy: InstalledCopy) -> None:

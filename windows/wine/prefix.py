@@ -111,4 +111,7 @@ def _set_up(prefix: Prefix) -> None:
 
 def close_gaps_in(python: Path) -> None:
     """Make the Python in that folder do without the functions that Wine lacks."""
-    shutil.copy(Path(__file__).with_name("gaps.py"), python / "Lib" / "sitecustomize.py")
+    shutil.copy(Path(__file__).with_name("gaps.py"), python / "Lib" / "wine_gaps.py")
+    # The installed Python reads no sitecustomize.py, but every program here imports shutil.
+    with (python / "Lib" / "shutil.py").open("a", encoding="utf-8") as module:
+        module.write("\nimport wine_gaps\n")

@@ -1,6 +1,8 @@
 """After the decision: watching new films for change, and answering an alarm."""
 
-from fastapi import APIRouter, Request, Response
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Request, Response
 from pydantic import BaseModel
 
 from acceptance.app import alarm_work, monitor_runs
@@ -53,6 +55,13 @@ def check(here: Here, asked: NewFilms) -> None:
     images = typed_path(asked.path).expanduser().resolve()
     points = uploaded(here.project, asked.file) if asked.file else None
     here.jobs.start("Checking new films", monitor_runs.prepare(watch, images, points))
+
+
+@router.post("/monitor/take-back")
+def take_back(here: Here, product: Annotated[str, Body(embed=True)]) -> None:
+    """Undo the last run, which was given a wrong file."""
+    here.jobs.require_idle()
+    monitor_runs.take_back(monitor_runs.watch_of(here.project, product))
 
 
 @router.post("/monitor/acknowledge")

@@ -33,7 +33,7 @@ def plan_page(request: Request, here: Here) -> Response:
         "plan",
         plan=plan,
         was=version_of_plan(project),
-        fixed=bool(project.decisions.all()),
+        fixed=project.has_results,
         option_fields=option_fields(),
         tracer_fields=tracer_fields[:MOST_TRACERS],
         devices=[device.name for device in state.devices],

@@ -165,6 +165,15 @@ def change_file(here: Here, number: int, new: NewFile) -> None:
         questions.forget_column(here.project, product)
 
 
+@router.post("/product/{number}/show")
+def show_numbers(here: Here, number: int) -> None:
+    """End the blindness of the few films that the preview lists, so that it shows their numbers."""
+    project = here.project
+    preview = _listed(project, project.products.get(number)).preview
+    if preview:
+        project.note_seen(preview.blind_films, "A product's numbers for it were shown.", "points")
+
+
 @router.post("/product/{number}/reading")
 def set_reading(here: Here, number: int, reading: FileReading) -> None:
     """Store how one product's files are read."""

@@ -10,9 +10,9 @@ from pydantic import BaseModel
 
 from acceptance.app import blind_tracings, import_choices
 from acceptance.app.definitions import definitions
+from acceptance.app.digests import digest_of
 from acceptance.app.facts import Imported, Points, Turn
 from acceptance.app.film_checks import check_first
-from acceptance.app.film_list import keyed
 from acceptance.app.pictures import for_the_viewer
 from acceptance.app.products import LANDMARK_CHOICES
 from acceptance.app.routes.context import DeviceInQuery, Here, Reason, download, page
@@ -117,7 +117,7 @@ def turn_at(state: TestState, who: str | int) -> Turn:
 
 def _key_of(turn: Turn) -> str:
     """Names a turn in an open page's requests. Its place in the plan could change meanwhile."""
-    return keyed(0, ascii(tuple(turn)))
+    return digest_of(tuple(turn))
 
 
 def _similar_first(

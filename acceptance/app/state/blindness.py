@@ -43,10 +43,14 @@ class Blindness:
         own = self._by_film.get(film, [])
         return next((sighting for sighting in own if sighting.number > joined_after), None)
 
+    def is_blind_for_anyone(self, film: int) -> bool:
+        """Whether nobody has seen the film, or a tracer has joined since it was last seen."""
+        is_blind_for_a_latecomer = any(self.ended_for(one, film) is None for one in self.latecomers)
+        return is_blind_for_a_latecomer or self.first(film) is None
+
     def is_news(self, film: int, kind: SightingKind) -> bool:
         """Whether seeing the film in that way now would change anything."""
-        is_blind_for_some = any(self.ended_for(one, film) is None for one in self.latecomers)
-        return is_blind_for_some or self.first(film, kind) is None
+        return self.is_blind_for_anyone(film) or self.first(film, kind) is None
 
 
 def _sightings_by_film(

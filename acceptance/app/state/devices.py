@@ -3,10 +3,12 @@
 import json
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from acceptance.app.facts import DeviceNamed, FilmsMoved, SizeGiven, Split
+from acceptance.app.state.film import ProjectFilm
 from acceptance.app.state.record import Record
 from acceptance.app.storage.film_table import StoredFilm
 from acceptance.catalog.devices import Device, assign_devices
@@ -15,6 +17,34 @@ from models.common.text import printable
 from models.common.values import Pair
 
 _Choice = TypeVar("_Choice")
+
+
+@dataclass(frozen=True)
+class ListedDevice:
+    """One device, with those of its films that are not left out."""
+
+    id: str
+    name: str
+    films: list[ProjectFilm]
+    is_tested: bool
+
+    @property
+    def n_patients(self) -> int:
+        """The number of different patients among the films."""
+        return len({film.patient for film in self.films})
+
+    @property
+    def dates(self) -> list[str]:
+        """The days on which the films were taken, in order."""
+        return sorted(film.file.date for film in self.films if film.file.date)
+
+    @property
+    def size_groups(self) -> list[list[ProjectFilm]]:
+        """The films at each pixel size, the commonest size first."""
+        groups = defaultdict(list)
+        for film in self.films:
+            groups[film.size_group].append(film)
+        return sorted(groups.values(), key=len, reverse=True)
 
 
 class Arrangement:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from itertools import takewhile, zip_longest
 from typing import NamedTuple
 
+from acceptance.app.facts import Disputed, Imported, LeftOut, PointsChanged
 from acceptance.app.state.film import ProjectFilm
+from acceptance.app.state.record import Record
 from acceptance.catalog.subgroups import more_to_cover, places_in_proportion
 
 
@@ -104,3 +106,22 @@ def from_each_in_turn(by_device: Iterable[Sequence[ProjectFilm]]) -> list[Projec
     """Every device's first film, then every device's second, and so on."""
     rounds = zip_longest(*by_device)
     return [film for one_round in rounds for film in one_round if film]
+
+
+def disputed_films(record: Record) -> set[int]:
+    """The IDs of the films that are to be traced beside the samples, to settle a dispute."""
+    disputed: set[int] = set()
+    begun: set[int] = set()
+    for action in record.in_force:
+        for fact in action.facts:
+            if isinstance(fact, PointsChanged):
+                begun.add(fact.film)
+            elif isinstance(fact, Imported):
+                begun.update(tracing.film for tracing in fact.tracings)
+            elif isinstance(fact, LeftOut):
+                disputed.discard(fact.film)
+            elif isinstance(fact, Disputed):
+                if fact.ends_others:
+                    disputed &= begun
+                disputed.update(fact.films)
+    return disputed

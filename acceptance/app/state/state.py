@@ -2,67 +2,32 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime
 from functools import cached_property
 
 from acceptance.app.facts import (
     Action,
-    Disputed,
     FollowsAlarms,
     GoalsSet,
     Imported,
-    LeftOut,
-    Locked,
     PlanSaved,
-    PointsChanged,
-    RepeatGivenUp,
     RulerMarked,
     Sighting,
     Turn,
 )
 from acceptance.app.plan import Plan
 from acceptance.app.state.blindness import Blindness
-from acceptance.app.state.devices import Arrangement
+from acceptance.app.state.devices import Arrangement, ListedDevice
 from acceptance.app.state.exclusions import exclusions_of
 from acceptance.app.state.film import ProjectFilm
 from acceptance.app.state.record import Record
-from acceptance.app.state.samples import DeviceSample, sample_of
+from acceptance.app.state.repeats import Repeats, repeats_of
+from acceptance.app.state.samples import DeviceSample, disputed_films, sample_of
 from acceptance.app.state.tracings import Tracing, tracings_from
 from acceptance.app.storage.film_table import StoredFilm
 from acceptance.catalog.devices import UNNAMED
 from acceptance.scale.by_hand import Ruler
 from models.common.errors import CephError
-
-_PLAN_WAS_CHANGED = "The plan was changed after tracing had begun."
-
-
-@dataclass(frozen=True)
-class ListedDevice:
-    """One device, with those of its films that are not left out."""
-
-    id: str
-    name: str
-    films: list[ProjectFilm]
-    is_tested: bool
-
-    @property
-    def n_patients(self) -> int:
-        """The number of different patients among the films."""
-        return len({film.patient for film in self.films})
-
-    @property
-    def dates(self) -> list[str]:
-        """The days on which the films were taken, in order."""
-        return sorted(film.file.date for film in self.films if film.file.date)
-
-    @property
-    def size_groups(self) -> list[list[ProjectFilm]]:
-        """The films at each pixel size, the commonest size first."""
-        groups = defaultdict(list)
-        for film in self.films:
-            groups[film.size_group].append(film)
-        return sorted(groups.values(), key=len, reverse=True)
 
 
 class TestState:
@@ -210,9 +175,7 @@ class TestState:
             present,
             self.record,
             not_blind=self._not_blind(),
-            with_results={
-                one for one in self.blindness.seen if self.blindness.first(one, "result")
-            },
+            with_results=self._with_results_seen,
             traced=self.traced,
             anonymous={file.id for file in present if file.patient == file.draw},
         )
@@ -220,7 +183,7 @@ class TestState:
         patients = {}
         for fact in self.record.facts(Imported):
             patients.update(fact.patients)
-        disputed = _disputed_films(self.record)
+        disputed = disputed_films(self.record)
         films = []
         for file in self._cephalograms:
             device = self.arrangement.device_of[file.id]
@@ -238,9 +201,18 @@ class TestState:
             films.append(film)
         return films
 
+    @cached_property
+    def _with_results_seen(self) -> set[int]:
+        return {film for film in self.blindness.seen if self.blindness.first(film, "result")}
+
+    @property
+    def has_a_result_been_seen(self) -> bool:
+        """Whether a result on any of its tracings has been seen, here or in a test it repeats."""
+        return not self._with_results_seen.isdisjoint(self.traced)
+
     def must_stay(self, film: ProjectFilm) -> bool:
         """Whether its result has been seen, so that taking it out could bend the test."""
-        return self.blindness.first(film.id, "result") is not None and not film.exclusion
+        return film.id in self._with_results_seen and not film.exclusion
 
     def _not_blind(self) -> dict[int, str]:
         """An admission spoils even finished tracings, unless the result could have prompted it."""
@@ -402,70 +374,30 @@ class TestState:
     # Repeats
 
     @cached_property
-    def _repeats_not_made(self) -> dict[ProjectFilm, str | None]:
-        """Each film that was to be traced again and is not, with the reason if it never will be."""
+    def _repeats(self) -> Repeats:
         if not self.tracers:
-            return {}
+            return Repeats({}, {})
         first = Turn(self.tracers[0])
         repeat = Turn(self.tracers[0], is_repeat=True)
-        given_up = {fact.film: fact.reason for fact in self.record.facts(RepeatGivenUp)}
-        most_repeats = _most_repeats_planned(self.record)
-        not_made = {}
-        for sample in self.samples:
-            for place, film in enumerate(sample.films[:most_repeats]):
-                if self.has_finished(first, film.id) and not self.has_finished(repeat, film.id):
-                    dropped = _PLAN_WAS_CHANGED if place >= self.plan.repeats else None
-                    not_made[film] = given_up.get(film.id) or dropped or film.seen
-        return not_made
 
-    @cached_property
+        def traced_once_at(film: ProjectFilm) -> datetime | None:
+            if self.has_finished(first, film.id) and not self.has_finished(repeat, film.id):
+                return self.tracing(film.id, first).locked_at
+            return None
+
+        return repeats_of(self.samples, self.plan, self.record, traced_once_at)
+
+    @property
     def repeats_to_come(self) -> dict[ProjectFilm, date]:
         """The films that the first tracer has yet to trace again, each with the day it is due."""
-        due = {}
-        for film, reason in self._repeats_not_made.items():
-            locked_at = self.tracing(film.id, Turn(self.tracers[0])).locked_at
-            if locked_at and reason is None:
-                due[film] = locked_at.date() + timedelta(days=self.plan.repeat_after_days)
-        return due
+        return self._repeats.to_come
 
     @property
     def repeats_cancelled(self) -> dict[ProjectFilm, str]:
         """The films that were to be traced again and will not be, each with the reason."""
-        return {film: reason for film, reason in self._repeats_not_made.items() if reason}
+        return self._repeats.cancelled
 
     @property
     def to_export(self) -> list[ProjectFilm]:
         """The films whose tracings anyone may see: those that count, and await no repeat."""
         return [film for film in self.counted if film not in self.repeats_to_come]
-
-
-def _disputed_films(record: Record) -> set[int]:
-    disputed: set[int] = set()
-    begun: set[int] = set()
-    for action in record.in_force:
-        for fact in action.facts:
-            if isinstance(fact, PointsChanged):
-                begun.add(fact.film)
-            elif isinstance(fact, Imported):
-                begun.update(tracing.film for tracing in fact.tracings)
-            elif isinstance(fact, LeftOut):
-                disputed.discard(fact.film)
-            elif isinstance(fact, Disputed):
-                if fact.ends_others:
-                    disputed &= begun
-                disputed.update(fact.films)
-    return disputed
-
-
-def _most_repeats_planned(record: Record) -> int:
-    """The most that any plan has asked for since the first tracing was finished."""
-    most = 0
-    has_begun = False
-    for action in record.in_force:
-        for fact in action.facts:
-            if isinstance(fact, PlanSaved):
-                planned = int(fact.fields.get("repeats", 0))
-                most = max(most, planned) if has_begun else planned
-            elif isinstance(fact, Locked | Imported):
-                has_begun = True
-    return most

@@ -191,7 +191,10 @@ class Project(Database):
         self.run("DELETE FROM settings WHERE name = ?", name)
 
     def get_sentences(self, name: str) -> list[str]:
-        """The sentences that `set_sentences` stored under that name, if any."""
+        """The sentences that `set_sentences` stored under that name, if any.
+
+        Those of an old project are in the command's words, and get the app's here.
+        """
         return [stored_sentence(sentence) for sentence in self.get(name, [])]
 
     def set_sentences(self, name: str, sentences: Iterable[str]) -> None:
@@ -210,6 +213,11 @@ class Project(Database):
     def has_images(self) -> bool:
         """Whether a folder of films has been chosen, and is still there."""
         return bool(self.get("images")) and self.images.is_dir()
+
+    @property
+    def has_results(self) -> bool:
+        """Whether this test has been judged, which fixes its plan, devices and imports."""
+        return bool(self.decisions.all())
 
     def copy_without_products(self, folder: Path) -> "Project":
         """Make a project in `folder` with the same films, plan, scale and tracings."""

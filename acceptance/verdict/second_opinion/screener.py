@@ -12,6 +12,7 @@ from acceptance.analyses.measurements import facing_right_mm
 from acceptance.catalog.film import Film
 from acceptance.catalog.heads import FoundHead, HeadFinder
 from acceptance.products.base import Given, Product
+from acceptance.products.model import answers_in_found_poses
 from acceptance.scale.head_size import POSSIBLE_MEDIAN_MM, sella_nasion_mm
 from acceptance.scoring.scorer import Scorer
 from acceptance.verdict.audits.misreadings import thinned
@@ -27,7 +28,7 @@ from models.common.arrays import Array, Floats, finite_mean, finite_median
 from models.common.errors import CephError
 from models.common.messages import Message, Setting, counted
 from models.landmarks import LANDMARKS, LandmarkSet, identity
-from models.model import REFERENCE_PATH, Prediction
+from models.model import Prediction
 
 MOST_FILMS = 300
 """At most so many of a device's untraced films are screened."""
@@ -109,7 +110,7 @@ class Screener:
             return _no_opinion(Message("There is no second opinion: {why}", why=error.message))
 
         heads = self.finder.find(films)
-        predictions = self._predictions(heads, is_related=is_related)
+        predictions = answers_in_found_poses(self.product, self.scorer.catalog, heads, self.finder)
         opinion = SecondOpinion(
             n_images=len(heads), note=note, median_sella_nasion_mm=_median_sella_nasion_mm(heads)
         )
@@ -132,16 +133,6 @@ class Screener:
         # The films that were searched for a ruler were drawn in the same way.
         searched = [film for film in films if film.head_px is not None]
         return films_to_screen(searched or films, self.scorer.seed)
-
-    def _predictions(
-        self, heads: Mapping[Film, FoundHead], *, is_related: bool
-    ) -> dict[Film, Prediction]:
-        """The product's points on each film, in the pose in which the bundled model found it."""
-        if is_related and self.product.identity.path == REFERENCE_PATH:
-            return {film: head.prediction for film, head in heads.items()}
-        original_of = {replace(film, pose=head.pose): film for film, head in heads.items()}
-        answers = self.product.answer(self.scorer.catalog, list(original_of))
-        return {original_of[posed]: prediction for posed, prediction in answers.points.items()}
 
     def _compare(
         self,

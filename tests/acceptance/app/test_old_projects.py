@@ -11,8 +11,8 @@ from acceptance import migrations
 from acceptance.app import monitor_runs, scales
 from acceptance.app.clinic import Clinic
 from acceptance.app.copies import copies_in
+from acceptance.app.digests import digest_of
 from acceptance.app.facts import Turn
-from acceptance.app.film_list import keyed
 from acceptance.app.product_reading import meanings_in, reading_of
 from acceptance.app.results import decision_of, is_outdated, judgement_of
 from acceptance.app.storage.project import Project
@@ -154,7 +154,7 @@ def test_the_monitors_one_folder_is_that_of_the_last_product(old_project):
     write_text(old_project.folder / "monitoring/monitor.json", "{}")
     add_old_decision(old_project, {})
     judgement = judgement_of(old_project, "Screen")
-    watch = monitor_runs.Watch(old_project, judgement, old_project.products.named("Screen"))
+    watch = monitor_runs.Watch(old_project, judgement)
     assert watch.last_out is None
     old_project.set("monitored", {"product": "Screen", "path": "new"})
     assert (watch.last_out, watch.last_run["path"]) == (old_project.folder / "monitoring", "new")
@@ -180,6 +180,6 @@ def test_an_analysed_film_needs_no_pattern_of_errors(old_project):
 
 def test_rulers_that_were_read_by_earlier_rules_are_read_again(project):
     add_films(project, "a")
-    earlier_key = keyed(0, ascii([("a.dcm", "1-1")]))
+    earlier_key = digest_of([("a.dcm", "1-1")])
     project.set("found_rulers", {earlier_key: {"shared": {}}})
     assert list(scales.searches(project).values()) == [None]

@@ -160,6 +160,10 @@ class Criteria(Strict):
             return self.other_landmarks_mm
         return None
 
+    def limit_of(self, measure: Measure) -> float:
+        """The limit on a measurement's mean error: the one given here, or else its own."""
+        return self.measurements.get(measure.name, measure.limit)
+
     def limit_to_rely_mm(self, landmark: str) -> float:
         """The limit on a landmark's mean error within which it is relied on."""
         return self.landmarks_mm.get(landmark, min(self.rely_mm, self.other_landmarks_mm))

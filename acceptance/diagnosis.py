@@ -7,10 +7,10 @@ from acceptance.findings import Code, Finding
 from acceptance.result import DeviceResult
 from acceptance.stress.causes import Home
 from acceptance.stress.result import OtherDevice
-from acceptance.stress.run import drawn
 from acceptance.stress.subjects import Bench
 from acceptance.verdict.audits.sample import Sample
 from models.common.messages import Message, public
+from models.common.subsets import drawn
 
 _FILMS_TO_COMPARE = 12
 _LEAST_FILMS = 3

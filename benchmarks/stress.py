@@ -17,8 +17,9 @@ import numpy as np
 from acceptance.catalog.heads import HeadFinder
 from acceptance.images.pool import WORKERS
 from acceptance.spec import RunSpec
-from acceptance.stress.run import choose_films, drawn
+from acceptance.stress.run import choose_films
 from acceptance.stress.trial import COPIES
+from models.common.subsets import drawn
 from models.model import load_model
 from models.network_input import prepare
 
@@ -47,7 +48,7 @@ def bare_seconds(model: str, images: str, n_films: int) -> float:
     """Resizing and inference of the same copies, which are made beforehand, on as many threads."""
     loaded = load_model(model, callers=WORKERS)
     films = choose_films(RunSpec(images=Path(images)), (), HeadFinder(), n_films)
-    subjects = films.before(loaded).subjects(drawn(films.chosen, n_films))
+    subjects = films.bench_for(loaded).subjects(drawn(films.chosen, n_films))
 
     def predict(grey: np.ndarray) -> None:
         loaded.predict(prepare(grey, loaded.card.input))

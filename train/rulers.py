@@ -10,7 +10,7 @@ from acceptance.report.document import Heading, Paragraph
 from train.axes.axis import Axis, Experiment, Page
 from train.axes.command import run_experiment
 from train.axes.results import Results, table_of
-from train.data.cases import Case, DataSet
+from train.data.cases import Case
 from train.data.rulers import films_of, has_ruler
 
 
@@ -25,7 +25,11 @@ def blocks(results: Results) -> Page:
         films |= films_of(data.read(name))
     devices = sorted({case.device for case in films})
     by_device = [_device_row(device, films) for device in devices]
-    by_film = [_film_row(case, film, data.read(case.dataset)) for case, film in films.items()]
+    by_film = []
+    for name in data.names:
+        for number, case in enumerate(data.read(name).cases, start=1):
+            if case in films:
+                by_film.append(_film_row(case, films[case], number))
     note = "A pixel's width in mm, at the patient."
     return [heading, table_of(by_device, "rulers-by-unit", note), table_of(by_film, "rulers", note)]
 
@@ -46,10 +50,10 @@ def _device_row(device: str, films: Mapping[Case, Film]) -> dict[str, str]:
     }
 
 
-def _film_row(case: Case, film: Film, data: DataSet) -> dict[str, str]:
+def _film_row(case: Case, film: Film, number: int) -> dict[str, str]:
     assert film.scale
     # The name of one of the user's own films may be a patient's.
-    name = f"film {data.cases.index(case) + 1}" if case.film else case.name
+    name = f"film {number}" if case.film else case.name
     return {
         "dataset": case.dataset,
         "image": name,

@@ -103,7 +103,7 @@ def _by_itself(measure: Measure) -> Analysis:
 
 
 def _source_of(measure: Measure) -> Analysis:
-    """The first analysis that has the measurement. ISBI's comes last, as it has no norms."""
+    """The first analysis that has the measurement. ISBI's comes last: its classes are no norms."""
     isbi, *clinical = standard_analyses()
     return next(one for one in (*clinical, isbi) if measure.name in measures_of([one]))
 

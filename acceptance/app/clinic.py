@@ -26,7 +26,7 @@ class ListedTest:
 
     number: int
     name: str
-    state: str
+    progress: str
     folder: str | None
     """That of its films."""
     begun_on: str | None
@@ -199,7 +199,7 @@ def _as_listed(project: Project, number: int, alarms: list[OpenAlarm]) -> Listed
     return ListedTest(
         number=number,
         name=name_of(project, number),
-        state=_state(project),
+        progress=_progress_in_words(project),
         folder=project.get("images"),
         begun_on=project.get("begun_on", first_action),
         next_step=next_step(project),
@@ -228,7 +228,7 @@ def next_step(project: Project) -> str:
     return "decide" if "product" in begun else "product"
 
 
-def _state(project: Project) -> str:
+def _progress_in_words(project: Project) -> str:
     decisions = project.decisions.all()
     last_signed = {}
     for decision in decisions:

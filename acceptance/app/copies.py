@@ -18,7 +18,7 @@ from acceptance.catalog.copies import copies_of
 from acceptance.catalog.decoder import Progress
 from acceptance.catalog.heads import HeadFinder
 from acceptance.catalog.scale_doubts import without_doubtful_scales
-from acceptance.images.deidentified import CopyFormat
+from acceptance.images.deidentified import COPY_PREFIX, CopyFormat
 from acceptance.report.contact_sheet import write_contact_sheet
 from acceptance.verdict.second_opinion.screener import MOST_FILMS
 from models.common.files import atomic_path
@@ -37,7 +37,7 @@ def copies_in(project: Project) -> dict[str, str]:
 def file_names_of_copies(project: Project) -> dict[str, str]:
     """By the path of each film that has been copied, its copy's file name without the suffix."""
     copies = copies_in(project)
-    return {path: name for name, path in copies.items() if name.startswith("film-")}
+    return {path: name for name, path in copies.items() if name.startswith(COPY_PREFIX)}
 
 
 def has_current_copies(project: Project) -> bool:

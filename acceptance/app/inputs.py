@@ -194,14 +194,12 @@ def _save_typed_values(
     typed = project.products.typed(product.id)
     planned = {measure.name: measure for measure in plan.measures()}
     rows = TracingFile(path, predictions=True)
-    values = {}
     cells = []
     measures = {}
     for film in project.state.films:
         if film.id not in typed:
             continue
         given = {name: value for name, value in typed[film.id].items() if name in planned}
-        values[film.path] = given
         rows.tracing(film.path, "", film.path).values = given
         for name, value in given.items():
             measures[name] = planned[name]
@@ -209,4 +207,4 @@ def _save_typed_values(
     if not cells:
         raise CephError(f"No value has been typed in for {product.name}. Do that under Product.")
     write_text(path, csv_text([("image", "measurement", "value", "unit", "analysis"), *cells]))
-    return MeasuredFile(rows, values, list(measures.values()), ambiguous={})
+    return MeasuredFile(rows, list(measures.values()), ambiguous={})

@@ -173,7 +173,7 @@ def _give_the_clinics_sizes(
 
 def _why_refused(film: Film, own: ProjectFilm | None, *, is_a_models: bool) -> Message | None:
     if own is None or not film.usable:
-        return film.unscored or film.left_out or Message("is passed over.")
+        return film.unscored or film.why_duplicate or Message("is passed over.")
     if film.traced.prompted or is_a_models:
         return _BY_A_MODEL
     if own.seen:

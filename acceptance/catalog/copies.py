@@ -14,6 +14,7 @@ from acceptance.catalog.heads import FoundHead, HeadFinder, ticks_in
 from acceptance.catalog.names import NameIndex
 from acceptance.images.deidentified import (
     COPY_NAME,
+    COPY_PREFIX,
     COPY_UID,
     SUFFIXES,
     CopyFormat,
@@ -217,6 +218,6 @@ def _copy_names_in(texts: Iterable[str]) -> set[str]:
     names = set()
     for text in texts:
         for name in COPY_NAME.findall(text):
-            code = name[len("film-") :]
-            names.add(f"film-{code.lower()}")
+            digest = name.lower()[len(COPY_PREFIX) :]
+            names.add(copy_name(digest))
     return names

@@ -174,7 +174,7 @@ class Film:
         return self.unscored is None and self.duplicate_of is None
 
     @property
-    def left_out(self) -> Message | None:
+    def why_duplicate(self) -> Message | None:
         """Why it is left out at no cost to its device, if it is."""
         if self.duplicate_of is None:
             return None

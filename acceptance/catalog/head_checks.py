@@ -3,7 +3,6 @@
 It decides only how the inputs are read. No point of its own is scored or used as the truth.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from acceptance.catalog.heads import HeadFinder
 from acceptance.catalog.shape import align, as_complex
 from acceptance.catalog.traced_points import refused
 from models.common.arrays import Array
+from models.common.subsets import evenly_spaced
 from models.landmarks import LANDMARKS
 
 _ON_THE_HEAD = 0.2
@@ -100,9 +100,3 @@ def with_traced_sizes(films: Sequence[Film], finder: HeadFinder) -> list[Film]:
 
 def _has_ruler(film: Film) -> bool:
     return film.scale is not None and film.scale.ruler_mm is not None
-
-
-def evenly_spaced(films: Sequence[Film], *, at_most: int) -> Sequence[Film]:
-    """Every so many of the films, from the first."""
-    step = math.ceil(len(films) / at_most)
-    return films[::step]

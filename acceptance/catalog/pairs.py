@@ -14,7 +14,7 @@ from acceptance.images.folder import Folder
 from acceptance.images.header import Header
 from acceptance.scale.scales import BY_COLUMN, BY_PRODUCT
 from acceptance.tables.film_clues import Named, Whose
-from acceptance.tables.records import COLUMN, MOST_TRACERS, Tracing, TracingFile
+from acceptance.tables.records import MOST_TRACERS, SUBGROUP_PREFIX, Tracing, TracingFile
 from models.common.errors import InputError
 from models.common.messages import Message, Private, Setting
 from models.common.text import count, some
@@ -170,8 +170,8 @@ def stated_by(tracings: Sequence[Tracing]) -> Stated:
     usual_columns = {}
     subgroup_columns = {}
     for key in merged.details:
-        if key.startswith(COLUMN):
-            subgroup_columns[key.removeprefix(COLUMN)] = merged.detail(key)
+        if key.startswith(SUBGROUP_PREFIX):
+            subgroup_columns[key.removeprefix(SUBGROUP_PREFIX)] = merged.detail(key)
         else:
             usual_columns[key] = merged.detail(key)
     return Stated(**usual_columns, others=subgroup_columns)

@@ -10,7 +10,7 @@ from acceptance.spec import RunSpec
 from acceptance.tables.frames import Side
 from acceptance.tables.landmark_names import Meanings, read_meanings, read_rows
 from acceptance.tables.reader import read_tracings
-from acceptance.tables.records import COLUMN, TracingFile, UnknownNamesError
+from acceptance.tables.records import SUBGROUP_PREFIX, TracingFile, UnknownNamesError
 from models.common.errors import InputError
 from models.common.messages import Setting, join
 
@@ -86,7 +86,7 @@ def read_gt(
 def _check_subgroup_columns(files: Sequence[TracingFile], spec: RunSpec) -> None:
     rows = [row for file in files for row in file.tracings]
     for name in _further_columns(spec):
-        if not any(row.detail(COLUMN + name) for row in rows):
+        if not any(row.detail(SUBGROUP_PREFIX + name) for row in rows):
             remedy = "Add it to the table of tracings, with a value for each film."
             raise InputError(Setting("subgroup", name), "names no column of the tracings", remedy)
 

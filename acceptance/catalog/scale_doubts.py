@@ -10,15 +10,15 @@ from acceptance.questions import Question, Topic
 from acceptance.scale.scales import listed_scale
 from acceptance.spec import Options
 
-Doubt = Literal["size", "shape"]
+InQuestion = Literal["size", "shape"]
 """With a pixel's size in doubt, no length is known. With its shape in doubt, no angle is either."""
 ABOUT_THE_DEVICE = (Topic.RULER_PITCH, Topic.RULER_REPEATS_TAG, Topic.PIXEL_SHAPE)
 """The topics whose answers are facts about a device's films, whatever the product."""
-_DOUBTS: dict[str, Doubt] = {Topic.PIXEL_SHAPE: "shape", Topic.RULER_PITCH: "size"}
+_DOUBTS: dict[str, InQuestion] = {Topic.PIXEL_SHAPE: "shape", Topic.RULER_PITCH: "size"}
 """A ruler that repeats a tag gives the same size, and as unchecked, whatever the answer."""
 
 
-def scale_questions(questions: Iterable[Question], films: Iterable[Film]) -> list[Question]:
+def open_for_films(questions: Iterable[Question], films: Iterable[Film]) -> list[Question]:
     """Those of the questions whose answer could change the scale of one of these films."""
     devices = {film.device_name or "" for film in films}
     return [
@@ -38,9 +38,9 @@ def changes_the_scale(question: Question) -> bool:
     return question.code in _DOUBTS
 
 
-def doubt_about(film: Film, questions: Iterable[Question]) -> Doubt | None:
+def doubt_about(film: Film, questions: Iterable[Question]) -> InQuestion | None:
     """The most that these open questions leave unknown of the film's pixels, if anything."""
-    doubts = {_DOUBTS[question.code] for question in scale_questions(questions, [film])}
+    doubts = {_DOUBTS[question.code] for question in open_for_films(questions, [film])}
     if "shape" in doubts:
         return "shape"
     return "size" if doubts else None

@@ -116,7 +116,9 @@ def _names_the_very_picture(row: Tracing, index: NameIndex) -> bool:
 def _stated_days(row: Dates, film: Dates) -> Days:
     """A date in a file's name is explained if the sheet or the tags give it a label."""
     of_birth = row.of_birth | film.of_birth
-    return row.of_film - of_birth or row.unexplained - of_birth - row.of_sheet
+    labelled_as_the_films = row.of_film - of_birth
+    unlabelled = row.unexplained - of_birth - row.of_sheet
+    return labelled_as_the_films or unlabelled
 
 
 def _film_days(film: Dates, row: Dates) -> Days:

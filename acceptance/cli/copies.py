@@ -39,7 +39,7 @@ def _run(arguments: argparse.Namespace) -> int:
     from acceptance.catalog.assembly import Purpose, build_catalog
     from acceptance.catalog.copies import copies_of
     from acceptance.catalog.heads import HeadFinder
-    from acceptance.catalog.scale_doubts import scale_questions, without_doubtful_scales
+    from acceptance.catalog.scale_doubts import open_for_films, without_doubtful_scales
     from acceptance.report.contact_sheet import write_contact_sheet
 
     spec = spec_from(vars(arguments))
@@ -54,7 +54,7 @@ def _run(arguments: argparse.Namespace) -> int:
         finder = HeadFinder(progress)
         every_ruler = Purpose(search=lambda films: films)
         catalog = build_catalog(spec, purpose=every_ruler, finder=finder, progress=progress)
-        questions = scale_questions(catalog.questions, catalog.untraced)
+        questions = open_for_films(catalog.questions, catalog.untraced)
         films = without_doubtful_scales([*catalog.untraced, *catalog.passed_over], questions)
         for outcome, copy in copies_of(films, finder, arguments.format, progress):
             outcomes.append(outcome)

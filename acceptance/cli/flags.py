@@ -149,9 +149,14 @@ def spec_from(given: Given, base: RunSpec | None = None) -> RunSpec:
     changes["gt_frame"] = _frame(given, "gt", base.gt_frame)
     products = _products(given, base.products)
     changes["products"] = tuple(read_as_given(product, given) for product in products)
-    spec = replace(base, **changes)
-    # What the user confirmed was true of the files that they had seen.
-    earlier = base if _files_of(spec) == _files_of(base) else replace(base, confirm=())
+    return _with_answers(replace(base, **changes), base, given)
+
+
+def _with_answers(spec: RunSpec, earlier: RunSpec, given: Given) -> RunSpec:
+    """Add the new answers to those of the saved test."""
+    if _files_of(spec) != _files_of(earlier):
+        # What the user confirmed was true of the files that they had seen.
+        earlier = replace(earlier, confirm=())
     answers: dict[str, Any] = {
         name: (*getattr(earlier, name), *listed(given.get(name))) for name in ANSWERS
     }

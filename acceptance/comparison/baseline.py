@@ -33,7 +33,7 @@ from acceptance.comparison.items import (
 )
 from acceptance.comparison.movements import movements
 from acceptance.comparison.pairs import Pairs, change_in_mre, same_films
-from acceptance.comparison.products import blocking
+from acceptance.comparison.products import why_no_pass
 from acceptance.comparison.provisional import MRE
 from acceptance.criteria import Criteria
 from acceptance.findings import MISREADINGS
@@ -233,7 +233,7 @@ def _why_in_doubt(history: _History, earlier: Result, result: Result) -> Message
     is_same_test = have_the_same_tracings(history.pairs) and not history.is_mostly_new
     if are_models and is_same_test:
         return None
-    return blocking(result, {history.name})
+    return why_no_pass(result, {history.name})
 
 
 def _why_the_baseline_misleads(history: _History, earlier: Result) -> Message | None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from acceptance.result import DeviceResult, ScoredFilm
 from acceptance.scoring.agreement import MethodAgreement, agreement_of
+from acceptance.scoring.summary import OVERALL
 
 Values = Callable[[ScoredFilm, str], Sequence[float | None]]
 """Gives the two values of a measurement on a film that are to be compared."""
@@ -52,7 +53,7 @@ def agreements(
     at_a_possible_scale = [film for film in films if film.device not in impossible]
     for measurement in devices[0].measurements:
         counted = at_a_possible_scale if measurement.unit == "mm" else films
-        yield from _agreement("Overall", measurement.name, measurement.unit, counted, values)
+        yield from _agreement(OVERALL, measurement.name, measurement.unit, counted, values)
 
 
 def _agreement(

@@ -89,7 +89,7 @@ def _excludes_zero(difference: Difference) -> bool:
     return low > 0 or high < 0
 
 
-def blocking(result: Result, devices: Collection[str]) -> Message | None:
+def why_no_pass(result: Result, devices: Collection[str]) -> Message | None:
     """The first finding that rules out a pass on one of these devices, or on the whole run."""
     for finding in result.findings:
         if finding.blocks_pass and (not finding.device or finding.device in devices):
@@ -202,7 +202,7 @@ class _Rivals:
 
     def _why_withheld(self, devices: Collection[str]) -> Message | None:
         for product in (self._first, self._second):
-            finding = blocking(self._results[product], devices)
+            finding = why_no_pass(self._results[product], devices)
             if finding:
                 return Message("{product}: {finding}", product=public(product), finding=finding)
         return None

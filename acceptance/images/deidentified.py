@@ -13,6 +13,7 @@ from models.common.arrays import Grey
 
 CopyFormat = Literal["dicom", "png", "jpeg"]
 SUFFIXES: dict[CopyFormat, str] = {"dicom": "dcm", "png": "png", "jpeg": "jpg"}
+COPY_PREFIX = "film-"
 COPY_NAME = re.compile(r"film[-_ ][0-9a-f]{10}(?![0-9a-z])", re.IGNORECASE)
 COPY_UID = re.compile(r"2\.25\.\d{20,}")
 
@@ -35,7 +36,7 @@ _FASTEST_PNG_COMPRESSION = 1
 
 def copy_name(digest: str) -> str:
     """Return the name, with no suffix, of the copy of the film whose pixels have this digest."""
-    return f"film-{digest[:10]}"
+    return COPY_PREFIX + digest[:10]
 
 
 def copy_uid(digest: str, keyword: str = "SOPInstanceUID") -> str:

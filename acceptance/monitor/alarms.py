@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from acceptance.monitor.charts import Chart, Kind, centre_of, offsets_of, sure_landmarks
-from acceptance.monitor.history import UNMEASURED, ChangedAnswer, Entry
+from acceptance.monitor.history import MOVED_WITH_NO_SCALE, ChangedAnswer, Entry
 from acceptance.monitor.tags import MAKE_AND_MODEL, SERIAL
 from acceptance.result import DeviceResult
 from acceptance.scale.scales import RULER_TOLERANCE_PERCENT
@@ -205,7 +205,7 @@ def changed_answers(changes: Sequence[ChangedAnswer]) -> Alarm | None:
     furthest_mm = changes[0].moved_mm
     if furthest_mm is None:
         how = "by leaving points out"
-    elif furthest_mm == UNMEASURED:
+    elif furthest_mm == MOVED_WITH_NO_SCALE:
         how = "by a distance that cannot be measured without a pixel size"
     else:
         how = f"by up to {furthest_mm:.1f} mm"

@@ -8,7 +8,7 @@ import numpy as np
 
 from acceptance.catalog.film import Film
 from acceptance.catalog.shape import Pose
-from acceptance.monitor.history import UNMEASURED, ChangedAnswer, Entry
+from acceptance.monitor.history import MOVED_WITH_NO_SCALE, ChangedAnswer, Entry
 from acceptance.result import Result
 from acceptance.scale.scales import accepted_scale
 from acceptance.signals import Observation
@@ -108,7 +108,7 @@ class EarlierAnswers:
             x_mm, y_mm = np.subtract(now[name], before[name]) * pixel_mm
             furthest_mm = max(furthest_mm, float(np.hypot(x_mm, y_mm)))
         if furthest_mm > _SAME_ANSWER_MM:
-            moved_mm = furthest_mm if scale else UNMEASURED
+            moved_mm = furthest_mm if scale else MOVED_WITH_NO_SCALE
             return ChangedAnswer(digest, device, now, moved_mm, date.today())
         if before.keys() - now.keys():
             return ChangedAnswer(digest, device, now, None, date.today())

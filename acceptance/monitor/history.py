@@ -18,7 +18,7 @@ from acceptance.signals import Observation, Tags
 from models.common.values import Pair
 
 HISTORY_VERSION = 1
-UNMEASURED = 0.0
+MOVED_WITH_NO_SCALE = 0.0
 """Stands for how far a point has moved on a film with no scale. A measured change is never zero."""
 # The stored format calls a device a "unit".
 _SCHEMA = """
@@ -100,7 +100,7 @@ class ChangedAnswer:
     device: str
     points_px: Mapping[str, Pair]
     moved_mm: float | None
-    """The most that a point moved, or `UNMEASURED`. None if points have only disappeared."""
+    """The most that a point moved, or `MOVED_WITH_NO_SCALE`. None if points only disappeared."""
     noticed: date
     standing: bool = True
     """It has not been acknowledged."""

@@ -199,11 +199,12 @@ class _Reader:
 
         # Only an export, or another model file, can have changed its answers.
         last_model = self._history.last_model or self._accepted.record.subject.sha256
-        if self._model != last_model:
+        is_an_export = self._model is None
+        if is_an_export or self._model != last_model:
             answers = {
                 file: seen.points_px
                 for file, seen in observed.items()
-                if seen.points_px is not None and not self._was_compared_as_it_was(seen)
+                if seen.points_px is not None and not self._may_differ_by_its_scale(seen)
             }
             self._note_changes(answers)
 
@@ -214,7 +215,7 @@ class _Reader:
         ]
         self._history.add(entries, {file.stamp: digest for file, digest in digests.items()})
 
-    def _was_compared_as_it_was(self, seen: Observation) -> bool:
+    def _may_differ_by_its_scale(self, seen: Observation) -> bool:
         """An export in mm gives other pixels once an answer has changed the film's scale."""
         return not self._model and seen.digest in self._were_in_doubt
 

@@ -110,7 +110,7 @@ def _check(
 ) -> tuple[AlarmCheck | None, list[Message]]:
     """There is no check if the files may be at fault, so that the product is not blamed."""
     device = Device(before.key or before.name, before.name)
-    films = [_as_watched(film, device, earlier) for film in traced if not film.left_out]
+    films = [_as_watched(film, device, earlier) for film in traced if not film.why_duplicate]
     faults = [_why_not_scored(film, film.unscored) for film in films if film.unscored]
     usable = [film for film in films if not film.unscored]
     if not usable:

@@ -15,7 +15,7 @@ from acceptance.catalog.decoder import Progress
 from acceptance.catalog.heads import HeadFinder
 from acceptance.catalog.pairs import Stated
 from acceptance.catalog.points_files import read_gt
-from acceptance.catalog.scale_doubts import scale_questions
+from acceptance.catalog.scale_doubts import open_for_films
 from acceptance.predict.drawings import write_overlay
 from acceptance.predict.measurements import Placed, landmarks_needed
 from acceptance.predict.norms import lacks_the_age, with_patient
@@ -174,8 +174,6 @@ class PredictJob:
         self._source = source or joined([path.name for path in spec.gt])
         self._placed_by = f"These points are from {self._source}."
         self._kind_of_source = "product" if source else "tracing"
-        if source is None:
-            self._placed_by += " Several tracers' are averaged."
 
         finder = HeadFinder(progress)
         tables = Tables(gt=read_gt(spec.gt, spec), details=details or {})
@@ -183,6 +181,8 @@ class PredictJob:
         purpose = Purpose(needs_scale=spec.gt_frame.in_mm)
         catalog = build_catalog(spec, tables, purpose, finder, progress)
         self._check_length(sum(not film.unscored for film in catalog.films))
+        if any(len(film.traced.by_tracer_px) > 1 for film in catalog.films):
+            self._placed_by += " Where several people traced a film, they are averaged."
 
         n_loose = sum(file.n_matched_loosely for file in catalog.files)
         if n_loose:
@@ -253,7 +253,7 @@ class PredictJob:
         """Keep the questions whose answers would change an output, and say what each withholds."""
         gives_lengths = any(measure.unit == "mm" for measure in self._measures_asked_for)
         gives_lengths = gives_lengths or self._outputs.points is not None
-        for question in scale_questions(catalog.questions, [one.film for one in self.films]):
+        for question in open_for_films(catalog.questions, [one.film for one in self.films]):
             if gives_lengths or question.code != Topic.RULER_PITCH:
                 self.questions.append(question)
         for doubt, why in IN_DOUBT.items():

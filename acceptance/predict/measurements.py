@@ -9,7 +9,7 @@ from acceptance.analyses.definitions import Measure
 from acceptance.analyses.measurements import facing_right_mm
 from acceptance.catalog.film import Film
 from acceptance.catalog.film_details import GIVE_SCALE
-from acceptance.catalog.scale_doubts import Doubt
+from acceptance.catalog.scale_doubts import InQuestion
 from acceptance.catalog.shape import examine, out_of_place
 from acceptance.scale.head_size import POSSIBLE_MEDIAN_MM, POSSIBLE_ON_A_FILM_MM, sella_nasion_mm
 from acceptance.scale.scales import Scale
@@ -60,7 +60,7 @@ class Placed:
     """The film upright and facing right, if it is to be drawn."""
     has_lengths: bool
     """False if it has no scale, one in doubt, or one that its head or a ruler shows to be wrong."""
-    doubt: Doubt | None = None
+    doubt: InQuestion | None = None
     """What an open question leaves unknown of its pixels."""
 
 
@@ -74,7 +74,7 @@ def measured(
     found: Prediction,
     measures: Sequence[Measure],
     picture: Prepared | None,
-    doubt: Doubt | None = None,
+    doubt: InQuestion | None = None,
 ) -> Placed:
     """Take one film's measurements, each with its uncertainty.
 

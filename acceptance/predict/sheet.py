@@ -8,7 +8,7 @@ import numpy as np
 
 from acceptance.analyses.choice import clinics_own
 from acceptance.analyses.definitions import Analysis, Measure, measures_of
-from acceptance.catalog.scale_doubts import Doubt
+from acceptance.catalog.scale_doubts import InQuestion
 from acceptance.predict.captions import heading_of
 from acceptance.predict.drawings import draw_analysis
 from acceptance.predict.measurements import Placed, landmarks_needed
@@ -44,7 +44,7 @@ BY_A_MODEL = (
     "A model placed these points, and nobody has checked them. Check each on the film; a question"
     " mark shows where it is unsure."
 )
-IN_DOUBT: dict[Doubt, str] = {
+IN_DOUBT: dict[InQuestion, str] = {
     "size": "It is not known how far apart the ruler's ticks are, so no length is given.",
     "shape": "The picture may have been stretched, so no length or angle is given.",
 }

@@ -13,13 +13,13 @@ from scipy.optimize import linear_sum_assignment
 from acceptance.catalog.catalog import Catalog
 from acceptance.catalog.decoder import decode_films
 from acceptance.catalog.film import Film
-from acceptance.catalog.head_checks import evenly_spaced
 from acceptance.catalog.heads import HeadFinder
 from acceptance.catalog.shape import examine
 from acceptance.products.card_variants import input_variants, output_variants
 from models.card import InputSpec, ModelCard
 from models.common.arrays import Floats, Grey, finite_mean, mean_of_known
 from models.common.errors import InputError
+from models.common.subsets import evenly_spaced
 from models.landmarks import LANDMARKS, LandmarkSet, identity
 from models.model import NetworkModel, Prediction
 from models.network_input import prepare

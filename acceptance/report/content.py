@@ -27,7 +27,7 @@ from acceptance.report.shareable import shareable
 from acceptance.report.survey import survey_blocks
 from acceptance.result import DeviceResult, Result
 from acceptance.scoring import paper
-from acceptance.scoring.summary import MeasurementSummary, Summary
+from acceptance.scoring.summary import OVERALL, MeasurementSummary, Summary
 from models.common.messages import FULL_REPORT, Message, join, public
 from models.landmarks import KEY_LANDMARKS
 
@@ -146,7 +146,7 @@ def _with_overall(result: Result, devices: Sequence[DeviceResult]) -> list[tuple
     """Each device's name and figures, and then those of all, if the result has several."""
     named: list[tuple[str, Summary]] = [(device.name, device) for device in devices]
     if len(result.devices) > 1:
-        named.append(("Overall", result.overall))
+        named.append((OVERALL, result.overall))
     return named
 
 

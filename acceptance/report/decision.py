@@ -28,6 +28,7 @@ from acceptance.report.document import (
 )
 from acceptance.report.first_table import first_table
 from acceptance.report.head import head_picture
+from acceptance.report.phrases import SINCE_SIGNED
 from acceptance.report.scope import landmarks_table
 from acceptance.result import DeviceResult, Record, Result
 from acceptance.verdict.recommendation import UNANSWERED_FILMS
@@ -43,7 +44,6 @@ _FIRST_MEASUREMENTS = 3
 _FIRST_STEPS = 3
 _MOST_REASONS = 8
 _SHORT_KEY = "MRE: mean error. SDR: points within a distance. GD: rise over the product's own data."
-_LATER = "after the last signature"
 
 
 class _Importance(IntEnum):
@@ -195,7 +195,7 @@ def _accuracy(result: Result) -> list[Block]:
         blocks.append(table)
     else:
         overall_only = replace(table, rows=[first.rows[-1], *papers])
-        brief: list[Block] = [overall_only, Paragraph(f"Each unit's row follows {_LATER}.")]
+        brief: list[Block] = [overall_only, Paragraph(f"Each unit's row follows {SINCE_SIGNED}.")]
         rest: list[Block] = [Heading("Accuracy of each unit", 3), table]
         blocks.append(
             Abridgeable(full=[table], brief=brief, rest=rest, importance=_Importance.TABLE)
@@ -264,7 +264,7 @@ def _measurements(device: DeviceResult, criteria: Criteria) -> list[Block]:
     gaps = not_measured(device)
     blocks: list[Block] = []
     if table and first_rows and later_rows:
-        more = Paragraph(f"The other {len(later_rows.rows)} follow {_LATER}.")
+        more = Paragraph(f"The other {len(later_rows.rows)} follow {SINCE_SIGNED}.")
         heading = Heading(f"Your other measurements: {device.name}", 3)
         blocks.append(
             Abridgeable(
@@ -288,7 +288,7 @@ def _next_steps(device: DeviceResult, view: DeviceView, result: Result) -> list[
         blocks.append(
             Abridgeable(
                 full=[later],
-                brief=[Bullets([f"Read the further steps {_LATER}."])],
+                brief=[Bullets([f"Read the further steps {SINCE_SIGNED}."])],
                 rest=[Heading(f"Further steps: {view.name}", 3), later],
                 importance=_Importance.STEPS,
             )

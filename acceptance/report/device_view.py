@@ -200,10 +200,10 @@ def _beside_the_lead(device: DeviceResult, result: Result) -> list[str]:
 
 def _worse_than_before(device: DeviceResult, baseline: Baseline) -> Iterator[str]:
     when = f"on {baseline.date:%Y-%m-%d}"
-    before = f"{baseline.product} was {when}" if baseline.product else when
+    compared_with = f"{baseline.product} was {when}" if baseline.product else when
     for change in baseline.devices:
         if change.name == device.name and change.worse:
-            yield f"It is worse than {before} in {phrases.what_is_worse(change)}."
+            yield f"It is worse than {compared_with} in {phrases.what_is_worse(change)}."
 
 
 def _has_a_question(device: DeviceResult, result: Result) -> bool:

@@ -32,7 +32,7 @@ from acceptance.report.manuscript.text import manuscript_document
 from acceptance.report.outputs import claimed
 from acceptance.report.pdf import render_pdf
 from acceptance.report.shareable import shareable
-from acceptance.report.spreadsheets import csv_text, differences_table, result_tables
+from acceptance.report.spreadsheets import csv_text, differences_rows, result_tables
 from acceptance.report.written import put_in_place
 from acceptance.result import Comparison, Record, Result, read_result
 from acceptance.spec_file import SPEC_FILE, spec_text
@@ -137,7 +137,7 @@ def _write_comparison(comparison: Comparison, folder: Path) -> None:
     document = comparison_document(comparison, products_folders)
     _write_text(folder / "comparison.json", comparison.model_dump_json())
     _write_text(folder / "report.html", render_html(document))
-    _write_text(folder / "differences.csv", csv_text(differences_table(comparison)))
+    _write_text(folder / "differences.csv", csv_text(differences_rows(comparison)))
     (folder / "report.pdf").write_bytes(render_pdf(document))
 
 

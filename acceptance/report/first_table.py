@@ -12,11 +12,10 @@ from acceptance.report.phrases import number
 from acceptance.result import DeviceResult, Result
 from acceptance.scale.scales import BY_ASSUMED_RULER, BY_OTHER_RULERS, BY_RULER, BY_USUAL_HEAD
 from acceptance.scoring import paper
-from acceptance.scoring.summary import MeasurementSummary, Summary
+from acceptance.scoring.summary import OVERALL, MeasurementSummary, Summary
 from models.common.messages import Message, Setting, join, public
 from models.common.text import count, decimals_for, joined
 
-OVERALL = "Overall"
 _BY_THE_RULER = "ruler"
 _AS_LISTED = "listed"
 _NOT_AS_LISTED = {BY_RULER, BY_OTHER_RULERS, BY_ASSUMED_RULER, BY_USUAL_HEAD}

@@ -13,12 +13,13 @@ from acceptance.result import (
     Result,
 )
 from acceptance.scoring.skeletal_class import NEAR_A_BOUNDARY_DEGREES
-from acceptance.scoring.summary import MeasurementSummary, Summary
+from acceptance.scoring.summary import OVERALL, MeasurementSummary, Summary
 from models.common.messages import RESULT_FILE, Message, Setting, public
 from models.common.text import count, joined, some
 from models.common.values import Pair
 from models.landmarks import spoken_name
 
+SINCE_SIGNED = "after the last signature"
 SYNTHETIC = "Synthetic demonstration: these patients and X-ray units are made up."
 BY_TRACERS = (
     "† A close case, which counts as met: the product is as near to your tracers as they are to"
@@ -314,7 +315,7 @@ def differences_table(comparison: Comparison) -> TableText:
     ]  # fmt: skip
     rows = [
         [
-            difference.device or "Overall",
+            difference.device or OVERALL,
             difference.second,
             difference.first,
             str(difference.n_images),

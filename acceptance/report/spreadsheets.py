@@ -141,7 +141,7 @@ def _agreement_row(agreement: MethodAgreement) -> Row:
     return cells
 
 
-def differences_table(comparison: Comparison) -> list[Row]:
+def differences_rows(comparison: Comparison) -> list[Row]:
     """Return the rows of differences.csv, headings first."""
     rows: list[Row] = [_DIFFERENCE_COLUMNS]
     for difference in comparison.differences:

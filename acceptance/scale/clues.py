@@ -153,7 +153,7 @@ def repeating_their_tags(widths_mm: Mapping[Clues, float]) -> set[Clues]:
             by_tags[film.tags].append(width_mm)
     for tags, others_mm in by_tags.items():
         are_few = len(others_mm) > (1 - _LEAST_SHARE_REPEATING) * n_films_with[tags]
-        if are_few and agreed(others_mm) is None:
+        if are_few and common_width_mm(others_mm) is None:
             repeating = {film for film in repeating if film.tags != tags}
     return repeating
 
@@ -167,8 +167,8 @@ class OtherRulers:
         for film, width_mm in widths_mm.items():
             self._by_tags[film.tags].append(width_mm)
             self._by_kind[film.kind].append(width_mm)
-        self._agreed_by_tags = {key: agreed(group) for key, group in self._by_tags.items()}
-        self._agreed_by_kind = {key: agreed(group) for key, group in self._by_kind.items()}
+        self._agreed_by_tags = {key: common_width_mm(group) for key, group in self._by_tags.items()}
+        self._agreed_by_kind = {key: common_width_mm(group) for key, group in self._by_kind.items()}
 
     def common_width_mm(self, film: Clues) -> float | None:
         """The pixel width that the rulers of films like this one agree on, if they do."""
@@ -181,7 +181,7 @@ class OtherRulers:
         return bool(same_kind) and len(agreeing) >= LEAST_FILMS_TO_LEND
 
 
-def agreed(widths_mm: Sequence[float]) -> float | None:
+def common_width_mm(widths_mm: Sequence[float]) -> float | None:
     """The median, if nearly all agree with it."""
     median = float(np.median(widths_mm))
     share_agreeing = np.mean([agree(width_mm, median) for width_mm in widths_mm])

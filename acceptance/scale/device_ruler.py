@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from pydantic import BaseModel
 
-from acceptance.scale.clues import Clues, agreed
+from acceptance.scale.clues import Clues, common_width_mm
 from acceptance.scale.pitch import Pitch, PitchSource
 from acceptance.scale.scales import Doubt, listed_scale
 from acceptance.scale.stretch import aspect_by
@@ -77,7 +77,7 @@ def summarize_rulers(
     summary.pitch_source = pitch.source
     summary.size_mm = float(np.median(sizes))
     summary.range_mm = (min(sizes), max(sizes))
-    summary.agree = agreed(sizes) is not None
+    summary.agree = common_width_mm(sizes) is not None
 
     by_tags = []
     for film, width_mm in widths_mm.items():

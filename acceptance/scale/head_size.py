@@ -25,7 +25,7 @@ def sella_nasion_mm(points_px: Floats, spacing_xy_mm: Floats) -> Floats:
     return np.asarray(np.hypot(offset_mm[..., 0], offset_mm[..., 1]))
 
 
-def at_usual_head_size(errors_mm: Floats, sella_nasion: Floats) -> Floats:
+def at_listed_head_size(errors_mm: Floats, sella_nasion: Floats) -> Floats:
     """Rescale errors (film, landmark) as if each film's S-N were `LISTED_SELLA_NASION_MM`."""
     factor = LISTED_SELLA_NASION_MM / np.where(sella_nasion > 0, sella_nasion, np.nan)
     return errors_mm * factor[..., None]

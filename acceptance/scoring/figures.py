@@ -240,10 +240,10 @@ def _measurement(scores: Scores, measure: Measure, item: _Item) -> MeasurementSu
     n_changing_class = None
     n_tracers_differ = None
     if measure.name in MEASUREMENTS:  # Only these have classes.
-        changes_class = _classes_differ(measure.name, np.stack([traced, predicted]))
+        changes_class = _isbi_classes_differ(measure.name, np.stack([traced, predicted]))
         n_changing_class = _count_distinct(scores.patients[has_both & changes_class])
         if item.tracers:
-            tracers_differ = _classes_differ(measure.name, scores.by_tracer(measure))
+            tracers_differ = _isbi_classes_differ(measure.name, scores.by_tracer(measure))
             n_tracers_differ = _count_distinct(scores.patients[has_both & tracers_differ])
 
     return MeasurementSummary(
@@ -268,7 +268,7 @@ def _measurement(scores: Scores, measure: Measure, item: _Item) -> MeasurementSu
     )
 
 
-def _classes_differ(measurement: str, values: Floats) -> Array:
+def _isbi_classes_differ(measurement: str, values: Floats) -> Array:
     """For each film, whether its known values among (source, film) fall in several classes."""
     differ = []
     for of_film in values.T:

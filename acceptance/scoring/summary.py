@@ -4,6 +4,9 @@ from pydantic import BaseModel, Field
 
 from models.common.values import Number, Pair, Text
 
+OVERALL = "Overall"
+"""Stands in place of a device's name for the figures over all devices."""
+
 
 class BesideTracers(BaseModel):
     """Mean distances in mm or in the measurement's unit, on the films with several tracings."""

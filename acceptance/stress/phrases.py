@@ -41,7 +41,7 @@ def diagnosis(changes: Sequence[Tried], limit_mm: float) -> list[str]:
         remedies = [BY_NAME[tried.name].advice for tried in failing]
         paragraphs = [
             f"{len(failing)} of the {len(worst)} ordinary changes move the points by over"
-            f" {limit_mm:g} mm on average: {shifts}.",
+            f" {limit_mm:g} mm on average, or lose them: {shifts}.",
             f"Train with {joined(remedies)}.",
         ]
     else:

@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from acceptance.catalog.assembly import Purpose, Tables, build_catalog
 from acceptance.catalog.decoder import Progress
 from acceptance.catalog.devices import UNNAMED
 from acceptance.catalog.film import Film, by_device, note_on_tone
 from acceptance.catalog.heads import HeadFinder
-from acceptance.catalog.scale_doubts import scale_questions
+from acceptance.catalog.scale_doubts import open_for_films
 from acceptance.messages import reworded
 from acceptance.questions import Question
 from acceptance.spec import RunSpec
@@ -22,6 +20,7 @@ from acceptance.stress.trial import Trial, WorstCopy
 from acceptance.tables.records import TracingFile
 from models.common.errors import InputError
 from models.common.messages import FilmName, Message, Part, Private, TypedPart
+from models.common.subsets import drawn
 from models.common.text import count
 from models.model import Model
 
@@ -40,15 +39,9 @@ class Films:
     questions: Sequence[Question] = ()
     """The open questions about their scale."""
 
-    def before(self, model: Model) -> Bench:
-        """Put these films before a model."""
+    def bench_for(self, model: Model) -> Bench:
+        """Set up a model to be tried on these films."""
         return Bench(model, self.finder)
-
-
-def drawn(films: Sequence[Film], most: int) -> list[Film]:
-    """At most that many of the films, in a random order that is the same on every run."""
-    order = np.random.default_rng(0).permutation(len(films))
-    return [films[row] for row in order[:most]]
 
 
 def choose_films(
@@ -96,7 +89,7 @@ def choose_films(
         notes.append(f"Left out {count(len(reasons), 'film')}, of which the first {first}")
     if any(film.scale is None for film in chosen):
         notes.append("A film with no pixel size is taken to show a head of the usual size.")
-    return Films(chosen, finder, notes, scale_questions(catalog.questions, chosen))
+    return Films(chosen, finder, notes, open_for_films(catalog.questions, chosen))
 
 
 def _without_names(part: TypedPart) -> Part:
@@ -149,7 +142,7 @@ def stress_test(
     Raises:
         CephError: No home film shows a head, or the model gives no point on any.
     """
-    bench = home.before(model)
+    bench = home.bench_for(model)
     to_change = drawn(home.chosen, n_films)
     trial = Trial(bench, to_change, progress)
     changes = trial.changes()
@@ -169,7 +162,7 @@ def stress_test(
         other_devices = _compare_devices(Home(bench, trial.films), other, model)
         notes += _notes_on_comparing(trial.films, other.chosen)
 
-    questions = scale_questions(home.questions, trial.films)
+    questions = open_for_films(home.questions, trial.films)
     if other:
         questions += [question for question in other.questions if question not in questions]
     paragraphs = diagnosis(changes, limit_mm)
@@ -208,7 +201,7 @@ def _left_out(films: Sequence[Film], used: Sequence[Film]) -> list[Film]:
 
 def _compare_devices(home: Home, other: Films, model: Model) -> list[OtherDevice]:
     """Each of the other devices against home, in order of name."""
-    bench = other.before(model)
+    bench = other.bench_for(model)
     compared = []
     for device, films in by_device(other.chosen).items():
         name = device.name if device else "Unknown unit"

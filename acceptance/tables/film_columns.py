@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 
 from acceptance.tables.numbers import is_blank, parse_decimal
-from acceptance.tables.records import COLUMN, Tracing, TracingFile
+from acceptance.tables.records import SUBGROUP_PREFIX, Tracing, TracingFile
 from models.common.messages import Message
 
 FILM_ROLES = (
@@ -34,7 +34,7 @@ def describe_film(
         ValueError: The pixel size is not a positive number.
         InputError: An earlier row says otherwise.
     """
-    subgroup_keys = [COLUMN + name for name in into.subgroups]
+    subgroup_keys = [SUBGROUP_PREFIX + name for name in into.subgroups]
     for key in ("patient", "device", "sex", *subgroup_keys):
         text = " ".join(fields.get(key, "").split())
         if not is_blank(text):

@@ -18,8 +18,8 @@ from acceptance.tables.records import Tracing, TracingFile
 from acceptance.tables.two_meanings import Name, ask_what_it_means, names_in
 from acceptance.tables.value_column import ask_about_the_product, ask_about_the_reference
 from acceptance.tables.value_files import (
+    FORMS_OF_VALUES,
     MOST_HEADINGS,
-    TABLE_FORMS,
     UnknownMeasurementsError,
     find_values,
 )
@@ -43,8 +43,6 @@ class MeasuredFile:
 
     rows: TracingFile
     """One entry with no points for each film, so that it pairs as a file of points does."""
-    values: dict[str, dict[str, float]]
-    """By the file's name for the film, and then by measurement."""
     measures: list[Measure]
     ambiguous: dict[str, list[Measure]]
     """Headings that were left out, as they are used twice and have several meanings."""
@@ -122,6 +120,7 @@ def read_measurements(
         UnknownMeasurementsError: No name is that of a known measurement.
         InputError: The file cannot be read, or can be read in more than one way.
     """
+    # The clinic's table too is read as a product's is, which keeps rows of different dates apart.
     rows = TracingFile(path, predictions=True)
     vocabulary = Vocabulary(chosen, names or {}, meanings)
     found = find_values(rows, encoding, vocabulary, column, is_reference=as_reference)
@@ -157,9 +156,8 @@ def read_measurements(
         _store(cell, measure_name, row, from_products_folder=from_products_folder)
     measures = list({_measure_of(name).name: _measure_of(name) for name in usable}.values())
     _drop_placeholders(rows, measures)
-    values = {row.image: row.values for row in rows.tracings if row.values or not row.fault}
     column_read = columns.name if columns and not columns.is_as_stated else None
-    return MeasuredFile(rows, values, measures, ambiguous, resolved, column_read)
+    return MeasuredFile(rows, measures, ambiguous, resolved, column_read)
 
 
 def _measure_of(name: Name) -> Measure:
@@ -208,7 +206,7 @@ def _by_label(cells: Sequence[Cell], path: Path) -> dict[Label, list[Cell]]:
     for cell in cells:
         by_label.setdefault(cell.label, []).append(cell)
     if len(by_label) > MOST_HEADINGS:
-        raise InputError(path, f"names over {MOST_HEADINGS} measurements", TABLE_FORMS)
+        raise InputError(path, f"names over {MOST_HEADINGS} measurements", FORMS_OF_VALUES)
     return by_label
 
 

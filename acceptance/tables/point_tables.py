@@ -9,7 +9,7 @@ from acceptance.tables.film_clues import NO_CLUES, ClueColumns, Named, RowClues,
 from acceptance.tables.film_columns import FILM_ROLES, describe_film
 from acceptance.tables.numbers import NumberStyle, parse_decimal
 from acceptance.tables.phrases import MANUAL, file_text, place, reason_of
-from acceptance.tables.records import COLUMN, Point, TracingFile
+from acceptance.tables.records import SUBGROUP_PREFIX, Point, TracingFile
 from acceptance.tables.sheets import read_sheets
 from acceptance.tables.sources import Source
 from acceptance.tables.table import DataRow, Layout, Table, dates_of_table, find_tables, read_body
@@ -128,7 +128,7 @@ def _find_subgroups(columns: Columns, headings: list[str], subgroups: Sequence[s
     for name in subgroups:
         for heading in list(columns.unused):
             if heading_key(heading) == heading_key(name):
-                columns.roles[COLUMN + name] = headings.index(heading)
+                columns.roles[SUBGROUP_PREFIX + name] = headings.index(heading)
                 columns.unused.remove(heading)
 
 

@@ -22,7 +22,7 @@ from models.common.messages import FilmName, Message, Setting, public
 from models.landmarks import ALL_LANDMARKS, INDEX, LANDMARKS, LandmarkSet, identity, with_nearest
 
 MOST_TRACERS = 20
-COLUMN = "value in the column "
+SUBGROUP_PREFIX = "value in the column "
 """Starts the key in `Tracing.details` of a column that the user named as a subgroup."""
 
 _BEYOND_ANY_COORDINATE = 1e9
@@ -149,7 +149,7 @@ class Tracing:
             first=place(earlier_where),
             second=place(where),
             film=FilmName(self.image),
-            detail=file_text(detail) if key.startswith(COLUMN) else public(detail),
+            detail=file_text(detail) if key.startswith(SUBGROUP_PREFIX) else public(detail),
         )
         raise InputError(self.source, cause, Message("Make them agree."))
 

@@ -24,7 +24,7 @@ from models.common.messages import Message, Private, Setting
 from models.common.text import some
 
 MOST_HEADINGS = 1000
-TABLE_FORMS = Message("Head the columns `image,SNA,SNB,ANB,...`, or `image,measurement,value`.")
+FORMS_OF_VALUES = Message("Head the columns `image,SNA,SNB,ANB,...`, or `image,measurement,value`.")
 _OTHER_DELIMITERS = {";", "\t", "|"}
 _MOST_CELLS_LOOKED_AT = 20
 _MOST_LISTINGS_IN_A_CHART = 2
@@ -43,7 +43,7 @@ class UnknownMeasurementsError(InputError):
         )
         remedy = Message(
             "{forms} Or say what the names mean with {setting}.",
-            forms=TABLE_FORMS,
+            forms=FORMS_OF_VALUES,
             setting=Setting("measurement_names"),
         )
         super().__init__(path, cause, remedy)
@@ -159,7 +159,7 @@ def _read_several(
 
     tally = read_each(sources, read_file, into, is_reference=is_reference)
     if not tally.n_files:
-        raise InputError(into.path, "holds no file", TABLE_FORMS)
+        raise InputError(into.path, "holds no file", FORMS_OF_VALUES)
     if tally.all_passed_over:
         for source in tally.passed_over:
             source.refuse_unread_format()
@@ -175,7 +175,7 @@ def _read_file(source: Source, notes: list[str], is_known: IsKnown) -> _Content:
 
     sheets = _sheets(source, shows_delimiter, is_known)
     if not any(sheets):
-        raise InputError(source.path, Message("is empty"), TABLE_FORMS)
+        raise InputError(source.path, Message("is empty"), FORMS_OF_VALUES)
     tables = find_value_tables(source, sheets, is_known)
     if not any(table.has_known_measurement() for table in tables):
         chart = read_chart(source.own_name, sheets, is_known)
@@ -216,7 +216,7 @@ def _refuse_table_without_films(source: Source, sheets: Sequence[Sheet], is_know
         table = find_table(source, sheet, names_measurements)
         if table and any(any(map(looks_like_number, row.cells)) for row in table.below):
             cause = Message("has columns of measurements, but none that names the images")
-            raise table.error(cause, TABLE_FORMS)
+            raise table.error(cause, FORMS_OF_VALUES)
 
 
 def _refuse_long_table_without_films(source: Source, chart: Chart, is_known: IsKnown) -> None:

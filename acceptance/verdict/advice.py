@@ -69,7 +69,8 @@ def next_steps(recommended: Recommended, remedies: Remedies = NO_REMEDIES) -> li
     elif recommended.word == "do_not_rely":
         if remedies.has_unusual_tone:
             steps.append(_EXPORT_AS_SHOWN)
-        steps += _after_a_refusal(recommended, remedies, may_blame=not steps)
+        has_inputs_to_fix = bool(steps)
+        steps += _after_a_refusal(recommended, remedies, may_blame=not has_inputs_to_fix)
     elif recommended.word == "trace_more":
         steps = list(_to_decide(recommended, advice, remedies))
     else:
@@ -297,8 +298,8 @@ def _towards_a_pass(grounds: Grounds, remedies: Remedies) -> Iterator[Message]:
     n_more = more_for_a_verdict(open_checks, n_patients, grounds.criteria, grounds.planned_looks)
     if n_more:
         yield Message(
-            "No more tracing is needed. About {films} might decide the verdict, and leave less to"
-            " check ({time}).",
+            "You may use it now. About {films} might decide the verdict, and leave less to check"
+            " ({time}).",
             films=counted(n_more, "more film"),
             time=public(time_to_trace(n_more)),
         ).about("gt")

@@ -66,6 +66,11 @@ class Check(BaseModel):
         return self.quantity.removesuffix(self.name) + self.title
 
     @property
+    def limit_name(self) -> str:
+        """Tells its limit from the others, even where other figures have another worst item."""
+        return self.kind if self.kind == "gross" else self.quantity
+
+    @property
     def value_beyond_limit(self) -> bool:
         """Whether the observed value itself is on the wrong side of the limit."""
         return self.value is not None and self.is_beyond_limit(self.value)

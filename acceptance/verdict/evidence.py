@@ -58,10 +58,10 @@ class Evidence:
             for check in checks_of(doubt.summary):
                 for outcome in doubt.guards:
                     if check.status != outcome:
-                        why_not[outcome, _limit_name(check)] = doubt.why
+                        why_not[outcome, check.limit_name] = doubt.why
         checks = []
         for check in checks_of(self.summary):
-            why = why_not.get((check.status, _limit_name(check)))
+            why = why_not.get((check.status, check.limit_name))
             if self.before_first_look and check.status != "undecided":
                 why = Message("the first interim analysis has not been reached")
             checks.append(undecided(check, why) if why else check)
@@ -81,11 +81,6 @@ class Evidence:
             why = Message("the last interim analysis did not decide it")
             doubts.append(_Doubt(self.at_look, ["met", "failed"], why))
         return doubts
-
-
-def _limit_name(check: Check) -> str:
-    """The check on gross errors is named for its worst item, which other figures may change."""
-    return check.kind if check.kind == "gross" else check.quantity
 
 
 def undecided(check: Check, why: Message | None = None) -> Check:

@@ -90,6 +90,4 @@ class OpenQuestions:
 
 
 def _is_the_same(check: Check, other: Check) -> bool:
-    """The check on gross errors is named for its worst item, which an answer may change."""
-    is_same_limit = check.kind == other.kind and (check.kind == "gross" or check.name == other.name)
-    return is_same_limit and check.status == other.status
+    return check.limit_name == other.limit_name and check.status == other.status

@@ -23,7 +23,7 @@ from models.landmarks import spoken_name
 _STATUSES: dict[str, Status] = {"met": "rely", "failed": "check", "undecided": "undecided"}
 _MOST_IN_FULL = 3
 _MOST_WITH_A_REASON = 2
-_LEAST_PATIENTS_FOR_AN_OFFSET = 5
+_LEAST_PATIENTS_TO_NAME_AN_OFFSET = 5
 _SYSTEMATIC_SHARE = 0.75
 """Of the mean error that the mean offset must make up."""
 
@@ -135,7 +135,7 @@ def _systematic_offset(item: Item) -> float | None:
     """A few gross errors in one direction are not systematic, so it must exceed the scatter."""
     most_of_the_error = _SYSTEMATIC_SHARE * (item.mean_error or 0)
     least_offset = max(most_of_the_error, item.scatter, item.limit / 2)
-    if item.n_patients >= _LEAST_PATIENTS_FOR_AN_OFFSET and item.offset > least_offset:
+    if item.n_patients >= _LEAST_PATIENTS_TO_NAME_AN_OFFSET and item.offset > least_offset:
         return item.offset
     return None
 

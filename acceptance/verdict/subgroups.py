@@ -141,7 +141,7 @@ def _limits_to_rely(
     limits = {landmark: criteria.limit_to_rely_mm(landmark) for landmark in scores.landmarks}
     for measure in scores.measures:
         if measure.name in clinic_measurements:
-            limits[measure.name] = criteria.measurements.get(measure.name, measure.limit)
+            limits[measure.name] = criteria.limit_of(measure)
     return limits
 
 

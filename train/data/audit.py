@@ -41,7 +41,7 @@ def report_skipped(catalog: Catalog, report: Report) -> None:
     """Say why each traced film that cannot be used is skipped."""
     for film in catalog.films:
         if not film.usable:
-            reason = film.unscored or film.left_out
+            reason = film.unscored or film.why_duplicate
             report(f"Skipped: {film.label} {reason}")
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from acceptance.scale.head_size import at_usual_head_size, sella_nasion_mm
+from acceptance.scale.head_size import at_listed_head_size, sella_nasion_mm
 from acceptance.scoring.metrics import mre, sdr_percent
 from models.card import DeviceAccuracy, InDomain, MreScale
 from models.common.arrays import Floats
@@ -91,7 +91,7 @@ def comparable_errors_mm(
         cases += own_cases
         is_unsound += [data.lists_impossible_sizes] * len(own_cases)
     traced_px, spacing_mm = truth_of(cases, "mean")
-    rescaled_mm = at_usual_head_size(listed_errors_mm, sella_nasion_mm(traced_px, spacing_mm))
+    rescaled_mm = at_listed_head_size(listed_errors_mm, sella_nasion_mm(traced_px, spacing_mm))
     return np.where(np.array(is_unsound)[:, None], rescaled_mm, listed_errors_mm)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from acceptance.catalog.catalog import Catalog
 from acceptance.catalog.film import Film
 from acceptance.catalog.subgroups import places_in_proportion
-from acceptance.tables.records import COLUMN, TracingFile
+from acceptance.tables.records import SUBGROUP_PREFIX, TracingFile
 from models.common.errors import InputError
 from models.common.text import count, some
 from train.data.cases import TRAIN, VALID, Case
@@ -31,7 +31,9 @@ _KNOWN_SPLIT = re.compile(rf"{TRAIN}|{VALID}|{TEST}\d?")
 
 def has_split_column(files: Sequence[TracingFile]) -> bool:
     """Tell whether the tracings give any film a split."""
-    return any(row.detail(COLUMN + SPLIT_COLUMN) for file in files for row in file.tracings)
+    return any(
+        row.detail(SUBGROUP_PREFIX + SPLIT_COLUMN) for file in files for row in file.tracings
+    )
 
 
 def split_cases(

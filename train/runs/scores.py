@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from acceptance.analyses.measurements import SKELETAL_ANGLES, measure
-from acceptance.scale.head_size import at_usual_head_size, sella_nasion_mm
+from acceptance.scale.head_size import at_listed_head_size, sella_nasion_mm
 from acceptance.scoring import metrics
 from models.common.arrays import Array, Floats
 from models.landmarks import LANDMARKS
@@ -100,7 +100,7 @@ class Score:
             patients=np.array(errors.patients),
             errors_mm=errors_mm,
             mean_shape_errors_mm=np.where(is_scored, errors.mean_shape_mm, np.nan),
-            usual_size_errors_mm=at_usual_head_size(errors_mm, np.array(errors.sella_nasion_mm)),
+            usual_size_errors_mm=at_listed_head_size(errors_mm, np.array(errors.sella_nasion_mm)),
             true_errors_mm=errors_mm * np.array(errors.true_over_listed)[:, None],
             angle_errors_degrees=np.array(errors.angles_degrees),
         )

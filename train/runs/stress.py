@@ -7,7 +7,8 @@ from acceptance.catalog.film import by_device
 from acceptance.catalog.heads import HeadFinder
 from acceptance.images.pool import WORKERS
 from acceptance.stress.causes import MOST_FILMS
-from acceptance.stress.run import Films, drawn, stress_test
+from acceptance.stress.run import Films, stress_test
+from models.common.subsets import drawn
 from models.model import load_model
 from train.data.rulers import films_of
 from train.runs.outcome import Outcome, write_outcome

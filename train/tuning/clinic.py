@@ -10,7 +10,7 @@ from acceptance.catalog.catalog import Catalog
 from acceptance.catalog.decoder import prepared_films
 from acceptance.catalog.film import Film, by_device
 from acceptance.catalog.points_files import read_gt
-from acceptance.catalog.scale_doubts import ABOUT_THE_DEVICE, doubt_about, scale_questions
+from acceptance.catalog.scale_doubts import ABOUT_THE_DEVICE, doubt_about, open_for_films
 from acceptance.products.independence import seen_in_training
 from acceptance.questions import Question
 from acceptance.report.questions import question_lines
@@ -56,7 +56,7 @@ def read_clinic(spec: RunSpec, card: ModelCard, test_share: float, report: Repor
         cause = "cannot be learned from while a question is open"
         raise InputError(catalog.files[0].path, cause, "Answer it, and try again.")
     usable = [film for film in catalog.films if film.usable]
-    questions = scale_questions(catalog.questions, catalog.films)
+    questions = open_for_films(catalog.questions, catalog.films)
     usable = [film for film in usable if not doubt_about(film, questions)]
     _report_questions(questions, report)
     if questions and not usable:

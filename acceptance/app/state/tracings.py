@@ -87,7 +87,7 @@ def tracings_from(record: Record, blindness: Blindness) -> Tracings:
         return sighting is None or action.last_sighting < sighting.number
 
     downloaded: set[int] = set()
-    for action in record.actions:
+    for action in record.actions:  # With the withdrawn ones, so that a revision never falls.
         for fact in action.facts:
             if isinstance(fact, PointsChanged):
                 tracing = changed(fact.film, fact.turn)
@@ -103,7 +103,7 @@ def tracings_from(record: Record, blindness: Blindness) -> Tracings:
                 for film, turn in [key for key in tracings if key[0] in fact.films]:
                     tracing = changed(film, turn)
                     if action.number in record.withdrawn:
-                        tracing.revision += 1
+                        tracing.revision += 1  # The withdrawal was a change too.
                     else:
                         _relabel(tracing, fact.landmarks)
             elif isinstance(fact, Imported):

@@ -15,6 +15,7 @@ from acceptance.report.plot_style import plain
 from acceptance.result import DeviceResult, Result
 from acceptance.scale.head_size import USUAL_SELLA_NASION_MM, sella_nasion_mm
 from acceptance.scoring.agreement import MethodAgreement
+from acceptance.scoring.summary import OVERALL
 from models.common.arrays import Floats
 from models.common.text import count
 from models.common.values import Pair
@@ -38,7 +39,7 @@ def figures_of(result: Result) -> Iterator[tuple[str, bytes]]:
         Each file's name, and its SVG.
     """
     yield "flow.svg", _svg(_flow(result))
-    of_all_films = "Overall" if len(result.devices) > 1 else result.devices[0].name
+    of_all_films = OVERALL if len(result.devices) > 1 else result.devices[0].name
     agreements = [agreement for agreement in result.agreement if agreement.device == of_all_films]
     for number, agreement in enumerate(agreements, 1):
         name = re.sub(r"[^A-Za-z0-9]+", "-", agreement.measurement).strip("-")

@@ -7,7 +7,7 @@ from acceptance.report.document import Table
 from acceptance.report.phrases import interval, number, with_deviation
 from acceptance.result import Result
 from acceptance.scoring.agreement import MethodAgreement
-from acceptance.scoring.summary import LandmarkSummary, Summary
+from acceptance.scoring.summary import OVERALL, LandmarkSummary, Summary
 from models.common.text import decimals_for
 from models.common.values import Pair
 
@@ -19,7 +19,7 @@ def accuracy_table(result: Result) -> Table:
     scored = [device for device in result.devices if device.n_images]
     rows = [_accuracy_row(device.name, device) for device in scored]
     if len(scored) > 1:
-        rows.append(_accuracy_row("Overall", result.overall))
+        rows.append(_accuracy_row(OVERALL, result.overall))
     rates = [f"SDR {float(mm):g} mm (%)" for mm in phrases.SDR_KEYS]
     headings = ["Unit", "Films", "MRE ± SD (mm)", "95 % CI", *rates]
     return Table(headings, rows, note=" ".join(phrases.left_out_of_overall(result)))

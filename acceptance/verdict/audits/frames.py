@@ -18,9 +18,10 @@ from acceptance.verdict.audits.frame_fits import (
     affine_fit,
     other_frames,
 )
-from acceptance.verdict.audits.misreadings import GROSS_MM, NEARLY_ALL, mends, thinned
+from acceptance.verdict.audits.misreadings import GROSS_MM, NEARLY_ALL, explains_the_error
 from models.common.arrays import Floats, finite_mean
 from models.common.messages import Message, Setting, join, public
+from models.common.subsets import thinned
 from models.landmarks import LANDMARKS, spoken_name
 
 _FILMS_TO_FIT = 24
@@ -96,7 +97,11 @@ def _explain(
     points: PointsAsRead, names: Sequence[str], *, has_settings: bool
 ) -> _Explanation | None:
     """Try a copy that no known frame fits, then a frame of the product's own, then known frames."""
-    fits = [fit for fit in other_frames(points) if mends(points.errors_as_read_mm, fit.errors_mm)]
+    fits = [
+        fit
+        for fit in other_frames(points)
+        if explains_the_error(points.errors_as_read_mm, fit.errors_mm)
+    ]
     least_mm = min((fit.mean_mm for fit in fits), default=np.inf)
     if has_settings:
         as_a_copy = _as_a_copy(points, least_mm)
@@ -165,7 +170,7 @@ def _own_origin(points: PointsAsRead, names: Sequence[str]) -> Message | None:
     if finite_mean(before_mm) < _MOST_SYSTEMATIC_MM and varying_mm < _MOST_FROM_FILM_TO_FILM_MM:
         return None
     after_mm = _errors_after_alignment(points.in_file, points.traced_px * points.spacing_xy_mm)
-    if not mends(before_mm, after_mm):
+    if not explains_the_error(before_mm, after_mm):
         return None
     is_at_origin = (abs(points.in_file) < _AT_THE_ORIGIN).all(-1)
     always_at_origin = np.flatnonzero(is_at_origin.mean(0) >= NEARLY_ALL)
@@ -204,7 +209,7 @@ def _as_a_copy(points: PointsAsRead, least_mm: float) -> _Explanation | None:
     fit = affine_fit(points.in_file * spacing_xy_mm, points.traced_px * spacing_xy_mm)
     most_mm = min(MOST_AFTER_SCALING_MM, least_mm / _LEAST_GAIN_OVER_KNOWN_FRAMES)
     is_good_fit = finite_mean(fit.errors_mm) < most_mm
-    if not (is_good_fit and mends(points.errors_as_read_mm, fit.errors_mm)):
+    if not (is_good_fit and explains_the_error(points.errors_as_read_mm, fit.errors_mm)):
         return None
 
     if points.sizes_known:  # Fractions and a whole stretched copy are then known frames.

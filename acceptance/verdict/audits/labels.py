@@ -15,9 +15,10 @@ from acceptance.findings import Code, Finding, Relabelling
 from acceptance.products.base import Answers
 from acceptance.tables.frames import Side
 from acceptance.tables.landmark_names import numbers_of
-from acceptance.verdict.audits.misreadings import GROSS_MM, NEARLY_ALL, mends, thinned
+from acceptance.verdict.audits.misreadings import GROSS_MM, NEARLY_ALL, explains_the_error
 from models.common.arrays import Floats, finite_mean, mean_of_known
 from models.common.messages import Message, Setting, public
+from models.common.subsets import thinned
 from models.common.text import some
 from models.landmarks import LANDMARKS, known_name
 
@@ -156,7 +157,7 @@ def _is_mislabelled(distances: _Distances, by_name: Pairs, by_place: Pairs) -> b
         return False
     if not _halves_the_excess(distances, by_name, by_place):
         return False
-    return mends(mean_of_known(before_mm, axis=1), mean_of_known(after_mm, axis=1))
+    return explains_the_error(mean_of_known(before_mm, axis=1), mean_of_known(after_mm, axis=1))
 
 
 def _halves_the_excess(distances: _Distances, by_name: Pairs, by_place: Pairs) -> bool:

@@ -80,7 +80,7 @@ class ProductValues:
 
     def limit(self, measure: Measure) -> float:
         """The limit on the measurement's mean error."""
-        return self.criteria.measurements.get(measure.name, measure.limit)
+        return self.criteria.limit_of(measure)
 
     def seems_wrong(self, measure: Measure, rows: Array) -> bool:
         """Whether its mean error on these films is beyond the limit, or one error is gross."""

@@ -9,9 +9,9 @@ from scipy.optimize import linear_sum_assignment
 from acceptance.catalog.film import Film
 from acceptance.findings import Code, Finding
 from acceptance.scoring.scores import Scores
-from acceptance.verdict.audits.misreadings import thinned
 from models.common.arrays import Floats, mean_of_known
 from models.common.messages import Message, counted, first_few
+from models.common.subsets import thinned
 from models.landmarks import LANDMARKS
 
 _GOOD_MM = 2.5

@@ -70,8 +70,8 @@ def settle_sample(
     for film in catalog.films:
         if film in seen:
             _, left_out[film] = seen[film]
-        elif film.left_out:
-            left_out[film] = film.left_out
+        elif film.why_duplicate:
+            left_out[film] = film.why_duplicate
         why_unscored = film.unscored or answers.unanswered.get(film)
         if why_unscored:
             unscored[film] = why_unscored

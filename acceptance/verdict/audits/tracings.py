@@ -104,8 +104,8 @@ def _remarks_on(film: Film) -> Iterator[tuple[Code, Message]]:
             traced=public(str(film.pose)),
         )
         yield Code.ORIENTATION_CONFLICT, message
-    if film.left_out:
-        yield Code.DUPLICATE_IMAGE, Message("It {reason}", reason=film.left_out)
+    if film.why_duplicate:
+        yield Code.DUPLICATE_IMAGE, Message("It {reason}", reason=film.why_duplicate)
 
 
 def _landmark_or_label(name: str) -> Message | Private:

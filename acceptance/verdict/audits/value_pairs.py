@@ -11,8 +11,8 @@ import numpy as np
 
 from acceptance.analyses.definitions import Measure
 from acceptance.scoring.scores import Values
-from acceptance.verdict.audits.misreadings import thinned
 from models.common.arrays import Array, Floats, finite_mean, finite_median
+from models.common.subsets import thinned
 
 LEAST_PATIENTS = 10
 """Fewer patients cannot show that two columns are unrelated."""

@@ -10,9 +10,9 @@ from acceptance.catalog.heads import HeadFinder
 from acceptance.products.base import Product
 from acceptance.scoring.scorer import Scorer
 from acceptance.scoring.scores import Scores
-from acceptance.verdict.audits.misreadings import thinned
 from acceptance.verdict.scope import ScopeItem
 from models.common.arrays import Floats, finite_mean, finite_median
+from models.common.subsets import thinned
 from models.model import Prediction
 
 _FILMS_TO_COMPARE = 20

@@ -15,7 +15,6 @@ from acceptance.products.base import Given, Product
 from acceptance.products.model import answers_in_found_poses
 from acceptance.scale.head_size import POSSIBLE_MEDIAN_MM, sella_nasion_mm
 from acceptance.scoring.scorer import Scorer
-from acceptance.verdict.audits.misreadings import thinned
 from acceptance.verdict.second_opinion.disputed_tracings import traced_distances
 from acceptance.verdict.second_opinion.disputes import (
     DISPUTED_MM,
@@ -27,6 +26,7 @@ from acceptance.verdict.second_opinion.disputes import (
 from models.common.arrays import Array, Floats, finite_mean, finite_median
 from models.common.errors import CephError
 from models.common.messages import Message, Setting, counted
+from models.common.subsets import thinned
 from models.landmarks import LANDMARKS, LandmarkSet, identity
 from models.model import Prediction
 

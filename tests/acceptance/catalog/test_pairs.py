@@ -9,7 +9,7 @@ from acceptance.images.folder import Folder
 from acceptance.images.header import PixelSpacing
 from acceptance.scale.scales import BY_PRODUCT
 from acceptance.tables.dates import Dates
-from acceptance.tables.records import COLUMN, MOST_TRACERS
+from acceptance.tables.records import MOST_TRACERS, SUBGROUP_PREFIX
 from models.common.errors import InputError
 from models.common.messages import Message
 from tests.acceptance.catalog.small_values import (
@@ -96,7 +96,7 @@ def test_a_file_in_doubt_does_not_displace_one_that_is_certain():
 
 def test_the_columns_of_a_films_rows_are_gathered_and_must_agree():
     first = table(["a"], device="Room 1").tracings
-    second = table(["a"], age=9, **{COLUMN + "cleft": "yes"}).tracings
+    second = table(["a"], age=9, **{SUBGROUP_PREFIX + "cleft": "yes"}).tracings
     assert stated_by(first + second) == Stated(device="Room 1", age=9, others={"cleft": "yes"})
     with pytest.raises(InputError, match="a different device"):
         stated_by(first + table(["a"], device="Room 2").tracings)

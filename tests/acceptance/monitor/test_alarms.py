@@ -3,7 +3,7 @@ from datetime import date
 import pytest
 
 from acceptance.monitor import alarms
-from acceptance.monitor.history import UNMEASURED, ChangedAnswer
+from acceptance.monitor.history import MOVED_WITH_NO_SCALE, ChangedAnswer
 from tests.acceptance.monitor.observed import entries, film
 
 
@@ -90,7 +90,7 @@ def test_three_unreadable_films_in_a_row_alarm():
     ("moved_mm", "how"),
     [
         (1.42, "by up to 1.4 mm"),
-        (UNMEASURED, "by a distance that cannot be measured without a pixel size"),
+        (MOVED_WITH_NO_SCALE, "by a distance that cannot be measured without a pixel size"),
         (None, "by leaving points out"),
     ],
 )

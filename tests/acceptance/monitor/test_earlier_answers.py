@@ -5,7 +5,7 @@ import pytest
 
 from acceptance.catalog.film import Film
 from acceptance.monitor.earlier_answers import EarlierAnswers
-from acceptance.monitor.history import UNMEASURED, ChangedAnswer
+from acceptance.monitor.history import MOVED_WITH_NO_SCALE, ChangedAnswer
 from acceptance.scale.scales import accepted_scale
 from models.common.messages import film_name
 from tests.acceptance.monitor.observed import entries, film
@@ -33,7 +33,7 @@ def test_a_point_that_moves_or_disappears_is_a_change():
 def test_a_point_that_moves_on_a_film_with_no_scale_is_a_change_of_no_known_length():
     unscaled = Film("1.dcm", film_name("1.dcm"))
     moved = earlier().change(unscaled, "one", "Room 1", BEFORE | {"S": (130, 120)})
-    assert moved.moved_mm == UNMEASURED
+    assert moved.moved_mm == MOVED_WITH_NO_SCALE
     assert earlier().change(unscaled, "one", "Room 1", BEFORE | {"S": (101, 100)}) is None
 
 

@@ -11,6 +11,7 @@ from reportlab import platypus
 from reportlab.pdfgen.canvas import Canvas
 
 import acceptance
+from tests.support.tables import values_by_film
 from acceptance.analyses.measurements import measure
 from acceptance.analyses.spellings import meanings_of
 from acceptance.catalog.names import NameIndex
@@ -89,7 +90,7 @@ def judged(path="vendor", **settings):
 
 
 def read(path):
-    return dict(read_measurements(Path(path), (), None).values)
+    return dict(values_by_film(read_measurements(Path(path), (), None)))
 
 
 @pytest.mark.parametrize("write", [as_csv, as_xlsx, as_html, as_json, as_pdf])

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import acceptance
+from tests.support.tables import values_by_film
 from acceptance.analyses.definitions import measures_of, standard_analyses
 from acceptance.catalog.assembly import Tables, build_catalog
 from acceptance.catalog.points_files import read_gt, read_points
@@ -209,14 +210,14 @@ def test_a_stretched_frame_of_its_own_is_named_and_a_poor_product_fails(points, 
 )
 def test_a_table_is_read_as_programs_lay_it_out(text):
     Path("m.csv").write_text(text, encoding="utf-8")
-    values = read_measurements(Path("m.csv"), (), None).values
+    values = values_by_film(read_measurements(Path("m.csv"), (), None))
     assert values == {"a": {"SNA": 85.2, "ANB": 0}, "b": {"SNA": 80}}
 
 
 def test_an_analysis_column_chooses_a_meaning_and_lends_none():
     rows = "a,Downs analysis,L1-MP,3\na,Steiner,Upper lip,2"
     Path("m.csv").write_text(f"image,analysis,measurement,value\n{rows}", "utf-8")
-    assert read_measurements(Path("m.csv"), (), None).values == {"a": {"L1-MP (Downs)": 3}}
+    assert values_by_film(read_measurements(Path("m.csv"), (), None)) == {"a": {"L1-MP (Downs)": 3}}
 
 
 def test_a_placeholder_in_a_frame_of_the_products_own_is_an_omitted_point():

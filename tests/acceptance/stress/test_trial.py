@@ -98,7 +98,8 @@ def test_each_change_that_fails_is_named_once_at_its_worst_level_with_its_remedy
     ]
     failing, remedies, _ = diagnosis(changes, limit_mm=1)
     assert failing == (
-        "2 of the 3 ordinary changes move the points by over 1 mm on average: turn (6 degrees) by"
+        "2 of the 3 ordinary changes move the points by over 1 mm on average, or lose them:"
+        " turn (6 degrees) by"
         " 2.5 mm; tone (2.2 gamma) by 0.1 mm, and loses 50 % of them."
     )
     assert remedies == "Train with turns of ±10° and gammas of 0.4 to 2.5."

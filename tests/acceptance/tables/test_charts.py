@@ -8,6 +8,7 @@ import openpyxl
 import pytest
 from reportlab.pdfgen.canvas import Canvas
 
+from tests.support.tables import values_by_film
 from acceptance.tables.containers import workbook
 from acceptance.tables.measured import read_measurements, read_reference
 from acceptance.tables.reader import read_tracings
@@ -86,7 +87,7 @@ def read(rows_of, write=as_csv, column=None, films=VALUES):
 
 
 def assert_is_read(table):
-    assert table.values == VALUES
+    assert values_by_film(table) == VALUES
     assert not table.rows.questions
 
 
@@ -172,7 +173,7 @@ def test_a_lone_file_that_does_not_line_up_is_not_guessed_at(header, columns):
         return [["Measurement", "Value", "Norm"], *body(film, "vn")]
 
     table = read(rows)
-    assert table.values == {film: values for film, values in VALUES.items() if film != "p05"}
+    assert values_by_film(table) == {film: values for film, values in VALUES.items() if film != "p05"}
     assert [row.image for row in table.rows.tracings if row.fault] == ["p05"]
 
 
@@ -213,7 +214,7 @@ def test_two_patients_are_too_few_to_tell_a_norm():
         lambda film: [["Item", "Norm", "Zappa", "Off"], *body(film, "nvd")], films=["p01", "p02"]
     )
     assert flags_of(table) == [["--value-column", "3"], ["--value-column", "2"]]
-    assert table.values["p01"] == VALUES["p01"]
+    assert values_by_film(table)["p01"] == VALUES["p01"]
     assert "Zappa" not in table.rows.questions[0].text
 
 
@@ -263,7 +264,7 @@ def test_a_long_table_whose_value_is_the_same_for_all_is_asked_about():
 
 def test_a_second_table_of_films_or_of_points_has_its_own_header():
     as_csv("wide", [["image,SNA,SNB"], ["a,81,78"], [], ["Later"], ["SNB,image,SNA"], ["79,b,82"]])
-    values = read_measurements(Path("wide.csv"), (), None).values
+    values = values_by_film(read_measurements(Path("wide.csv"), (), None))
     assert values == {"a": {"SNA": 81, "SNB": 78}, "b": {"SNA": 82, "SNB": 79}}
     as_csv("points", [["image,landmark,x,y"], ["a,S,1,2"], ["image,landmark,y,x"], ["b,S,2,1"]])
     points = [tracing.points["S"] for tracing in read_tracings(Path("points.csv")).tracings]
@@ -273,7 +274,7 @@ def test_a_second_table_of_films_or_of_points_has_its_own_header():
 def test_a_second_table_with_a_column_for_each_film_has_its_own_films():
     rows = ["Item,a,b", "SNA,81,82", "Class,I,II", "SNB,78,79", "Item,c,b", "FMA,23,22"]
     as_csv("all", [[row] for row in rows])
-    assert read_measurements(Path("all.csv"), (), None).values == {
+    assert values_by_film(read_measurements(Path("all.csv"), (), None)) == {
         "a": {"SNA": 81, "SNB": 78},
         "b": {"SNA": 82, "SNB": 79, "FMA": 22},
         "c": {"FMA": 23},
@@ -294,12 +295,12 @@ def test_a_web_pages_cells_may_span_rows_and_columns():
 def test_a_workbooks_merged_cells_stand_in_each_of_their_rows():
     rows = [["Name", "Unit", "Value"], ["U1-NA", "mm", 4.5], [None, "deg", 22.5]]
     as_xlsx("one", rows, merged=["B3:B4"])
-    assert read_measurements(Path("one.xlsx"), (), None).values == {
+    assert values_by_film(read_measurements(Path("one.xlsx"), (), None)) == {
         "one": {"U1-NA mm": 4.5, "U1-NA": 22.5}
     }
     rows = [["image", "SNA", "SNB"], [None, "°", "°"], ["a", 81, 78]]
     as_xlsx("wide", rows, merged=["B2:B3"])
-    assert read_measurements(Path("wide.xlsx"), (), None).values == {"a": {"SNA": 81, "SNB": 78}}
+    assert values_by_film(read_measurements(Path("wide.xlsx"), (), None)) == {"a": {"SNA": 81, "SNB": 78}}
 
 
 def as_ods(path, sheets):

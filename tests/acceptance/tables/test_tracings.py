@@ -9,6 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import acceptance
+from tests.support.tables import values_by_film
 from acceptance.catalog.names import NameIndex
 from acceptance.tables.measured import read_measurements
 from acceptance.tables.reader import read_tracings
@@ -154,7 +155,7 @@ def test_a_workbook_is_refused_by_its_unpacked_size(monkeypatch):
 def test_a_table_whose_first_column_is_headed_pk_is_no_zip():
     assert read("PK,image,S_x,S_y\n1,a,2,3\n").tracings[0].array()[0].tolist() == [2, 3]
     Path("m.csv").write_text("PK,image,SNA\n1,a,82\n", "utf-8")
-    assert read_measurements(Path("m.csv"), [], None).values == {"a": {"SNA": 82}}
+    assert values_by_film(read_measurements(Path("m.csv"), [], None)) == {"a": {"SNA": 82}}
 
 
 @pytest.mark.parametrize(

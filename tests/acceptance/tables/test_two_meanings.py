@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import acceptance
+from tests.support.tables import values_by_film
 from acceptance.analyses.choice import choose_analyses
 from acceptance.analyses.definitions import measures_of, standard_analyses
 from acceptance.analyses.spellings import meanings_of
@@ -57,7 +58,7 @@ def test_an_analysis_decides(heading, chosen, under, names):
     ],
 )
 def test_a_title_names_the_analysis(lines):
-    assert read(*lines).values == {"m": {"SN-GoGn": 33}}
+    assert values_by_film(read(*lines)) == {"m": {"SN-GoGn": 33}}
 
 
 def test_a_patient_called_steiner_names_no_analysis():
@@ -75,13 +76,13 @@ def test_a_patient_called_steiner_names_no_analysis():
 )
 def test_the_tables_own_numbers_may_leave_one_meaning(lines, values):
     table = read(*lines)
-    assert table.values == {"a": values}
+    assert values_by_film(table) == {"a": values}
     assert not table.rows.questions
 
 
 def test_a_measurement_under_several_analyses_counts_once():
     table = read("image,FMA (Ricketts),FMA (Tweed)", "a,28,25")
-    assert table.values == {"a": {"FMA": 25}}
+    assert values_by_film(table) == {"a": {"FMA": 25}}
     assert "as 'FMA (Tweed)' gives FMA too" in table.rows.notes[0]
     with pytest.raises(InputError, match="a second SNA"):
         read("image,analysis,measurement,value", "a,Before,SNA,81", "a,After,SNA,81.5")
@@ -89,7 +90,7 @@ def test_a_measurement_under_several_analyses_counts_once():
 
 def test_a_name_that_is_used_for_two_things_is_left_out():
     table = read("image,SNA,Y axis,Y axis", "a,81,60,68")
-    assert table.values == {"a": {"SNA": 81}}
+    assert values_by_film(table) == {"a": {"SNA": 81}}
     assert list(table.ambiguous) == ["Y axis"]
     assert not table.rows.questions
 
@@ -101,7 +102,7 @@ def test_the_question_holds_no_text_of_the_file_and_its_answer_goes_before_the_a
     assert [choice.value for choice in question.choices] == ["Y axis=SN-SGn", "Y axis=Y axis"]
     assert "2013" not in question.model_dump_json(exclude={"evidence"})
     answered = read(*lines, chosen=["downs"], meanings=["y-axis = sn-sgn"])
-    assert table.values == answered.values == {"a": {"SN-SGn": 69}}
+    assert values_by_film(table) == values_by_film(answered) == {"a": {"SN-SGn": 69}}
     assert not answered.rows.questions
 
 

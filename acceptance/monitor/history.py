@@ -137,18 +137,19 @@ class History(Database):
         super().__init__(file, "history", HISTORY_VERSION, _SCHEMA)
         with self.changing() as db:
             migrations.history(db)
-        watch = self._watch_for(accepted)
+        tested = Tested.of(accepted)
+        self._of_the_same_test = self._watches_of(tested)
+        watch = self._watch_for(_key_of(accepted), tested)
         self._id: int = watch["id"]
         self._batch: int = watch["batch"]
         self.last_model: str | None = watch["model"]
         self.acknowledged_on: str | None = watch["acknowledged_on"]
 
-    def _watch_for(self, accepted: Result) -> sqlite3.Row:
-        """Find or begin the result's watch. The alarms on a test go on when it is judged again."""
-        key = _key_of(accepted)
-        tested = Tested.of(accepted)
-        is_known = self.row(_SELECT_WATCH, key) is not None
-        earlier = None if is_known else self._last_watch_of(tested)
+    def _watch_for(self, key: str, tested: Tested) -> sqlite3.Row:
+        """Find or begin a result's watch. The alarms on a test go on when it is judged again."""
+        earlier = None
+        if self._of_the_same_test and self.row(_SELECT_WATCH, key) is None:
+            earlier = self._of_the_same_test[-1]
         if earlier and earlier.tested.has_the_same_points_and_names(tested):
             return earlier.row
         with self.changing() as db:
@@ -160,12 +161,14 @@ class History(Database):
                 _carry_over_confirmed_alarms(db, earlier, _Watch(watch, tested))
         return watch
 
-    def _last_watch_of(self, tested: Tested) -> _Watch | None:
-        for row in self.rows("SELECT * FROM watches JOIN tests ON watch = id ORDER BY id DESC"):
+    def _watches_of(self, tested: Tested) -> list[_Watch]:
+        """Those of every result of that test, the oldest first."""
+        watches = []
+        for row in self.rows("SELECT * FROM watches JOIN tests ON watch = id ORDER BY id"):
             earlier = Tested.model_validate_json(row["content"])
             if earlier.is_judged_again_in(tested):
-                return _Watch(row, earlier)
-        return None
+                watches.append(_Watch(row, earlier))
+        return watches
 
     def entries(self) -> list[Entry]:
         """Return the films in the order in which they were added."""
@@ -182,11 +185,10 @@ class History(Database):
         ]
 
     def watched_until(self, day: date) -> set[str]:
-        """Return the digests of films up to `day` that were counted against other results."""
-        query = (
-            "SELECT digest FROM films WHERE watch != ? AND json_extract(observation, '$.date') <= ?"
-        )
-        return {row["digest"] for row in self.rows(query, self._id, str(day))}
+        """Return the digests of films up to `day` that were counted against other tests."""
+        own = {self._id, *(watch.row["id"] for watch in self._of_the_same_test)}
+        query = "SELECT watch, digest FROM films WHERE json_extract(observation, '$.date') <= ?"
+        return {row["digest"] for row in self.rows(query, str(day)) if row["watch"] not in own}
 
     def digests_by_stamp(self) -> dict[str, str]:
         """Return the digest of each file that was read before, by its `stamp_of`."""

@@ -26,6 +26,7 @@ from models.network_input import prepare, to_tensor
 from models.networks.checkpoint import rebuild, save_checkpoint, write_tensors
 from tests.acceptance.cli.test_commands import python
 from tests.support.clinics import MM, patient, write_device, write_points
+from tests.support.rulers import write_children
 
 needs_coremltools = pytest.mark.skipif(
     sys.platform == "win32", reason="coremltools has no Windows build"
@@ -372,3 +373,11 @@ def test_the_default_export_takes_the_same_second_look_as_the_bundled_model():
     assert np.abs(looked_again - bundled.predict(image, second_look=False).points_px).max() > 0.5
     exported = load_model("model.onnx").predict(image, second_look=True).points_px
     assert exported == pytest.approx(looked_again, abs=0.01)
+
+
+def test_no_figure_is_measured_for_a_card_while_a_question_is_open(capsys):
+    save_checkpoint(Path("model.safetensors"), *model_of("cascade"))
+    write_points("gt.csv", write_children(range(5)))
+    flags = ["--out", "m.onnx", "--images", "images", "--gt", "gt.csv"]
+    assert command.main(["model.safetensors", *flags]) == 2
+    assert "ticks" in capsys.readouterr().err and not Path("m.onnx").exists()

@@ -39,6 +39,9 @@ def test_a_files_rows_are_shown_with_their_films_but_no_number_before_the_tracin
     assert f"{x:g}, {y:g}" not in page and "stays blind" in page
 
     app.trace_first(traced, 2)
+    assert f"{x:g}, {y:g}" not in text_of(app, "/product")
+    app.post("/product/1/show")
+    assert [film.path for film in app.state.counted if film.seen] == [first]
     page = text_of(app, "/product")
     assert f"<td>{first.removesuffix('.dcm')}</td><td>{first}</td><td>{x:g}, {y:g}</td>" in page
     assert f"It has nothing for 1 traced film: {second}" in page

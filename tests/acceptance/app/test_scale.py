@@ -1,10 +1,11 @@
+import re
 import zipfile
 
 import pydicom
 import pytest
 
-from tests.support.app import PLAN, App, chromium, tab
-from tests.support.clinics import patient, write_dicom
+from tests.support.app import PLAN, App, chromium, tab, text_of
+from tests.support.clinics import codes, noisy, patient, write_dicom, write_points
 from tests.support.rulers import TRUE_MM, write_with_rulers
 
 pytestmark = pytest.mark.lengthy
@@ -107,3 +108,30 @@ def test_a_typed_size_is_refused_if_impossible_and_gets_no_tick_beside_another_r
         page = app.page("/scale")
         assert "✗ Your pixel size of 0.24 mm is in use. The ruler gives" in page and "✓" not in page
         assert "pixel_width" not in app.page("/films")
+
+
+def test_marks_on_a_film_with_no_size_tag_reach_the_judgement():
+    truth = write_with_rulers(range(10), PixelSpacing=None)
+    with App("images") as app:
+        app.post("/plan", **PLAN, all_19=True)
+        app.run("/scale/read")
+        app.post("/films/1/ruler", marks=[[0, 0], [0, 200]], distance=1.1 * 200 * TRUE_MM)
+        app.import_tracings(write_points("old.csv", noisy(truth, 0.2, seed=5)))
+        app.add_points(noisy(truth, 0.2))
+        result = app.look()
+    assert "scale_wrong" in codes(result) and result.verdict != "pass"
+
+
+def test_adapted_analyses_have_the_accepted_scale_on_a_film_whose_ruler_is_hidden():
+    truth = write_with_rulers(range(22))
+    with App("images") as app:
+        app.post("/plan", **PLAN, all_19=True)
+        app.import_tracings(write_points("old.csv", noisy(truth, 0.2, seed=5)))
+        app.add_points(noisy(truth, 0.3, A=(3, 0)))
+        app.run("/decide/adapt", product="Vendor")
+        day = write_with_rulers([30], "new", size_mm=lambda _: None)
+        export = app.upload(write_points("day.csv", noisy(day, 0, A=(3, 0))))
+        app.run("/adapted", product="Vendor, adapted to your definitions", path="new", file=export)
+        pdf = text_of(app.http.get("/adapted/analyses.pdf").content)
+    (size_mm,) = re.findall(r"pixel size of ([\d.]+) mm", pdf)
+    assert float(size_mm) == pytest.approx(TRUE_MM, rel=0.01)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from acceptance.app import monitor_runs
+from models.landmarks import LANDMARKS
 from tests.acceptance.app.test_after_the_result import (
     ADAPTED,
     UNIT,
@@ -182,3 +183,61 @@ def test_a_rejection_does_not_hide_an_alarm_from_the_next_signature(signed):
     Path("images").rename("away")
     with pytest.raises(AssertionError, match="needs the films"):
         app.sign("Accept", reason="We check each point", confirmed=True)
+
+
+def test_an_alarm_follows_a_repeat_whose_product_was_removed_and_whose_unit_is_renamed(
+    signed, truth
+):
+    app = signed
+    check_films(app, off_by(new_films(range(30, 46)), 3))
+    app.run("/tests/1/repeat", name="Again")
+    app.open(1)
+    app.post("/product/1/remove", confirmed=True)
+    app.open(2)
+    app.post("/units/name", unit=UNIT, name="Annex", confirmed=True)
+    app.add_points(noisy(truth, 0.3))
+    app.look()
+    assert [alarm.device for alarm in app.alarms] == ["Annex"]
+
+
+def test_a_check_with_a_wrong_export_can_be_taken_back_until_its_alarm_is_answered(signed):
+    app = signed
+    new = new_films(range(30, 46))
+    right = noisy(new, 0.3)
+    assert check_films(app, off_by(new, 3))[UNIT].state == "alarm"
+    app.post("/monitor/take-back", product="Vendor")
+    assert not app.alarms and "Last checked" not in app.page("/monitor")
+    assert not check_films(app, right)[UNIT].alarms
+
+    assert check_films(app, off_by(new, 3))[UNIT].state == "alarm"
+    app.post("/monitor/take-back", product="Vendor")
+    assert "no longer be taken back" in app.refusal("/monitor/take-back", product="Vendor")
+    assert not check_films(app, right)[UNIT].alarms
+
+    check_films(app, off_by(new, 3))
+    assert "wrong file" in app.page("/monitor")
+    trace_the_alarm(app, new)
+    assert "no longer be taken back" in app.refusal("/monitor/take-back", product="Vendor")
+
+
+def test_a_product_that_is_added_again_keeps_its_matching_of_names(app, truth):
+    app.import_tracings(write_points("old.csv", noisy(truth, 0.3, seed=5)))
+    app.add_points(noisy(truth, 0.3), names=["Turk's saddle", *LANDMARKS[1:]])
+    app.post("/product/1/names", names=["Turk's saddle"], meanings=["S"])
+    app.look()
+    app.sign("Accept")
+    app.post("/product/1/remove", confirmed=True)
+    app.add_points(noisy(truth, 0.3))
+    watch = monitor_runs.watch_of(app.project, "Vendor")
+    spec = monitor_runs.spec_for_new_films(watch, Path("images"), Path("vendor.csv"))
+    assert "saddle,S" in spec.products[0].landmark_names.read_text("utf-8-sig")
+
+
+def test_a_tracer_who_joins_a_repeat_may_trace_its_films(signed):
+    app = signed
+    app.run("/tests/1/repeat", name="Again")
+    app.open(2)
+    with_bob = {**PLAN, "tracers": ["Ann", "Bob"], "all_19": True}
+    assert "Bob must not have seen" in app.question("/plan", **with_bob)
+    app.post("/plan", **with_bob, confirmed=True)
+    assert not app.state.left_out and app.state.to_trace(app.state.turns[1])

@@ -52,3 +52,10 @@ def test_nothing_is_decoded_for_a_copy_that_is_known_or_in_the_folder(decoded):
     assert films_of_copies([table([COPY])], HEADERS, [COPY], None) == {}
     assert films_of_copies([table([COPY])], {f"{COPY}.dcm": header()}, (), None) == {}
     assert decoded == []
+
+
+def test_a_copy_leads_to_the_traced_one_of_two_films_with_the_same_pixels(decoded, monkeypatch):
+    monkeypatch.setitem(DIGESTS, "50.dcm", DIGESTS["3.dcm"])
+    assert films_of_copies([table(["50.dcm"]), table([COPY])], HEADERS, (), None) == {
+        COPY: "50.dcm"
+    }

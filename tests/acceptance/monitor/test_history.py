@@ -60,8 +60,8 @@ def test_a_later_result_has_films_of_its_own_and_knows_the_earlier_ones(history,
     history.add(entries([old, film(date=date(2026, 2, 1))]), {})
     retest = accepted.model_copy(deep=True)
     retest.record.date = retest.record.date.replace(year=2099)
-    for scored in retest.images:  # As if it were anonymised, and its unit renamed.
-        scored.digest, scored.device = None, "Room 9"
+    for scored in retest.images:  # As if it were anonymised.
+        scored.digest = None
     assert len(History(Path("history.db"), retest).entries()) == 2  # It was only judged again.
     for scored in retest.images:
         scored.predicted_px = [(x + 1, y) for x, y in filter(None, scored.predicted_px)]

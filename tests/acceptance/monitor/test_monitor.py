@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import acceptance
+from acceptance.cli import adapt
 from acceptance.cli import monitor as command
 from acceptance.monitor import history, intake
 from acceptance.monitor.run import as_accepted
@@ -387,3 +388,44 @@ def test_three_new_files_that_cannot_be_opened_raise_an_alarm(accepted):
         os.utime(damaged, (2e9, 2e9))
     code, (unit,) = run(answers)
     assert (code, signals(unit)) == (1, ["unreadable films"])
+
+
+def judge_again(**settings):
+    """Replace the accepted result with another of the same films and answers."""
+    result = acceptance.evaluate(images="images", gt="gt.csv", predictions="vendor.csv", **settings)
+    result.record.date = result.record.date.replace(year=2099)
+    Path("result.json").write_text(result.model_dump_json(), "utf-8")
+
+
+def test_a_confirmed_alarm_outlasts_an_adaptation_and_a_new_name_for_the_unit(accepted):
+    truth = films("new", range(30, 46))
+    answers = off_by(truth, 3)
+    _, (unit,) = run(answers)
+    assert with_tracings(answers, truth, unit)[1]["advice"] == "stop"
+
+    Path("gt.csv").write_text(Path("gt.csv").read_text("utf-8").replace("Room 1", "Annex"), "utf-8")
+    write_points("five.csv", noisy(dict(list(accepted.items())[12:17]), 0.4, seed=4))
+    files = ["--images", "images", "--gt", "five.csv", "--predictions", "vendor.csv"]
+    assert adapt.main([*files, "--out", "adaptation.json"]) == 0
+    judge_again(adaptation="adaptation.json")
+    code, (unit,) = run(answers, "--adaptation", "adaptation.json")
+    assert (code, unit["name"], unit["by_tracing"]["advice"]) == (1, "Annex", "stop")
+    assert unit["alarms"] and "changed answers" not in signals(unit)
+
+
+def test_a_few_missing_rows_are_no_reason_to_stop(accepted):
+    truth = films("new", range(30, 50))
+    answers = noisy(dict(list(truth.items())[3:]), 0.4, seed=3)
+    _, (unit,) = run(answers)
+    _, check = with_tracings(answers, truth, unit)
+    assert check["n_unanswered"] == 3 and check["advice"] != "stop"
+
+
+def test_tracings_do_not_clear_a_product_that_the_test_refused(accepted):
+    result = acceptance.read_result("result.json")
+    result.devices[0].recommendation = "do_not_rely"
+    Path("result.json").write_text(result.model_dump_json(), "utf-8")
+    truth = films("new", range(30, 42), SoftwareVersions="2.0")
+    answers = noisy(truth, 0.4, seed=3)
+    _, (unit,) = run(answers)
+    assert with_tracings(answers, truth, unit)[1]["advice"] == "check everything"

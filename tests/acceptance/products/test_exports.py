@@ -11,7 +11,6 @@ from reportlab import platypus
 from reportlab.pdfgen.canvas import Canvas
 
 import acceptance
-from tests.support.tables import values_by_film
 from acceptance.analyses.measurements import measure
 from acceptance.analyses.spellings import meanings_of
 from acceptance.catalog.names import NameIndex
@@ -24,6 +23,7 @@ from acceptance.tables.measured import read_measurements
 from models.common.errors import InputError
 from models.landmarks import LANDMARKS, known_name, nearest_name
 from tests.support.clinics import MM, message, noisy, varied_heads, write_dicom, write_points
+from tests.support.tables import values_by_film
 
 HEADS = {f"case{n:02}": points for n, points in enumerate(varied_heads(12).values())}
 FOUND = noisy(HEADS, 0.3)

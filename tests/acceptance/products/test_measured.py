@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 
 import acceptance
-from tests.support.tables import values_by_film
 from acceptance.analyses.definitions import measures_of, standard_analyses
 from acceptance.catalog.assembly import Tables, build_catalog
 from acceptance.catalog.points_files import read_gt, read_points
@@ -26,6 +25,7 @@ from tests.support.clinics import (
     varied_heads,
     write_points,
 )
+from tests.support.tables import values_by_film
 
 HEADS, MEASURES = varied_heads(14), measures_of(standard_analyses())
 ANGLES = {name: name for name in ("SNA", "SNB", "ANB")}

@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 
 import acceptance
+from acceptance.answers import check_answers
 from acceptance.report.content import report_documents
 from acceptance.report.document import Picture
 from acceptance.scale.head_size import sella_nasion_mm
 from acceptance.tables.frames import Frame
+from models.common.errors import CephError
 from tests.support.clinics import (
     MM,
     changed,
@@ -220,3 +222,8 @@ def test_an_anonymisers_id_does_not_make_all_the_heads_one_patients():
     traced = changed(varied_heads(20), lambda points: points * squeeze)
     result = judge(traced, noisy(traced, 0.4), {"spacing_mm": MM / 0.82, "patient": "ANONYMOUS"})
     assert [question.code for question in result.questions] == ["pixel_shape"]
+
+
+def test_only_a_pixels_aspect_can_be_a_rough_figure():
+    with pytest.raises(CephError, match="cannot be 'about:2'"):
+        check_answers([], ["about:2"], [])

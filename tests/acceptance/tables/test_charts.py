@@ -8,12 +8,12 @@ import openpyxl
 import pytest
 from reportlab.pdfgen.canvas import Canvas
 
-from tests.support.tables import values_by_film
 from acceptance.tables.containers import workbook
 from acceptance.tables.measured import read_measurements, read_reference
 from acceptance.tables.reader import read_tracings
 from acceptance.tables.sources import open_sources
 from models.common.errors import InputError
+from tests.support.tables import values_by_film
 
 NORMS = {"SNA": 82, "SNB": 80, "ANB": 2, "FMA": 25, "IMPA": 90}
 SKELETAL = ("SNA", "SNB", "ANB")
@@ -173,7 +173,9 @@ def test_a_lone_file_that_does_not_line_up_is_not_guessed_at(header, columns):
         return [["Measurement", "Value", "Norm"], *body(film, "vn")]
 
     table = read(rows)
-    assert values_by_film(table) == {film: values for film, values in VALUES.items() if film != "p05"}
+    assert values_by_film(table) == {
+        film: values for film, values in VALUES.items() if film != "p05"
+    }
     assert [row.image for row in table.rows.tracings if row.fault] == ["p05"]
 
 
@@ -300,7 +302,9 @@ def test_a_workbooks_merged_cells_stand_in_each_of_their_rows():
     }
     rows = [["image", "SNA", "SNB"], [None, "°", "°"], ["a", 81, 78]]
     as_xlsx("wide", rows, merged=["B2:B3"])
-    assert values_by_film(read_measurements(Path("wide.xlsx"), (), None)) == {"a": {"SNA": 81, "SNB": 78}}
+    assert values_by_film(read_measurements(Path("wide.xlsx"), (), None)) == {
+        "a": {"SNA": 81, "SNB": 78}
+    }
 
 
 def as_ods(path, sheets):

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.tables import values_by_film
 from acceptance.tables.measured import read_measurements, read_reference
 from acceptance.tables.reader import read_tracings
 from models.common.errors import InputError
+from tests.support.tables import values_by_film
 
 POINTS = {"pair": "S_x,S_y", "long": "landmark,x,y", "first": "S", "second": "N", "more": ",7"}
 MEASUREMENTS = {
@@ -108,7 +108,9 @@ def test_the_clinics_measurements_may_give_oblong_pixels():
 
 def test_sum_is_a_measurement_in_the_column_of_their_names():
     Path("t.csv").write_text("image,measurement,value\na,SNA,81\n,Sum,396\n,Total,477", "utf-8")
-    assert values_by_film(read_measurements(Path("t.csv"), (), None)) == {"a": {"SNA": 81, "Sum": 396}}
+    assert values_by_film(read_measurements(Path("t.csv"), (), None)) == {
+        "a": {"SNA": 81, "Sum": 396}
+    }
 
 
 @pytest.mark.parametrize("is_long", [True, False])
@@ -146,7 +148,9 @@ def test_measurements_that_name_no_film_are_not_called_unknown(text):
 
 def test_a_unit_may_be_in_full_width_letters():
     Path("t.csv").write_text("image,SNA（ｄｅｇ）,U1-NA ｍｍ\na,81,4", "utf-8")
-    assert values_by_film(read_measurements(Path("t.csv"), (), None)) == {"a": {"SNA": 81, "U1-NA mm": 4}}
+    assert values_by_film(read_measurements(Path("t.csv"), (), None)) == {
+        "a": {"SNA": 81, "U1-NA mm": 4}
+    }
 
 
 @pytest.mark.parametrize("negative", ["(1.6)", "1.6-"])

@@ -9,7 +9,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import acceptance
-from tests.support.tables import values_by_film
 from acceptance.catalog.names import NameIndex
 from acceptance.tables.measured import read_measurements
 from acceptance.tables.reader import read_tracings
@@ -17,6 +16,7 @@ from models.common.errors import InputError
 from models.common.files import MAX_FILE_BYTES
 from models.landmarks import LANDMARKS, canonical_name, full_name, with_nearest
 from tests.support.clinics import write_dicom, write_points
+from tests.support.tables import values_by_film
 
 seeded = settings(
     derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture]

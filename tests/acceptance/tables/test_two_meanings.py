@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 
 import acceptance
-from tests.support.tables import values_by_film
 from acceptance.analyses.choice import choose_analyses
 from acceptance.analyses.definitions import measures_of, standard_analyses
 from acceptance.analyses.spellings import meanings_of
@@ -13,6 +12,7 @@ from acceptance.tables.measured import read_measurements
 from models.common.errors import InputError
 from models.landmarks import LANDMARKS
 from tests.support.clinics import MM, noisy, scope, varied_heads, write_points
+from tests.support.tables import values_by_film
 
 MEASURES = measures_of(standard_analyses())
 HEADS = varied_heads(12)

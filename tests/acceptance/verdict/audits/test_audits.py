@@ -238,3 +238,27 @@ def test_a_unit_listed_with_no_points_is_not_forgotten(placeholder):
 def test_one_pixel_size_is_not_enough_for_oblong_pixels():
     traced = write_device(1, PixelSpacing=None, PixelAspectRatio=[2, 1])
     assert "oblong" in judge(traced, traced, images="images", spacing=MM).skipped[0].reason
+
+
+def test_a_models_own_unit_is_asked_about_where_its_patients_cannot_be_recognised():
+    training = {
+        "devices": ["Synthetic Unit"],
+        "patient_digests": [patient_digest("SYN00001", "salt", "19870605")],
+        "patient_salt": "salt",
+        "has_birth_dates": True,
+    }
+    card = ARCHITECTURES["vit"].card(training=training)
+    Path("card.json").write_text(card.model_dump_json(), "utf-8")
+
+    def judged(birth_date, **answers):
+        traced = write_device(12, PatientBirthDate=birth_date)
+        return judge(
+            traced, off_by(traced, 0.5), images="images", model_card="card.json", **answers
+        )
+
+    with_dates = judged("19870605")
+    assert (with_dates.verdict, with_dates.overall.n_images) == ("pass", 11)
+    without = judged("")
+    assert [question.code for question in without.questions] == ["new_patients"]
+    assert without.devices[0].recommendation == "fix_inputs"
+    assert judged("", confirm="new_patients").verdict == "pass"

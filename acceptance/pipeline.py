@@ -172,10 +172,10 @@ def adapt(
     Raises:
         CephError: The tracings are too few, or a finding puts them in doubt.
     """
+    inputs = replace(inputs, spec=replace(inputs.spec, second_opinion=False))
     finder = _finder(inputs, progress)
     (candidate,) = _candidates(inputs, finder, progress)
-    without_second_opinion = replace(inputs, spec=replace(inputs.spec, second_opinion=False))
-    result = _under_every_answer(without_second_opinion, 0, candidate, finder)
+    result = _under_every_answer(inputs, 0, candidate, finder)
     questions = [question for question in result.questions if _moves_points(question, result)]
     if ask:
         ask(questions)

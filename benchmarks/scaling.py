@@ -4,31 +4,15 @@ usage: python benchmarks/scaling.py ISBI_DIR MODEL.onnx|reference
 It writes about 10 GB of temporary DICOMs. Memory is summed over the command and its workers.
 """
 
-import subprocess
+import shlex
 import sys
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
 from clinic import write_clinic
+from commands import measure
 
 from models.model import model_path
-
-
-def measure(folder: Path, *flags: str) -> tuple[float, float]:
-    """Seconds and peak megabytes."""
-    command = [sys.executable, "-m", "acceptance.cli.accept", "--overwrite", *flags]
-    started, peak = time.perf_counter(), 0
-    process = psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(p.memory_info().rss for p in (process, *process.children())))
-        time.sleep(0.05)
-    if process.returncode == 2:
-        sys.exit("ceph-accept could not run")
-    return time.perf_counter() - started, peak / 1e6
 
 
 def main(isbi: str, model: str) -> None:
@@ -42,18 +26,11 @@ def main(isbi: str, model: str) -> None:
         (folder / "few").mkdir()
         for number in range(100):
             (folder / f"few/{number}.dcm").hardlink_to(folder / f"images/{number}.dcm")
-        flags = ("--model", str(model_path(model).resolve()))
-        few = measure(folder, *flags, "--images", "few", "--gt", "few.csv")
-        many = measure(folder, *flags, "--images", "images", "--gt", "gt.csv")
-        points = (
-            "--predictions",
-            "ceph-report/predictions.csv",
-            "--spacing",
-            "0.1",
-            "--out",
-            "units",
-        )
-        devices = measure(folder, *points, "--gt", "units.csv")
+        command = f"ceph-accept --overwrite --model {shlex.quote(str(model_path(model).resolve()))}"
+        few = measure(folder, f"{command} --images few --gt few.csv")
+        many = measure(folder, f"{command} --images images --gt gt.csv")
+        points = "--predictions ceph-report/predictions.csv --spacing 0.1"
+        devices = measure(folder, f"ceph-accept {points} --gt units.csv --out units")
     print("100 images: {:.1f} s, {:.0f} MB; 1,000 images: {:.1f} s, {:.0f} MB".format(*few, *many))
     print(f"ratios: time {many[0] / few[0]:.2f}, memory {many[1] / few[1]:.2f}")
     print(f"exported points of 1,000 images on 200 devices, with reports: {devices[0]:.1f} s")

@@ -1,5 +1,6 @@
 """A model without its close-up stage: for small devices, and for work that only finds the head."""
 
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -53,8 +54,11 @@ def bundled_first_stage() -> tuple["onnx.ModelProto", ModelCard]:
     return alone, first_stage_card(card, REFERENCE_PATH)
 
 
+@cache
 def load_first_stage(callers: int = 1) -> NetworkModel:
     """Open the bundled model's first stage, for `callers` threads that predict at once.
+
+    That takes over a second, so all the work of one process shares it.
 
     Raises:
         CephError: It cannot be run.

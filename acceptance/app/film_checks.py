@@ -37,12 +37,6 @@ def bundled_model() -> Model:
     return load_model(callers=WORKERS)
 
 
-@cache
-def _first_stage() -> Model:
-    """It is enough to tell a lateral cephalogram, and quicker."""
-    return load_first_stage(WORKERS)
-
-
 def check_films(project: Project, progress: Progress) -> None:
     """Check every film that has not been checked as it now is, each device's first ones ahead."""
     if project.has_images:
@@ -97,7 +91,7 @@ def _check(project: Project, films: Sequence[ProjectFilm]) -> None:
 def _heads_in(
     project: Project, films: Sequence[ProjectFilm]
 ) -> Iterator[tuple[ProjectFilm, FoundHead | InputError]]:
-    model = _first_stage()
+    model = load_first_stage(WORKERS)  # It is enough to tell a lateral cephalogram.
 
     def look_at(film: Film, decoded: Decoded) -> FoundHead:
         head = find_head(model, decoded.prepared[0], film.pose)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 
 from acceptance.analyses.choice import choose_analyses
@@ -22,11 +23,15 @@ from acceptance.questions import Topic
 from acceptance.spec import RunSpec
 from acceptance.tables.frames import Side
 from acceptance.tables.landmark_names import Meanings
-from acceptance.tables.measured import read_measurements
+from acceptance.tables.measured import MeasuredFile, read_measurements
 from acceptance.tables.reader import read_tracings
 from acceptance.tables.records import Tracing, TracingFile, UnknownNamesError
 from acceptance.tables.value_files import UnknownMeasurementsError
 from models.landmarks import ALL_LANDMARKS
+
+_FILES_KEPT = 4
+"""An upload never changes, so the last few readings are kept. Callers must not alter them."""
+_NamesAndMeanings = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,15 +63,31 @@ def read_points_file(project: Project, path: Path, meanings: Meanings) -> Produc
         InputError: The file cannot be read, or gives one film two sets of points.
     """
     try:
-        rows = read_tracings(
-            path, predictions=True, encoding=encoding_of(project), meanings=meanings
-        )
+        rows = _points_in(path, encoding_of(project), tuple(meanings.items()))
     except UnknownNamesError as error:
         if not error.file.resolved:
             raise
         return ProductFile(names=suggested_names(error), is_suggested=True)
     names = {name: _if_a_landmark(taken) for name, taken in rows.resolved.items()}
     return ProductFile(names=names, rows=rows, by_film=_by_film(project, rows))
+
+
+@lru_cache(maxsize=_FILES_KEPT)
+def _points_in(path: Path, encoding: str | None, meanings: _NamesAndMeanings) -> TracingFile:
+    return read_tracings(path, predictions=True, encoding=encoding, meanings=dict(meanings))
+
+
+@lru_cache(maxsize=_FILES_KEPT)
+def _values_in(
+    path: Path,
+    encoding: str | None,
+    meanings: _NamesAndMeanings,
+    analyses: tuple[str, ...],
+    column: str | None,
+    answers: tuple[str, ...],
+) -> MeasuredFile:
+    chosen = choose_analyses(analyses)
+    return read_measurements(path, chosen, encoding, dict(meanings), column, meanings=answers)
 
 
 def _if_a_landmark(name: str) -> str:
@@ -92,11 +113,11 @@ def read_values_file(
     Raises:
         InputError: The file cannot be read, or gives one film two different values.
     """
-    analyses = choose_analyses(project.state.plan.analyses)
+    analyses = tuple(project.state.plan.analyses)
     encoding = encoding_of(project)
-    answers = _answers_on(project, "meaning")
+    answers = tuple(_answers_on(project, "meaning"))
     try:
-        table = read_measurements(path, analyses, encoding, meanings, column, meanings=answers)
+        table = _values_in(path, encoding, tuple(meanings.items()), analyses, column, answers)
     except UnknownMeasurementsError as error:
         if not error.names:
             raise

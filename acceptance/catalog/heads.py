@@ -126,8 +126,8 @@ class HeadFinder:
     Args:
         progress: Told of each film that it has to decode.
         viewer: The bundled model, if it is already loaded, as it is when it is the product.
-        close_up: Run the close-up stage too. Work that needs only the head's place is quicker
-            without it.
+        close_up: Run the close-up stage too on the traced films, whose points may be the model's
+            own. All other work needs no more than the first stage, which is quicker.
     """
 
     def __init__(
@@ -152,7 +152,17 @@ class HeadFinder:
             return self._given_viewer
         if self._close_up:
             return Viewer(load_model(callers=WORKERS))
+        return self._first_stage
+
+    @cached_property
+    def _first_stage(self) -> Viewer:
         return Viewer(load_first_stage(WORKERS))
+
+    def _viewer_for(self, film: Film) -> Viewer:
+        """Both stages take the same input."""
+        if self._given_viewer or film.traced.tracers:
+            return self.viewer
+        return self._first_stage
 
     def was_given(self, model: Model) -> bool:
         """Whether it runs this very model, so that its heads have that model's points."""
@@ -206,7 +216,8 @@ class HeadFinder:
 
     def look_at(self, film: Film, image: Prepared, decoded: Decoded) -> FoundHead:
         """Find the head in a film that is decoded anyway, and keep it for `find`."""
-        head = find_head(self.model, image, film.pose, self.viewer.view(film, image))
+        viewer = self._viewer_for(film)
+        head = find_head(viewer.model, image, film.pose, viewer.view(film, image))
         ticks = film.ticks
         if film.head_px is None and head.prediction.looks_lateral:
             ticks = ticks_in(film, decoded, head.place_px, head.pose)
@@ -215,11 +226,12 @@ class HeadFinder:
         return head
 
     def _decode_and_look(self, films: Sequence[Film], others: Sequence[Viewer]) -> None:
-        viewers = [self.viewer, *others]
+        own = {film: self._viewer_for(film) for film in films}  # Loaded before any thread asks.
+        viewers = [*dict.fromkeys(own.values()), *others]
 
         def look(film: Film, decoded: Decoded) -> None:
             images = images_for(viewers, decoded)
-            head = self.look_at(film, images[self.viewer], decoded)
+            head = self.look_at(film, images[own[film]], decoded)
             if head.pose == film.pose:
                 for viewer in others:
                     viewer.view(film, images[viewer])

@@ -5,6 +5,7 @@ from functools import cache
 
 import pytest
 
+import models.first_stage
 import models.model
 from models.model import REFERENCE_PATH
 from models.runtimes.onnx import OnnxRuntime
@@ -14,7 +15,8 @@ _OUTPUTS = {}
 
 class _Remembering(OnnxRuntime):
     def run(self, batch):
-        key = self.provider, batch.shape, batch.dtype, hashlib.sha256(batch.tobytes()).digest()
+        network = self.provider, *self.output_shapes
+        key = network, batch.shape, batch.dtype, hashlib.sha256(batch.tobytes()).digest()
         if key not in _OUTPUTS:
             _OUTPUTS[key] = super().run(batch)
         return {name: values.copy() for name, values in _OUTPUTS[key].items()}
@@ -32,4 +34,5 @@ def remembered_outputs():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(models.model, "OnnxRuntime", runtime)
+        patch.setattr(models.first_stage, "OnnxRuntime", _Remembering)
         yield

@@ -78,14 +78,18 @@ class Context:
         return self.clinic.project
 
     def check_films(self) -> None:
-        """Start checking the films in the background, once any reading of the folder has ended."""
+        """Start checking the films in the background. It waits whenever other work is running."""
         project = self.project
 
         def work(progress: Progress) -> None:
-            while self.jobs.current.running:
-                progress(0, 0)
-                time.sleep(_WAIT_FOR_THE_JOB_S)
-            check_films(project, progress)
+            def report_and_give_way(done: int, total: int) -> None:
+                progress(done, total)
+                while self.jobs.current.running:
+                    time.sleep(_WAIT_FOR_THE_JOB_S)
+                    progress(done, total)  # This is where a cancelled check ends.
+
+            report_and_give_way(0, 0)
+            check_films(project, report_and_give_way)
 
         self.checks.stop()
         if not project.state.follows_alarms:  # Only its few films to trace need the check.

@@ -55,7 +55,7 @@ class BothOpinions(NamedTuple):
 
     product_mm: Floats
     model_mm: Floats
-    """The bundled model's."""
+    """The bundled model's. For a dispute, that is its first stage's."""
     counts: Array
     """For each landmark, whether a difference counts. It does not if the model is unsure."""
 
@@ -152,16 +152,17 @@ class Screener:
         heads = {**heads, **self.finder.find(list(dict.fromkeys([*for_offsets, *with_gaps])))}
         answered = {**predictions, **answers.points}
         points = {
-            film: _both_opinions(film, answered[film], head, landmarks)
+            film: _both_opinions(film, answered[film], _without_close_up(head), landmarks)
             for film, head in heads.items()
             if film in answered
         }
         screened = {film: points[film] for film in (*predictions, *with_gaps) if film in points}
-        by_first_stage = [
-            _both_opinions(film, answered[film], _without_close_up(heads[film]), landmarks)
-            for film in screened
+        by_close_up = [
+            _both_opinions(film, answered[film], heads[film], landmarks)
+            for film in for_offsets
+            if film in points
         ]
-        if _is_the_same_model(screened.values()) or _is_the_same_model(by_first_stage):
+        if _is_the_same_model(screened.values()) or _is_the_same_model(by_close_up):
             return None
         on_traced = [points[film] for film in for_offsets if film in points]
         systematic_mm = _systematic_offsets_mm(on_traced, list(screened.values()), landmarks)

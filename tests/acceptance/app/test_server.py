@@ -1,6 +1,8 @@
 import shutil
 import sqlite3
 import sys
+import threading
+import time
 import webbrowser
 from collections import Counter
 from datetime import date
@@ -11,6 +13,9 @@ import platformdirs
 import pytest
 
 from acceptance.app.clinic import Clinic
+from acceptance.app.jobs import Jobs
+from acceptance.app.routes import context
+from acceptance.app.routes.context import Context
 from acceptance.app.storage.project import Project
 from acceptance.cli import desktop
 from acceptance.cli.app import main
@@ -247,3 +252,23 @@ def test_a_test_is_deleted_and_restored_and_goes_on_where_it_was(app, traced):
     app.post("/tests/1/restore")
     app.open(1)
     assert ">1 of 12<" in app.page("/trace")
+
+
+def test_the_check_of_the_films_gives_way_to_other_work(monkeypatch):
+    checked = []
+    may_end = threading.Event()
+    here = Context(Clinic(Project(Path("project"))), Jobs(), pool=None)
+
+    def check_films(project, progress):
+        here.jobs.start("Judging", lambda _: may_end.wait())
+        progress(8, 16)
+        checked.append(here.jobs.current.running)
+
+    monkeypatch.setattr(context, "check_films", check_films)
+    here.check_films()
+    while here.checks.current.done < 8:
+        time.sleep(0.01)
+    may_end.set()
+    while here.checks.current.running:
+        time.sleep(0.01)
+    assert checked == [False]

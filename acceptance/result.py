@@ -341,6 +341,8 @@ class DeviceChange(BaseModel):
     """What has really worsened."""
     lost: list[Text] = []
     """The landmarks and measurements that it gave before, and leaves out on one film or more."""
+    is_without_adaptation: bool = False
+    """Only one of the two tests has an adaptation, so this is of the product's own points."""
     not_compared: Sentence | None = None
     """Why a worsening cannot be ruled out, although none may have been shown."""
     n_no_longer_answered: int = 0

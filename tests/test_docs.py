@@ -21,7 +21,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 SCRIPTS = PROJECT["scripts"]
 DOCS = [ROOT / "README.md", *sorted([*ROOT.glob("docs/*.md"), *ROOT.glob("docs/validation/*.md")])]
 # These need a browser, an archive, the public data or a long training, and have tests of their own.
-ONLY_PARSED = re.compile(r"^(ceph-app|ceph-pacs|ceph-finetune|python)|runs/reference|tuned\.onnx")
+ONLY_PARSED = re.compile(r"^(ceph-app|ceph-pacs|ceph-finetune|python)|runs/(reference|runs/timm)|tuned\.onnx")
 
 
 def command_lines(page):
@@ -61,7 +61,7 @@ def run(line):
 
 def write_the_files_that_the_docs_name(lines):
     true = write_device(7)
-    for folder in ("dicoms", "films", "new-films"):
+    for folder in ("dicoms", "clinic_dicoms", "films", "new-films"):
         shutil.copytree("images", folder)
     shutil.copy("images/0.dcm", "film.dcm")
     traced = noisy(true, seed=2)
@@ -74,10 +74,10 @@ def write_the_files_that_the_docs_name(lines):
 
         values = {"image": list(true), "SNA": 82, "SNB": 79, "ANB": 3}
         DataFrame(values).to_excel("vendor.xlsx", index=False)
-    if "--accepted" in lines:
+    if "--accepted ceph-report" in lines:
         run("ceph-accept --images dicoms --gt tracings.csv --predictions vendor.csv")
-    if "--model model.onnx" in lines:
-        shutil.copy(REFERENCE_PATH, "model.onnx")
+    if "--model vit.onnx" in lines:
+        shutil.copy(REFERENCE_PATH, "vit.onnx")
     if "mine.py:place" in lines:
         page = (ROOT / "docs/models.md").read_text("utf-8")
         Path("mine.py").write_text(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], "utf-8")
@@ -87,7 +87,7 @@ def write_the_files_that_the_docs_name(lines):
         from models.networks.checkpoint import save_checkpoint
         from tests.exporters.test_exports import model_of
 
-        save_checkpoint(Path("runs/runs/vit-isbi-seed0-0/model.safetensors"), *model_of("cascade"))
+        save_checkpoint(Path("runs/runs/vit-isbi-seed1-0/model.safetensors"), *model_of("cascade"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -177,7 +177,8 @@ def since_baseline(earlier: Result, result: Result) -> Baseline:
     changes = []
     tested = []
     notes: list[Message] = []
-    if bool(earlier.record.adaptation) != bool(result.record.adaptation):
+    is_only_one_adapted = bool(earlier.record.adaptation) != bool(result.record.adaptation)
+    if is_only_one_adapted:
         notes.append(_OWN_POINTS_COMPARED if _has_own_points(earlier) else _OWN_POINTS_NOT_KEPT)
         earlier = _on_its_own_points(earlier)
         result = _on_its_own_points(result)
@@ -185,6 +186,7 @@ def since_baseline(earlier: Result, result: Result) -> Baseline:
         paired = changes_between(earlier, result, history.pairs)
         change = _change_of(history, paired.differences(), result.record.seed)
         change.n_no_longer_answered = _n_no_longer_answered(history, earlier, result)
+        change.is_without_adaptation = is_only_one_adapted
         changes.append(change)
         notes += _changed_scale(history)
         notes += _on_open_questions(history)

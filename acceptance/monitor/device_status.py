@@ -241,7 +241,7 @@ def _split_films(device: DeviceHistory) -> _Split:
         reference=[*reference, *(entry.seen for entry in added)],
         since=_unacknowledged(entries[n_wanted:]),
         is_from_first_batch=not reference,
-        note=f"{why} So later films are compared with the first {len(added)} new ones.",
+        note=f"{why} So {count(len(added), 'new film')} became part of the reference.",
     )
 
 

@@ -36,6 +36,8 @@ def before_and_now(change: DeviceChange) -> str:
     if change.verdict_before == change.verdict_now:
         verdicts = f"The verdict is still {change.verdict_now}."
     sentences = [_recommendations(change), verdicts, _unanswered(change), _mres(change)]
+    if change.is_without_adaptation:
+        sentences.insert(0, "This is without the adaptation.")
     return " ".join(filter(None, sentences))
 
 

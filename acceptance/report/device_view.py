@@ -185,14 +185,14 @@ def _lead_on_its_own_points(device: DeviceResult) -> Lead:
 
 def _beside_the_lead(device: DeviceResult, result: Result) -> list[str]:
     sentences = []
+    # An open question has a qualification that says the same.
+    if device.recommendation == "fix_inputs" and not _has_a_question(device, result):
+        sentences.append("Until then, its figures are provisional.")
     if device.recommendation is None:
         sentences += _given(device.headline, _own_points(device))
     elif device.unadapted_verdict:
         own_points = _lead_on_its_own_points(device)
         sentences.append(Message("Without the adaptation: {text}", text=own_points.text))
-    # An open question has a qualification that says the same.
-    if device.recommendation == "fix_inputs" and not _has_a_question(device, result):
-        sentences.append("Until then, its figures are provisional.")
     if result.baseline:
         sentences += _worse_than_before(device, result.baseline)
     return sentences

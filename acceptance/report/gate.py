@@ -14,6 +14,7 @@ from acceptance.spec import ExitBy
 from acceptance.verdict.checks import Check
 from acceptance.verdict.scope import ScopeItem
 from models.common.text import count, some, with_unit
+from models.landmarks import spoken_name
 
 Status = Literal["passed", "failure", "error", "skipped"]
 """As JUnit has them. A failure gives the exit code 1, and otherwise an error gives 3."""
@@ -161,6 +162,6 @@ def gate_lines(cases: Sequence[GateCase], exit_by: ExitBy) -> list[str]:
         if case.status == "error":
             lines.append(f"  {subject}: undecided. {case.detail}")
         elif case.status == "failure":
-            failed.setdefault(subject, []).append(case.name)
+            failed.setdefault(subject, []).append(spoken_name(case.name))
     lines += [f"  {subject}: failed at {some(names, 8)}." for subject, names in failed.items()]
     return lines

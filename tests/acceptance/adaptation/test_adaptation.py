@@ -62,6 +62,7 @@ def test_a_retest_sets_own_points_against_own_points():
         (change,) = baseline.devices
         assert (change.worse, change.paired_change_mm, change.verdict_before) == ([], 0, "fail")
         assert "own points are compared" in baseline.notes[0]
+        assert baseline.devices[0].is_without_adaptation
     assert judge(HEADS, noisy(PRODUCT, 2), baseline="adapted.json").baseline.devices[0].worse
 
     Path("old.json").write_text(adapted.model_dump_json(exclude={"unadapted"}), "utf-8")

@@ -186,8 +186,8 @@ def test_worsening_needs_a_baseline():
 def test_the_docs_workflow_passes_a_model_until_it_breaks(monkeypatch):
     yaml = pytest.importorskip("yaml")
     monkeypatch.setattr("acceptance.products.card_search._promising_inputs", lambda *_: [])
-    page = (Path(__file__).parents[3] / "docs/release-gate.md").read_text("utf-8")
-    make_the_baseline = re.search(r"^ceph-accept .*", page, re.MULTILINE)[0]
+    page = (Path(__file__).parents[3] / "docs/engineer-guide.md").read_text("utf-8")
+    make_the_baseline = re.search(r"ceph-accept .* --out baseline", page)[0]
     workflow = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1])
     steps = [step.get("run", "") for step in workflow["jobs"]["gate"]["steps"]]
     (gate,) = (step for step in steps if step.startswith("ceph-accept"))
@@ -198,6 +198,7 @@ def test_the_docs_workflow_passes_a_model_until_it_breaks(monkeypatch):
 
     write_points("tracings.csv", noisy(write_device(6)))
     Path("images").rename("dicoms")
+    their_model("shipped.onnx")
     their_model("model.onnx")
     assert exit_code(make_the_baseline) == 3
     assert exit_code(gate) == 0

@@ -159,7 +159,7 @@ def test_with_a_version_1_result_the_first_batch_is_the_reference(accepted, caps
     Path("result.json").write_text(json.dumps(result), "utf-8")
     code, (unit,) = run(noisy(films("new", range(30, 33)), 0.4))
     assert (code, unit["n_reference"]) == (3, 3)
-    assert "are compared with the first" in capsys.readouterr().out
+    assert "became part of the reference" in capsys.readouterr().out
     _, (unit,) = run(noisy(films("new", [33], SoftwareVersions="2")))
     assert signals(unit) == ["software version"]
 

@@ -4,8 +4,6 @@ The monitor cannot tell a wrong file from a changed product. Only the user can s
 """
 
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -13,15 +11,15 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from models.common.files import atomic_path
+from models.common.files import atomic_path, write_text
 
 _NOTE = "run.json"
 
 
 class _Note(BaseModel):
     version: int = 1
-    run_date: datetime
-    """That of the run which the copy was made for."""
+    outcome_date: datetime | None
+    """That of the last outcome. A run that was killed has left the one before it."""
     earlier_run: dict[str, Any]
     """What the app had stored about the run before."""
 
@@ -34,27 +32,23 @@ class EarlierState:
     history: Path
     out: Path
 
-    @contextmanager
-    def kept(self, earlier_run: dict[str, Any]) -> Iterator[Callable[[datetime], None]]:
-        """Make the copy, and keep it only if the run in the block ends well.
-
-        Yields:
-            A function that must be given the run's date.
-        """
+    def keep(self, earlier_run: dict[str, Any], outcome_date: datetime | None) -> None:
+        """Make the copy, in place of any other."""
+        note = _Note(outcome_date=outcome_date, earlier_run=earlier_run)
         with atomic_path(self.folder) as staged:
             staged.mkdir()
             for path in filter(Path.exists, (self.history, self.out)):
                 _copy(path, staged / path.name)
+            write_text(staged / _NOTE, note.model_dump_json())
 
-            def note_date(run_date: datetime) -> None:
-                note = _Note(run_date=run_date, earlier_run=earlier_run)
-                (staged / _NOTE).write_text(note.model_dump_json(), encoding="utf-8")
+    def note_outcome(self, outcome_date: datetime) -> None:
+        """Record that the run has ended."""
+        note = self._note().model_copy(update={"outcome_date": outcome_date})
+        write_text(self.folder / _NOTE, note.model_dump_json())
 
-            yield note_date
-
-    def is_from_before(self, run_date: datetime) -> bool:
-        """Whether the copy was made for the run of that date. A scheduler's run makes none."""
-        return self.folder.exists() and self._note().run_date == run_date
+    def is_of_the_last_run(self, outcome_date: datetime) -> bool:
+        """Whether there is a copy, and no run has ended since. A scheduler's run makes none."""
+        return (self.folder / _NOTE).exists() and self._note().outcome_date == outcome_date
 
     def restore(self) -> dict[str, Any]:
         """Put the files back as they were, and return what was stored about the run before."""
@@ -71,7 +65,8 @@ class EarlierState:
 
     def discard(self) -> None:
         """Delete the copy, if there is one."""
-        _delete(self.folder)
+        (self.folder / _NOTE).unlink(missing_ok=True)  # So that half a copy is never restored.
+        shutil.rmtree(self.folder, ignore_errors=True)
 
     def _note(self) -> _Note:
         return _Note.model_validate_json((self.folder / _NOTE).read_bytes())

@@ -1,6 +1,7 @@
 """Running the monitor against the project's results."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
@@ -136,7 +137,7 @@ class Watch:
         """Whether the last run read an export here, and none of its alarms has been answered."""
         if not self.needs_points or self.status is None:
             return False
-        return self.before_last_run.is_from_before(self.status.date)
+        return self.before_last_run.is_of_the_last_run(self.status.date)
 
     @property
     def needs_points(self) -> bool:
@@ -208,7 +209,7 @@ def prepare(watch: Watch, images: Path, points: Path | None) -> Callable[[Progre
     def work(progress: Progress) -> None:
         accepted = as_in_use(watch.judgement)
         write_text(watch.accepted_file, accepted.model_dump_json())
-        with watch.before_last_run.kept(watch.last_run) as note_date:
+        with _kept_for_taking_back(watch):
             monitored = monitor(
                 accepted,
                 spec,
@@ -217,12 +218,30 @@ def prepare(watch: Watch, images: Path, points: Path | None) -> Callable[[Progre
                 copies=copies_in(project) if str(images) == project.get("images") else None,
                 progress=progress,
             )
-            note_date(monitored.status.date)
-        _write(watch, monitored)
+            _write(watch, monitored)
         look = watch.judgement.decision.id
         watch.note_run({"path": str(images), "look": look, "command": command})
 
     return work
+
+
+@contextmanager
+def _kept_for_taking_back(watch: Watch) -> Iterator[None]:
+    """Only an export can be a wrong file. A cancelled or failed run on one leaves no trace."""
+    if not watch.needs_points:
+        yield
+        return
+    earlier = watch.before_last_run
+    last = watch.stored_status()
+    earlier.keep(watch.last_run, last.date if last else None)
+    try:
+        yield
+    except Exception:
+        earlier.restore()
+        raise
+    outcome = watch.stored_status()
+    assert outcome
+    earlier.note_outcome(outcome.date)
 
 
 def spec_for_new_films(watch: Watch, images: Path, points: Path | None) -> RunSpec:
@@ -282,7 +301,6 @@ def _answer(
     """The alarms are those of the last run, even if a later result has been signed since."""
     if watch.status is None or not watch.history.exists():
         raise CephError("Check the new films again first.")
-    watch.before_last_run.discard()
     look = watch.last_run.get("look", watch.judgement.decision.id)
     accepted = as_in_use(judgement_of(watch.project, watch.name, look))
     spec = replace(as_accepted(accepted, ProductSpec()), images=images, gt=tuple(tracings))
@@ -290,6 +308,9 @@ def _answer(
         accepted, spec, watch.history, watch.status, acknowledge=acknowledge, progress=progress
     )
     _write(watch, monitored)
+    # Tracings that could not be scored may be the first sign of a wrong export.
+    if acknowledge or any(device.by_tracing for device in monitored.status.units):
+        watch.before_last_run.discard()
 
 
 def _write(watch: Watch, monitored: Monitored) -> None:

@@ -7,6 +7,7 @@ from acceptance.app.monitor_runs import Watch
 from acceptance.app.results import (
     Judgement,
     decision_of,
+    judgement_of,
     results_of,
     results_to_watch,
     standing_results,
@@ -71,7 +72,7 @@ def suspended_devices(alarms: Iterable[OpenAlarm]) -> set[str]:
 
 def _raised_in(tests: Sequence[Project]) -> list[_Raised]:
     """Rejecting or removing a product does not end an alarm, since it may be accepted again."""
-    all_watches = [Watch(test, result) for test in tests for result in standing_results(test)]
+    all_watches = [Watch(test, result) for test in tests for result in _ever_in_use(test)]
     raised = []
     for watch in all_watches:
         status = watch.stored_status()
@@ -79,6 +80,17 @@ def _raised_in(tests: Sequence[Project]) -> list[_Raised]:
             if device.state == "alarm" and not is_decided_elsewhere(watch, device, tests):
                 raised.append((watch, device))
     return raised
+
+
+def _ever_in_use(test: Project) -> list[Judgement]:
+    """A product's own points may have been monitored before only its adapted ones were signed."""
+    standing = standing_results(test)
+    by_name = {judgement.product: judgement for judgement in standing}
+    for judgement in standing:
+        name = judgement.product_name
+        if name not in by_name:
+            by_name[name] = judgement_of(test, name, judgement.decision.id)
+    return list(by_name.values())
 
 
 def _on_devices_in_use(alarms: Iterable[OpenAlarm], judgement: Judgement) -> list[OpenAlarm]:

@@ -14,7 +14,6 @@ from acceptance.catalog.heads import FoundHead, HeadFinder, ticks_in
 from acceptance.catalog.names import NameIndex
 from acceptance.images.deidentified import (
     COPY_NAME,
-    COPY_PREFIX,
     COPY_UID,
     SUFFIXES,
     CopyFormat,
@@ -215,9 +214,5 @@ def _copies_named_in(files: Iterable[TracingFile]) -> set[str]:
 
 def _copy_names_in(texts: Iterable[str]) -> set[str]:
     """Spelled as `copy_name` does. A product may change the hyphen or the letter case."""
-    names = set()
-    for text in texts:
-        for name in COPY_NAME.findall(text):
-            digest = name.lower()[len(COPY_PREFIX) :]
-            names.add(copy_name(digest))
-    return names
+    digests = {digest for text in texts for digest in COPY_NAME.findall(text)}
+    return {copy_name(digest.lower()) for digest in digests}

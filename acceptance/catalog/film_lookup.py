@@ -173,5 +173,6 @@ def _words_like_ids(name: str) -> list[str]:
     """The parts of a file's name that could be an ID or a film's name."""
     with_hyphens = re.split(r"[\s_,()\[\]]+", name)
     without_hyphens = re.split(r"[\W_]+", name)
-    words = {*with_hyphens, *without_hyphens, *COPY_NAME.findall(name)}
+    copies = [found[0] for found in COPY_NAME.finditer(name)]
+    words = {*with_hyphens, *without_hyphens, *copies}
     return sorted(word for word in words if len(word) >= _SHORTEST_ID and re.search(r"\d", word))

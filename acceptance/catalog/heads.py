@@ -142,6 +142,7 @@ class HeadFinder:
         self._close_up = close_up
         self._heads: dict[str, FoundHead | None] = {}
         self._asked: set[str] = set()
+        self._with_both_stages: set[str] = set()
         self.traced_films: dict[Hashable, Film] = {}
         """Those whose pixels have been read, so that a catalog which is built again need not."""
 
@@ -159,8 +160,8 @@ class HeadFinder:
         return Viewer(load_first_stage(WORKERS))
 
     def _viewer_for(self, film: Film) -> Viewer:
-        """Both stages take the same input."""
-        if self._given_viewer or film.traced.tracers:
+        """An untraced film gets the first stage alone, which takes the same input as the whole."""
+        if self._given_viewer or film.traced.tracers or film.key in self._with_both_stages:
             return self.viewer
         return self._first_stage
 
@@ -213,6 +214,14 @@ class HeadFinder:
         self._asked.update(film.key for film in films)
         heads = {film: self._heads[film.key] for film in films}
         return {film: head for film, head in heads.items() if head}
+
+    def find_closely(self, films: Sequence[Film]) -> dict[Film, FoundHead]:
+        """As `find`, but untraced films get the close-up stage too, if this finder has it."""
+        for film in films:
+            if self._viewer_for(film) is not self.viewer:
+                self._with_both_stages.add(film.key)
+                self._heads.pop(film.key, None)
+        return self.find(films)
 
     def look_at(self, film: Film, image: Prepared, decoded: Decoded) -> FoundHead:
         """Find the head in a film that is decoded anyway, and keep it for `find`."""

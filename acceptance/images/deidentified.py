@@ -14,7 +14,7 @@ from models.common.arrays import Grey
 CopyFormat = Literal["dicom", "png", "jpeg"]
 SUFFIXES: dict[CopyFormat, str] = {"dicom": "dcm", "png": "png", "jpeg": "jpg"}
 COPY_PREFIX = "film-"
-COPY_NAME = re.compile(r"film[-_ ][0-9a-f]{10}(?![0-9a-z])", re.IGNORECASE)
+COPY_NAME = re.compile(r"film[-_ ]([0-9a-f]{10})(?![0-9a-z])", re.IGNORECASE)
 COPY_UID = re.compile(r"2\.25\.\d{20,}")
 
 _REQUIRED_BUT_EMPTY = (

@@ -6,7 +6,7 @@ those of the accepted result, for what the clinic relies on.
 
 import datetime
 from collections.abc import Collection, Sequence
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from pydantic import BaseModel
 
@@ -28,6 +28,7 @@ _MOST_NAMED = 8
 
 Outcome = Literal["confirmed", "not confirmed", "undecided"]
 Advice = Literal["stop", "check everything", "check some", "go on"]
+"""The gravest first."""
 
 
 class AlarmCheck(BaseModel):
@@ -61,6 +62,14 @@ class AlarmCheck(BaseModel):
     def in_words(self) -> tuple[str, str]:
         """Say whether the alarm is confirmed and why, and then what to do."""
         return _finding(self), _what_to_do(self)
+
+
+def graver_of(check: AlarmCheck, other: AlarmCheck | None) -> AlarmCheck:
+    """The one whose advice is more cautious, or else the first."""
+    in_order = get_args(Advice)
+    if other and in_order.index(other.advice) < in_order.index(check.advice):
+        return other
+    return check
 
 
 def check_alarms(

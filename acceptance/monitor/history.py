@@ -7,11 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
 
 from acceptance import migrations
 from acceptance.database import Database
-from acceptance.monitor.alarm_checks import AlarmCheck
+from acceptance.monitor.alarm_checks import AlarmCheck, graver_of
 from acceptance.monitor.same_test import Tested
 from acceptance.result import Result
 from acceptance.signals import Observation, Tags
@@ -22,7 +21,7 @@ MOVED_WITH_NO_SCALE = 0.0
 """Stands for how far a point has moved on a film with no scale. A measured change is never zero."""
 # The stored format calls a device a "unit".
 _SCHEMA = """
-CREATE TABLE watches (                       -- one for each test, however often it was judged
+CREATE TABLE watches (                       -- one for each test, and for each adaptation of it
     id INTEGER PRIMARY KEY, accepted TEXT NOT NULL UNIQUE,
     batch INTEGER NOT NULL DEFAULT 1,        -- the run that has not yet finished
     model TEXT,                              -- the SHA-256 of the model that last answered
@@ -106,11 +105,6 @@ class ChangedAnswer:
     """It has not been acknowledged."""
 
 
-class _Watch(NamedTuple):
-    row: sqlite3.Row
-    tested: Tested
-
-
 def stamp_of(path: Path) -> str:
     """Hash a file's path, size and time, to know it again without decoding or naming it."""
     status = path.stat()
@@ -137,37 +131,34 @@ class History(Database):
         super().__init__(file, "history", HISTORY_VERSION, _SCHEMA)
         with self.changing() as db:
             migrations.history(db)
-        tested = Tested.of(accepted)
-        self._of_the_same_test = self._watches_of(tested)
-        watch = self._watch_for(_key_of(accepted), tested)
+        self._tested = Tested.of(accepted)
+        self._of_the_same_test = self._watches_of_this_test()
+        watch = self._watch_for(_key_of(accepted))
         self._id: int = watch["id"]
         self._batch: int = watch["batch"]
         self.last_model: str | None = watch["model"]
         self.acknowledged_on: str | None = watch["acknowledged_on"]
 
-    def _watch_for(self, key: str, tested: Tested) -> sqlite3.Row:
-        """Find or begin a result's watch. The alarms on a test go on when it is judged again."""
-        earlier = None
-        if self._of_the_same_test and self.row(_SELECT_WATCH, key) is None:
-            earlier = self._of_the_same_test[-1]
-        if earlier and earlier.tested.has_the_same_points_and_names(tested):
-            return earlier.row
+    def _watch_for(self, key: str) -> sqlite3.Row:
+        """Find or begin a result's watch. A test that is judged again goes on with its films."""
+        if self.row(_SELECT_WATCH, key) is None:
+            for number, earlier in reversed(self._of_the_same_test.items()):
+                if earlier.has_the_same_points_and_names(self._tested):
+                    return self.rows("SELECT * FROM watches WHERE id = ?", number)[0]
         with self.changing() as db:
             db.execute("INSERT OR IGNORE INTO watches (accepted) VALUES (?)", [key])
             watch: sqlite3.Row = db.execute(_SELECT_WATCH, [key]).fetchone()
-            values = [watch["id"], tested.model_dump_json()]
+            values = [watch["id"], self._tested.model_dump_json()]
             db.execute("INSERT OR IGNORE INTO tests VALUES (?, ?)", values)
-            if earlier:
-                _carry_over_confirmed_alarms(db, earlier, _Watch(watch, tested))
         return watch
 
-    def _watches_of(self, tested: Tested) -> list[_Watch]:
-        """Those of every result of that test, the oldest first."""
-        watches = []
-        for row in self.rows("SELECT * FROM watches JOIN tests ON watch = id ORDER BY id"):
+    def _watches_of_this_test(self) -> dict[int, Tested]:
+        """By ID, the oldest first. Another adaptation, or a renamed device, begins a new one."""
+        watches = {}
+        for row in self.rows("SELECT * FROM tests ORDER BY watch"):
             earlier = Tested.model_validate_json(row["content"])
-            if earlier.is_judged_again_in(tested):
-                watches.append(_Watch(row, earlier))
+            if earlier.is_judged_again_in(self._tested):
+                watches[row["watch"]] = earlier
         return watches
 
     def entries(self) -> list[Entry]:
@@ -186,7 +177,7 @@ class History(Database):
 
     def watched_until(self, day: date) -> set[str]:
         """Return the digests of films up to `day` that were counted against other tests."""
-        own = {self._id, *(watch.row["id"] for watch in self._of_the_same_test)}
+        own = {self._id, *self._of_the_same_test}
         query = "SELECT watch, digest FROM films WHERE json_extract(observation, '$.date') <= ?"
         return {row["digest"] for row in self.rows(query, str(day)) if row["watch"] not in own}
 
@@ -249,9 +240,21 @@ class History(Database):
             db.executemany(_ADD_CHANGED_ANSWER, rows)
 
     def alarm_checks(self) -> dict[str, AlarmCheck]:
-        """Return what tracings last said of each device's alarms."""
-        rows = self.rows("SELECT * FROM alarm_checks WHERE watch = ?", self._id)
-        return {row["unit"]: AlarmCheck.model_validate_json(row["content"]) for row in rows}
+        """Return what tracings last said of each device's alarms.
+
+        A confirmed alarm in another watch of this test holds here too, until tracings clear it.
+        """
+        checks: dict[str, AlarmCheck] = {}
+        for row in self.rows("SELECT * FROM alarm_checks ORDER BY rowid"):
+            check = AlarmCheck.model_validate_json(row["content"])
+            other_watch = self._of_the_same_test.get(row["watch"])
+            if row["watch"] == self._id:
+                checks[row["unit"]] = check
+            elif other_watch and check.stands_until_a_retest:
+                check.batch = 0  # Its number is that of another watch's runs.
+                for device in other_watch.names_in(self._tested, row["unit"]):
+                    checks[device] = graver_of(check, checks.get(device))
+        return checks
 
     def add_alarm_checks(self, checks: Mapping[str, AlarmCheck]) -> None:
         """Store each device's check. One that decides nothing leaves a confirmed alarm as it is."""
@@ -289,16 +292,6 @@ class History(Database):
             db.executemany(
                 "UPDATE changed_answers SET standing = 0 WHERE watch = ? AND unit = ?", rows
             )
-
-
-def _carry_over_confirmed_alarms(db: sqlite3.Connection, earlier: _Watch, later: _Watch) -> None:
-    """Any other alarm comes again by itself, since a new watch reads the whole folder."""
-    rows = db.execute("SELECT * FROM alarm_checks WHERE watch = ?", [earlier.row["id"]])
-    for row in rows.fetchall():
-        if AlarmCheck.model_validate_json(row["content"]).stands_until_a_retest:
-            for device in earlier.tested.names_in(later.tested, row["unit"]):
-                values = [later.row["id"], device, row["content"]]
-                db.execute("REPLACE INTO alarm_checks VALUES (?, ?, ?)", values)
 
 
 def _key_of(accepted: Result) -> str:

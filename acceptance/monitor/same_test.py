@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from pydantic import BaseModel
 
-from acceptance.result import Result
+from acceptance.result import Result, ScoredFilm
 
 
 class Tested(BaseModel):
@@ -16,20 +16,20 @@ class Tested(BaseModel):
 
     That tells the film from others, also in a result that is anonymised or adapted.
     """
-    adaptation: str | None
-    """The SHA-256 of the adaptation that moved the product's points."""
+    adapted: set[str]
+    """The same digests of the points as an adaptation moved them. Empty if there is none.
+
+    An adaptation's file is no guide, since each has a new salt.
+    """
 
     @classmethod
     def of(cls, result: Result) -> "Tested":
         """Take what identifies a result."""
         answers = defaultdict(set)
         for film in (result.unadapted or result).images:
-            values = [measured for _, measured in film.measurements.values()]
-            answer = film.predicted_px if any(film.predicted_px) else values
-            facts = ascii((film.spacing_xy_mm, answer))
-            answers[film.device].add(hashlib.sha256(facts.encode()).hexdigest()[:16])
-        adaptation = result.record.adaptation
-        return cls(answers=answers, adaptation=adaptation.sha256 if adaptation else None)
+            answers[film.device].add(_digest_of(film))
+        adapted = set(map(_digest_of, result.images)) if result.record.adaptation else set()
+        return cls(answers=answers, adapted=adapted)
 
     @property
     def _all_answers(self) -> set[str]:
@@ -40,8 +40,7 @@ class Tested(BaseModel):
 
         Another tracer, other limits or a further look say nothing of the films that came since.
         """
-        shared = self._all_answers & later._all_answers
-        return 2 * len(shared) > len(self._all_answers)
+        return _has_most_of(later._all_answers, self._all_answers)
 
     def names_in(self, later: "Tested", device: str) -> list[str]:
         """What a later result calls a device, which may have been renamed, merged or split."""
@@ -52,4 +51,18 @@ class Tested(BaseModel):
     def has_the_same_points_and_names(self, later: "Tested") -> bool:
         """Whether new films that were stored for this result also suit a later one."""
         are_names_kept = all(self.names_in(later, device) == [device] for device in self.answers)
-        return are_names_kept and self.adaptation == later.adaptation
+        is_adapted_alike = self.adapted == later.adapted or _has_most_of(
+            later.adapted, self.adapted
+        )
+        return are_names_kept and is_adapted_alike
+
+
+def _digest_of(film: ScoredFilm) -> str:
+    values = [measured for _, measured in film.measurements.values()]
+    answer = film.predicted_px if any(film.predicted_px) else values
+    facts = ascii((film.spacing_xy_mm, answer))
+    return hashlib.sha256(facts.encode()).hexdigest()[:16]
+
+
+def _has_most_of(later: set[str], earlier: set[str]) -> bool:
+    return 2 * len(earlier & later) > len(earlier)

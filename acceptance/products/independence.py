@@ -78,15 +78,13 @@ def questions_on_training_patients(
     topic = Topic.NEW_PATIENTS
     if card is None or not card.training.has_birth_dates or spec.confirms(topic, device):
         return []
-    if device not in card.training.devices:
-        return []
     undated = [film for film in films if not (film.header and film.header.birth_date)]
     if not undated:
         return []
     text = Message(
-        "The model was trained on films of this unit, and knows those patients by their ID and date"
-        " of birth. That date is missing on {films}, so they may be other visits of the same"
-        " patients, on which the model would look better than it is. Are these other patients?",
+        "The model knows the patients that it was trained on by their ID and date of birth. That"
+        " date is missing on {films}, so they may be other visits of the same patients, on which"
+        " the model would look better than it is. Are these other patients?",
         films=counted(len(undated), "film"),
     )
     choices = [

@@ -26,7 +26,7 @@ from acceptance.report.document import (
     verdict_cell,
 )
 from acceptance.report.first_table import mre_cell
-from acceptance.report.phrases import SINCE_SIGNED
+from acceptance.report.phrases import AFTER_THE_SIGNATURES
 from acceptance.report.plot_style import MARKERS, PALETTE, new_figure, plain, to_picture
 from acceptance.report.questions import question_blocks
 from acceptance.report.record import DISCLAIMER, record_table
@@ -359,7 +359,7 @@ def _to_choose_on(name: str, comparison: Comparison) -> Iterator[Block]:
     differences = [one for one in comparison.differences if one.device == name]
     note = f"{METHOD} The better one may still not be fit to use."
     if any(result.questions for result in results.values()):
-        note += f" A question is open: see {SINCE_SIGNED}."
+        note += f" A question is open: see {AFTER_THE_SIGNATURES}."
     pairs = [
         [f"{one.first} and {one.second}", join(" ", which_is_better(one))] for one in differences
     ]
@@ -368,7 +368,7 @@ def _to_choose_on(name: str, comparison: Comparison) -> Iterator[Block]:
         yield better
         return
     # Every pair's sentences are among the paired differences too.
-    later = Paragraph(f"Which is better, pair by pair, follows {SINCE_SIGNED}.")
+    later = Paragraph(f"Which is better, pair by pair, follows {AFTER_THE_SIGNATURES}.")
     yield Abridgeable(full=[better], brief=[later], importance=1)
 
 

@@ -28,7 +28,7 @@ from acceptance.report.document import (
 )
 from acceptance.report.first_table import first_table
 from acceptance.report.head import head_picture
-from acceptance.report.phrases import SINCE_SIGNED
+from acceptance.report.phrases import AFTER_THE_SIGNATURES
 from acceptance.report.scope import landmarks_table
 from acceptance.result import DeviceResult, Record, Result
 from acceptance.verdict.recommendation import UNANSWERED_FILMS
@@ -195,7 +195,10 @@ def _accuracy(result: Result) -> list[Block]:
         blocks.append(table)
     else:
         overall_only = replace(table, rows=[first.rows[-1], *papers])
-        brief: list[Block] = [overall_only, Paragraph(f"Each unit's row follows {SINCE_SIGNED}.")]
+        brief: list[Block] = [
+            overall_only,
+            Paragraph(f"Each unit's row follows {AFTER_THE_SIGNATURES}."),
+        ]
         rest: list[Block] = [Heading("Accuracy of each unit", 3), table]
         blocks.append(
             Abridgeable(full=[table], brief=brief, rest=rest, importance=_Importance.TABLE)
@@ -264,7 +267,7 @@ def _measurements(device: DeviceResult, criteria: Criteria) -> list[Block]:
     gaps = not_measured(device)
     blocks: list[Block] = []
     if table and first_rows and later_rows:
-        more = Paragraph(f"The other {len(later_rows.rows)} follow {SINCE_SIGNED}.")
+        more = Paragraph(f"The other {len(later_rows.rows)} follow {AFTER_THE_SIGNATURES}.")
         heading = Heading(f"Your other measurements: {device.name}", 3)
         blocks.append(
             Abridgeable(
@@ -288,7 +291,7 @@ def _next_steps(device: DeviceResult, view: DeviceView, result: Result) -> list[
         blocks.append(
             Abridgeable(
                 full=[later],
-                brief=[Bullets([f"Read the further steps {SINCE_SIGNED}."])],
+                brief=[Bullets([f"Read the further steps {AFTER_THE_SIGNATURES}."])],
                 rest=[Heading(f"Further steps: {view.name}", 3), later],
                 importance=_Importance.STEPS,
             )

@@ -19,7 +19,7 @@ from models.common.text import count, joined, some
 from models.common.values import Pair
 from models.landmarks import spoken_name
 
-SINCE_SIGNED = "after the last signature"
+AFTER_THE_SIGNATURES = "after the last signature"
 SYNTHETIC = "Synthetic demonstration: these patients and X-ray units are made up."
 BY_TRACERS = (
     "† A close case, which counts as met: the product is as near to your tracers as they are to"

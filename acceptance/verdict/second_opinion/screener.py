@@ -26,7 +26,7 @@ from acceptance.verdict.second_opinion.disputes import (
 from models.common.arrays import Array, Floats, finite_mean, finite_median
 from models.common.errors import CephError
 from models.common.messages import Message, Setting, counted
-from models.common.subsets import thinned
+from models.common.subsets import evenly_spaced, thinned
 from models.landmarks import LANDMARKS, LandmarkSet, identity
 from models.model import Prediction
 
@@ -34,6 +34,8 @@ MOST_FILMS = 300
 """At most so many of a device's untraced films are screened."""
 _FILMS_FOR_OFFSETS = 20
 _LEAST_FILMS_FOR_OFFSETS = 5
+_FILMS_TO_RECOGNISE = 3
+"""So many are enough to tell that a product's points are the bundled model's own."""
 _UNSURE_RADIUS_MM = 6.0
 """A model doubts a film if a point that it flags has a 90 % radius wider than this."""
 _CLEARED_MM = 4.0
@@ -157,10 +159,12 @@ class Screener:
             if film in answered
         }
         screened = {film: points[film] for film in (*predictions, *with_gaps) if film in points}
+        seen_closely = self.finder.find_closely(
+            for_offsets or evenly_spaced(list(screened), at_most=_FILMS_TO_RECOGNISE)
+        )
         by_close_up = [
-            _both_opinions(film, answered[film], heads[film], landmarks)
-            for film in for_offsets
-            if film in points
+            _both_opinions(film, answered[film], head, landmarks)
+            for film, head in seen_closely.items()
         ]
         if _is_the_same_model(screened.values()) or _is_the_same_model(by_close_up):
             return None

@@ -140,3 +140,8 @@ def test_a_column_of_radii_in_a_persons_tracings_can_be_confirmed():
     (question,) = acceptance.evaluate(**run).questions
     assert question.choices[1].flags == ["--confirm", "traced_by_a_model=Synthetic Unit"]
     assert acceptance.evaluate(**run, confirm=["traced_by_a_model"]).questions == []
+
+
+def test_the_output_of_ceph_predict_gets_no_second_opinion_from_the_same_model(models_points):
+    result = acceptance.evaluate(images="images", predictions="plain.csv")
+    assert "is the bundled model" in result.devices[0].second_opinion.note

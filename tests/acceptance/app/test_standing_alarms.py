@@ -241,3 +241,31 @@ def test_a_tracer_who_joins_a_repeat_may_trace_its_films(signed):
     assert "Bob must not have seen" in app.question("/plan", **with_bob)
     app.post("/plan", **with_bob, confirmed=True)
     assert not app.state.left_out and app.state.to_trace(app.state.turns[1])
+
+
+def test_a_cancelled_check_leaves_no_answers_and_costs_no_earlier_check(signed):
+    app = signed
+    new = new_films(range(30, 46))
+    right = noisy(new, 0.3)
+    check_films(app, right)
+    more = new_films([50])
+
+    def cancel(done, total):
+        raise InterruptedError
+
+    watch = monitor_runs.watch_of(app.project, "Vendor")
+    wrong = write_points("wrong.csv", off_by(new | more, 3))
+    with pytest.raises(InterruptedError):
+        monitor_runs.prepare(watch, Path("new"), wrong)(cancel)
+    page = app.page("/monitor")
+    assert "Last checked" in page and "wrong file" not in page
+    assert not check_films(app, right | noisy(more, 0.3))[UNIT].alarms
+
+
+def test_an_alarm_on_a_products_own_points_outlasts_signing_only_the_adapted_ones(app, truth):
+    app.import_tracings(write_points("old.csv", noisy(truth, 0.2, seed=5)))
+    app.add_points(noisy(truth, 0.3, A=(3, 0)))
+    app.run("/decide/adapt", product="Vendor")
+    check_films(app, noisy(new_films([30], SoftwareVersions="2"), 0.3, A=(3, 0)))
+    app.sign("Accept", ADAPTED, reason="We check each point")
+    assert [alarm.product for alarm in app.alarms] == [ADAPTED]

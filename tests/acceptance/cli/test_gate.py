@@ -14,6 +14,7 @@ from acceptance.result import read_result
 from models.landmarks import INDEX, LANDMARKS
 from tests.support.clinics import MM, noisy, off_by, varied_heads, write_device, write_points
 from tests.support.networks import their_card, their_model
+from tests.support.tables import rows_of
 
 TRACED = varied_heads(24)
 GOOD = noisy(TRACED, 0.8)
@@ -223,3 +224,31 @@ def test_films_that_are_all_traced_anew_are_not_taken_for_new_patients():
     run(noisy(truth, 0.8), *images, traced=truth, out="base")
     retraced = moved(noisy(truth, 0.2, seed=9), "A", 3)
     assert run(moved(noisy(truth, 0.8), "A", 3), *images, *WORSENING, traced=retraced) == 3
+
+
+def test_a_new_unit_on_which_it_gives_no_answer_closes_the_gate():
+    run(GOOD, out="base")
+    others = {f"other-{film}": points + 3 for film, points in varied_heads(6, seed=3).items()}
+
+    def unit_of(film):
+        return "Other" if film in others else "Unit"
+
+    assert run(GOOD, *WORSENING, traced=TRACED | others, device=unit_of) == 3
+
+
+def test_a_column_of_measurements_that_is_dropped_closes_the_gate():
+    run(GOOD, out="points")
+    rows = rows_of("points/measurements.csv")
+
+    def judge_values(names, *flags):
+        lines = [
+            f"{r['image']},{r['measurement']},{r['product']}"
+            for r in rows
+            if r["measurement"] in names
+        ]
+        Path("values.csv").write_text("\n".join(["image,measurement,value", *lines]), "utf-8")
+        return accept.main(["--gt", "gt.csv", "--measurements", "values.csv", *flags])
+
+    judge_values(["SNA", "SNB", "ANB", "FMA"], "--out", "base")
+    assert judge_values(["SNA", "SNB", "ANB", "FMA"], *WORSENING, "--out", "same") == 0
+    assert judge_values(["SNA", "SNB", "ANB"], *WORSENING, "--out", "fewer") != 0

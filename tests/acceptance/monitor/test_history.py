@@ -8,6 +8,7 @@ import pytest
 
 import acceptance
 from acceptance.database import Database
+from acceptance.monitor.alarm_checks import AlarmCheck
 from acceptance.monitor.history import ChangedAnswer, History
 from models.common.errors import InputError
 from tests.acceptance.monitor.observed import POINTS, entries, film
@@ -81,3 +82,48 @@ def test_a_full_disk_is_named_and_nothing_is_lost():
     with pytest.raises(InputError, match=r"h.db.*disk is full.*Make room"):
         fill()
     assert len(database.rows("SELECT * FROM t")) == 1
+
+
+def judged_again(accepted, year, device=None, moved_px=None):
+    """The same test, with another name for its units, or with an adaptation."""
+    result = accepted.model_copy(deep=True)
+    result.record.date = result.record.date.replace(year=year)
+    for scored in result.images:
+        scored.device = device or scored.device
+    if moved_px:
+        result.unadapted = result.model_copy(deep=True)
+        result.record.adaptation = result.record.subject.model_copy(update={"sha256": str(year)})
+        for scored in result.images:
+            scored.predicted_px = [(x + moved_px, y) for x, y in filter(None, scored.predicted_px)]
+    return History(Path("history.db"), result)
+
+
+def test_the_films_go_on_with_the_same_offsets_whatever_the_adaptations_file(accepted):
+    judged_again(accepted, 2090, moved_px=1).add(entries([film()]), {})
+    assert judged_again(accepted, 2091, moved_px=2).entries() == []
+    assert len(judged_again(accepted, 2092, moved_px=1).entries()) == 1
+
+
+def check(advice, outcome="confirmed"):
+    figures = dict.fromkeys(["mre_mm", "mre_ci_mm", "accepted_mre_mm"])
+    lists = {name: [] for name in ("worse", "check_by_hand", "alarms", "films")}
+    return AlarmCheck(
+        date=date(2026, 1, 1),
+        outcome=outcome,
+        advice=advice,
+        n_patients=10,
+        n_unanswered=0,
+        **figures | lists,
+    )
+
+
+def test_the_gravest_confirmed_alarm_holds_for_a_merged_unit_until_it_is_cleared(accepted):
+    accepted = accepted.model_copy(deep=True)
+    for number, scored in enumerate(accepted.images):
+        scored.device = "AB"[number % 2]
+    first = History(Path("history.db"), accepted)
+    merged = judged_again(accepted, 2090, device="Both")
+    first.add_alarm_checks({"A": check("stop"), "B": check("check some")})
+    assert merged.alarm_checks()["Both"].advice == "stop"
+    merged.add_alarm_checks({"Both": check("go on", "not confirmed")})
+    assert merged.alarm_checks()["Both"].advice == "go on"

@@ -240,9 +240,8 @@ def test_one_pixel_size_is_not_enough_for_oblong_pixels():
     assert "oblong" in judge(traced, traced, images="images", spacing=MM).skipped[0].reason
 
 
-def test_a_models_own_unit_is_asked_about_where_its_patients_cannot_be_recognised():
+def test_it_is_asked_about_where_a_models_patients_cannot_be_recognised():
     training = {
-        "devices": ["Synthetic Unit"],
         "patient_digests": [patient_digest("SYN00001", "salt", "19870605")],
         "patient_salt": "salt",
         "has_birth_dates": True,

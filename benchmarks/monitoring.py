@@ -15,7 +15,7 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from public import Films, public_films
+from public import FIRST_STAGE, Films, public_films
 from scipy.stats import chi2
 
 from acceptance.monitor.charts import charts_of
@@ -123,7 +123,7 @@ def print_delays(change: Change, outcomes: list[Outcome]) -> None:
 
 def main(folder: str, split: str, model: str, trials: str = "60", earlier: str = "") -> None:
     before = public_films(folder, split, earlier) if earlier else None
-    films = public_films(folder, split)
+    films = public_films(folder, split, FIRST_STAGE)
     products = {model: public_films(folder, split, model).found, "senior tracer": films.senior}
     quiet_seeds = range(int(trials))
     changed_seeds = range(int(trials) * CHANGED_RUNS_PER_TRIAL)

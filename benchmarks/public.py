@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from models.first_stage import load_first_stage
 from acceptance.catalog.catalog import Catalog
 from acceptance.catalog.devices import Device
 from acceptance.catalog.film import Film, Traced
@@ -29,6 +30,8 @@ from train.data.isbi import read_isbi
 from train.data.rulers import true_over_listed
 
 CACHE = Path("runs/benchmarks")
+FIRST_STAGE = "first stage"
+"""In place of a model's file: the part of the bundled model that checks another product."""
 ISBI_SPLIT = "test1"
 CACHED_FIELDS = ("points_px", "radius_px", "check_by_eye", "uncertainty")
 TRACERS = ("a", "b")
@@ -97,8 +100,9 @@ def true_mm_per_px(cases: Sequence[Case], data: DataSet) -> np.ndarray:
 
 def cached_predictions(cases: Sequence[Case], split: str, model: str) -> list[np.ndarray]:
     """For each of `CACHED_FIELDS`, an array with a row for each case."""
-    digest = sha256_of(model_path(model))[:12]
-    cache = CACHE / f"{digest}-{split}.npz"
+    digest = sha256_of(model_path(None if model == FIRST_STAGE else model))[:12]
+    stage = "first" if model == FIRST_STAGE else "whole"
+    cache = CACHE / f"{digest}-{stage}-{split}.npz"
     if not cache.exists():
         found = predictions(cases, model)
         arrays = [[getattr(one, name) for one in found] for name in CACHED_FIELDS]
@@ -110,7 +114,10 @@ def cached_predictions(cases: Sequence[Case], split: str, model: str) -> list[np
 
 def predictions(cases: Sequence[Case], model: str) -> list[Prediction]:
     """The model's 29 points on each case's film."""
-    loaded = load_model(model, callers=WORKERS)
+    if model == FIRST_STAGE:
+        loaded = load_first_stage(WORKERS)
+    else:
+        loaded = load_model(model, callers=WORKERS)
     with DecoderPool() as pool:
 
         def place(case: Case) -> Prediction:

@@ -22,7 +22,7 @@ SCRIPTS = PROJECT["scripts"]
 DOCS = [ROOT / "README.md", *sorted([*ROOT.glob("docs/*.md"), *ROOT.glob("docs/validation/*.md")])]
 # These need a browser, an archive, the public data or a long training, and have tests of their own.
 ONLY_PARSED = re.compile(
-    r"^(ceph-app|ceph-pacs|ceph-finetune|python)|runs/(reference|runs/timm)|tuned\.onnx"
+    r"^(ceph-app|ceph-pacs|ceph-finetune|python)|runs/reference|tuned\.onnx"
 )
 
 
@@ -33,7 +33,8 @@ def command_lines(page):
     return list(dict.fromkeys(line for line in lines if re.match(r"ceph-|python -m train", line)))
 
 
-PAGES = [page for page in DOCS if command_lines(page)]
+# tests/train/test_guide.py runs the researcher's guide.
+PAGES = [page for page in DOCS if command_lines(page) and page.stem != "researcher-guide"]
 
 
 def anchors(page):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from acceptance.report.shareable import shareable
 from acceptance.report import phrases
 from acceptance.report.device_view import Chairside, view_of
 from acceptance.report.document import Block, Document, EndOfSheet, Paragraph, VerdictBox
@@ -15,6 +16,7 @@ def card_document(result: Result, alarms: Mapping[str, str] | None = None) -> Do
         result: With the devices on which the product is in use.
         alarms: By device, what to do about an open alarm. These come first.
     """
+    result = shareable(result)
     record = result.record
     notes = [
         "Check by hand whatever was not tested, and everything on any other unit.",

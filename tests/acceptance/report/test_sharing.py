@@ -99,3 +99,12 @@ def test_a_name_in_a_column_of_subgroups_is_in_no_report():
     result = judge(traced, noisy(traced), columns, subgroup="who")
     assert result.devices[0].covers.endswith("1 male and 10 weiblich).")
     assert "zappa" not in shared_text(result).casefold()
+
+
+def test_the_card_names_no_film_where_the_inputs_are_at_fault():
+    traced = {f"Zappa {n}": points for n, points in enumerate(varied_heads(12).values())}
+    answers = noisy(traced)
+    answers["Zappa 1"], answers["Zappa 2"] = answers["Zappa 2"], answers["Zappa 1"]
+    acceptance.write_report(judge(traced, answers), "out")
+    _, card = text_of("out/chairside-card.pdf")
+    assert "film 2 with film 3" in card and "Zappa" not in card

@@ -14,7 +14,7 @@ from functools import partial
 
 import numpy as np
 import sound_and_faulty
-from public import Films, Points, assessed, cohort_of, public_films
+from public import FIRST_STAGE, Films, Points, assessed, cohort_of, public_films
 
 from acceptance import Criteria
 from acceptance.analyses.definitions import standard_analyses
@@ -177,6 +177,7 @@ def main(isbi: str, aariz: str, trials: str = "300") -> None:
             f"% met on the basis of the tracers, looks {looks}:",
             mean(partial(falsely_by_tracers, heads, looks), int(trials)),
         )
+    first_stage = public_films(isbi, "test1", FIRST_STAGE)
     for share, mm, one_point in (
         (0, 0, True),
         (0.05, 25, False),
@@ -187,7 +188,7 @@ def main(isbi: str, aariz: str, trials: str = "300") -> None:
         which = "one landmark" if one_point else "every landmark"
         print(
             f"{which} {mm} mm off on {share:.0%}:",
-            mean(partial(heavy_tailed, films, share, mm, one_point), 200),
+            mean(partial(heavy_tailed, first_stage, share, mm, one_point), 200),
         )
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from models.first_stage import load_first_stage
 from acceptance.catalog.catalog import Catalog
 from acceptance.catalog.devices import Device
 from acceptance.catalog.film import Film, Traced
@@ -22,6 +21,7 @@ from acceptance.scale.scales import at_life_size
 from acceptance.spec import ProductSpec, RunSpec
 from models.common.files import sha256_of
 from models.common.messages import film_name
+from models.first_stage import load_first_stage
 from models.landmarks import ALL_LANDMARKS, LANDMARKS
 from models.model import Prediction, load_model, model_path
 from train.data.aariz import read_aariz

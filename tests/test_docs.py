@@ -21,9 +21,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
 SCRIPTS = PROJECT["scripts"]
 DOCS = [ROOT / "README.md", *sorted([*ROOT.glob("docs/*.md"), *ROOT.glob("docs/validation/*.md")])]
 # These need a browser, an archive, the public data or a long training, and have tests of their own.
-ONLY_PARSED = re.compile(
-    r"^(ceph-app|ceph-pacs|ceph-finetune|python)|runs/reference|tuned\.onnx"
-)
+ONLY_PARSED = re.compile(r"^(ceph-app|ceph-pacs|ceph-finetune|python)|runs/reference|tuned\.onnx")
 
 
 def command_lines(page):

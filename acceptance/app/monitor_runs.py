@@ -117,8 +117,7 @@ class Watch:
     @property
     def last_run(self) -> dict[str, Any]:
         """The `path` of the films, the decision's number as `look`, and the `command`."""
-        earlier = migrations.last_monitored(self.project.get, self.name)
-        return dict(self.project.get(f"monitored {self._key}", earlier))
+        return migrations.monitors_last_run(self.project.get, f"monitored {self._key}", self.name)
 
     def note_run(self, run: dict[str, Any]) -> None:
         """Store the `last_run`."""

@@ -268,11 +268,20 @@ def file_of_names(path: Path) -> Path | None:
 
 def monitors_folders(setting_of: SettingOf, project: Path, product: str) -> list[Path]:
     """Before 0.3.0, the monitor had one folder, which held the page of the last product checked."""
-    return [project / "monitoring"] if last_monitored(setting_of, product) else []
+    return [project / "monitoring"] if _last_monitored(setting_of, product) else []
 
 
-def last_monitored(setting_of: SettingOf, product: str) -> Stored:
-    """Up to 0.3.0, a run's folder and command were kept only for the last product checked."""
+def monitors_last_run(setting_of: SettingOf, setting: str, product: str) -> Stored:
+    """In 0.3.0, that setting was only the folder's path. Before that, there was none."""
+    stored = setting_of(setting, None)
+    if isinstance(stored, dict):
+        return stored
+    folder = {"path": stored} if stored else {}
+    return folder | _last_monitored(setting_of, product)
+
+
+def _last_monitored(setting_of: SettingOf, product: str) -> Stored:
+    """Up to 0.3.0, a run's command was kept only for the last product checked."""
     last = dict(setting_of("monitored", {}))
     return last if last.get("product") == product else {}
 

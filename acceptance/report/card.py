@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from acceptance.report.shareable import shareable
 from acceptance.report import phrases
 from acceptance.report.device_view import Chairside, view_of
 from acceptance.report.document import Block, Document, EndOfSheet, Paragraph, VerdictBox
+from acceptance.report.shareable import shareable
 from acceptance.result import Result
 
 

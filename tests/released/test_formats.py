@@ -19,6 +19,7 @@ from acceptance.monitor.history import History
 from acceptance.products.independence import patient_digest
 from acceptance.products.offsets import read_adaptation
 from acceptance.spec_file import read_spec, spec_text
+from acceptance.stress.result import Stress
 from models.card import read_card
 from models.common.errors import InputError
 from tests.support.samples import SAMPLES, holds, stored
@@ -40,7 +41,9 @@ def test_each_sample_opens_whole(kind):
         assert holds(READERS[kind](path).model_dump(mode="json"), stored(path.name))
 
 
-@pytest.mark.parametrize("name", ["result-1.json", "comparison-1.json"])
+@pytest.mark.parametrize(
+    "name", ["result-1.json", "comparison-1.json", "comparison-2-of-0.4.0.json"]
+)
 def test_an_earlier_releases_result_can_be_reported_again(name):
     acceptance.write_report(acceptance.read_result(str(SAMPLES / name)), "out")
     assert stored(name)["verdict"].upper() in Path("out/report.html").read_text(encoding="utf-8")
@@ -86,6 +89,29 @@ def test_a_history_keeps_its_films():
     accepted = acceptance.read_result(SAMPLES / "result-2.json")
     (entry,) = History(restored("history-1.sql", "history.sqlite"), accepted).entries()
     assert entry.tags["software version"] == "2.0" and len(entry.seen.points_px) == 19
+
+
+def test_a_project_of_facts_keeps_them():
+    project = Project(restored("project-2.sql", "project.sqlite").parent)
+    state = project.state
+    exported = tracings_csv(state, state.to_export).splitlines()
+    assert exported == (SAMPLES / "project-2-export.csv").read_text("utf-8").splitlines()
+    assert [film.exclusion.reason for film in state.left_out] == ["Blurred (Ann)"]
+    assert len(state.rulers) == 1 and all(film.seen for film in state.counted)
+    assert [product.name for product in project.products.all()] == ["Vendor"]
+
+
+def test_a_history_keeps_its_alarms_tracings_also_when_the_test_is_judged_again():
+    accepted = acceptance.read_result(SAMPLES / "result-2-of-0.4.0.json")
+    accepted.record.date = accepted.record.date.replace(year=2099)
+    history = History(restored("history-1-of-0.4.0.sql", "history.sqlite"), accepted)
+    assert len(history.entries()) == 3
+    assert history.alarm_checks()["Synthetic Unit"].n_patients == 3
+
+
+def test_a_stress_test_keeps_every_key():
+    sample = stored("stress-1.json")
+    assert holds(Stress.model_validate(sample).model_dump(mode="json"), sample)
 
 
 def test_digests_are_as_stored_models_have_them():

@@ -183,3 +183,12 @@ def test_rulers_that_were_read_by_earlier_rules_are_read_again(project):
     earlier_key = digest_of([("a.dcm", "1-1")])
     project.set("found_rulers", {earlier_key: {"shared": {}}})
     assert list(scales.searches(project).values()) == [None]
+
+
+@pytest.mark.parametrize("last_checked", ["Screen", "Another"])
+def test_a_project_that_0_3_0_monitored_keeps_its_folder_of_new_films(old_project, last_checked):
+    add_old_decision(old_project, {})
+    old_project.set("monitored 1", "/clinic/new")
+    old_project.set("monitored", {"product": last_checked, "path": "/clinic/new", "command": "x"})
+    with App() as app:
+        assert 'value="/clinic/new"' in app.page("/monitor")

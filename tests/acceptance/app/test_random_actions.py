@@ -538,6 +538,6 @@ def test_a_few_random_sessions():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("number", range(1, 5))
+@pytest.mark.parametrize("number", range(5, 9))
 def test_many_random_sessions(number):
     run(number, n_examples=10, n_steps=50)

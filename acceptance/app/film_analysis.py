@@ -16,7 +16,7 @@ from acceptance.app.storage.project import Project
 from acceptance.catalog.decoder import prepared_films
 from acceptance.catalog.scale_doubts import doubt_about
 from acceptance.catalog.shape import Pose
-from acceptance.predict.captions import file_name_of
+from acceptance.predict.captions import TITLE, file_name_of
 from acceptance.predict.measurements import Placed, measured
 from acceptance.predict.norms import with_patient
 from acceptance.predict.points import place_landmarks
@@ -146,6 +146,6 @@ def film_pdf(
     if corrected:
         placed_by = f"A model placed these points. Then corrected by hand: {corrected}."
     blocks = film_sheet(placed, analysis, placed_by)
-    document = Document("Cephalometric analysis", blocks, "Points placed by the bundled model")
+    document = Document(TITLE, blocks, "Points placed by the bundled model")
     name = f"{file_name_of(placed.film, film.path)} {analysis.name}.pdf"
     return render_pdf(in_app_words(document)), name

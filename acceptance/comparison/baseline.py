@@ -183,34 +183,15 @@ def since_baseline(earlier: Result, result: Result) -> Baseline:
         earlier = _on_its_own_points(earlier)
         result = _on_its_own_points(result)
     for history in _histories(earlier, result):
-        paired = changes_between(earlier, result, history.pairs)
-        change = _change_of(history, paired.differences(), result.record.seed)
-        change.n_no_longer_answered = _n_no_longer_answered(history, earlier, result)
+        change, items_to_test = _compared(history, earlier, result)
         change.is_without_adaptation = is_only_one_adapted
         changes.append(change)
         notes += _changed_scale(history)
         notes += _on_open_questions(history)
-        items = list(change.items)
-        if history.is_mostly_new:
-            items += unpaired_differences(earlier, result, history.before, history.now)
-        hold_back(items, history.provisional)
-        n_lost = n_films_lost(history.pairs)
-        change.lost = list(dict.fromkeys([*n_lost, *history.no_longer_offered]))
-        in_doubt = _why_in_doubt(history, earlier, result)
-        misread = _why_the_baseline_misleads(history, earlier)
-        change.not_compared = _why_not_compared(history, change, in_doubt or misread)
-        if in_doubt:
-            continue
-        never_given = [name for name, n_films in n_lost.items() if n_films == len(history.pairs)]
-        worse = [name for name in paired.no_longer_given() if name in n_lost] + never_given
-        if change.change_ci_mm and change.change_ci_mm[0] > 0:
-            worse.insert(0, MRE)
-        change.worse = [name for name in dict.fromkeys(worse) if name not in history.provisional]
-        if _answers_fewer(history, earlier, result):
-            change.worse.insert(0, FILMS_ANSWERED)
+        if FILMS_ANSWERED in change.worse:
             notes += _on_dropped_films(change)
-        if not history.was_only_retraced:
-            tested.append((history, change, items))
+        if items_to_test is not None:
+            tested.append((history, change, items_to_test))
     _note_worsening([(change, items) for _, change, items in tested])
     mre_matters_mm = MATTERS_IN_LIMITS * result.record.criteria.mre_mm
     for history, change, items in tested:
@@ -224,6 +205,39 @@ def since_baseline(earlier: Result, result: Result) -> Baseline:
     return Baseline(
         date=earlier.record.date, product=earlier.record.product, notes=notes, devices=changes
     )
+
+
+def _compared(
+    history: _History, earlier: Result, result: Result
+) -> tuple[DeviceChange, list[ItemDifference] | None]:
+    """One device's change, and the items that are to be tested together with the other devices'.
+
+    There are none to test if its inputs, or a new tracing, could account for a difference.
+    """
+    paired = changes_between(earlier, result, history.pairs)
+    change = _change_of(history, paired.differences(), result.record.seed)
+    change.n_no_longer_answered = _n_no_longer_answered(history, earlier, result)
+    items = list(change.items)
+    if history.is_mostly_new:
+        items += unpaired_differences(earlier, result, history.before, history.now)
+    hold_back(items, history.provisional)
+    n_lost = n_films_lost(history.pairs)
+    change.lost = list(dict.fromkeys([*n_lost, *history.no_longer_offered]))
+
+    in_doubt = _why_in_doubt(history, earlier, result)
+    misread = _why_the_baseline_misleads(history, earlier)
+    change.not_compared = _why_not_compared(history, change, in_doubt or misread)
+    if in_doubt:
+        return change, None
+
+    never_given = [name for name, n_films in n_lost.items() if n_films == len(history.pairs)]
+    worse = [name for name in paired.no_longer_given() if name in n_lost] + never_given
+    if change.change_ci_mm and change.change_ci_mm[0] > 0:
+        worse.insert(0, MRE)
+    change.worse = [name for name in dict.fromkeys(worse) if name not in history.provisional]
+    if _answers_fewer(history, earlier, result):
+        change.worse.insert(0, FILMS_ANSWERED)
+    return change, None if history.was_only_retraced else items
 
 
 def _why_in_doubt(history: _History, earlier: Result, result: Result) -> Message | None:

@@ -6,6 +6,9 @@ from acceptance.catalog.film import Film
 from acceptance.catalog.patients import is_anonymous
 from models.common.text import printable
 
+TITLE = "Cephalometric analysis"
+"""Of a film's pages, and of its DICOM results."""
+
 _DICOM_DATE = re.compile(r"^(\d{4})(\d\d)(\d\d)$")
 _FILE_ENDING = re.compile(r"\.[A-Za-z]{3,5}$")
 _NOT_IN_A_FILE_NAME = re.compile(r'[<>:"/\\|?*]')

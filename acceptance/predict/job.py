@@ -16,6 +16,7 @@ from acceptance.catalog.heads import HeadFinder
 from acceptance.catalog.pairs import Stated
 from acceptance.catalog.points_files import read_gt
 from acceptance.catalog.scale_doubts import open_for_films
+from acceptance.predict.captions import TITLE
 from acceptance.predict.drawings import write_overlay
 from acceptance.predict.measurements import Placed, landmarks_needed
 from acceptance.predict.norms import lacks_the_age, with_patient
@@ -39,7 +40,6 @@ from models.common.text import joined, printable, some
 from models.landmarks import LandmarkSet
 from models.model import Model
 
-_TITLE = "Cephalometric analysis"
 _USUAL_ANALYSIS = "Steiner"
 _MOST_PAGES = 500
 _MOST_FILMS_NAMED = 3
@@ -350,4 +350,4 @@ class PredictJob:
 
     def _document(self, blocks: list[Block]) -> Document:
         subtitle = printable(f"Points from {self._source} · {date.today()}")
-        return Document(_TITLE, blocks, subtitle)
+        return Document(TITLE, blocks, subtitle)

@@ -5,7 +5,8 @@ from collections import Counter
 import pytest
 
 import acceptance
-from acceptance.images.pool import DecoderPool
+from acceptance.images.pool import WORKERS, DecoderPool
+from models.first_stage import load_first_stage
 from models.model import NetworkModel
 from tests.support.clinics import noisy, write_device, write_points
 
@@ -29,12 +30,14 @@ def work(monkeypatch):
     return counts
 
 
-@pytest.mark.parametrize("product", ["model", "predictions"])
-def test_one_bundled_model_sees_each_film_once(work, product):
+@pytest.mark.parametrize(("product", "by_first_stage"), [("model", 0), ("predictions", 3)])
+def test_the_bundled_model_sees_each_film_once(work, product, by_first_stage):
+    """The first stage alone is enough for a second opinion on the three untraced films."""
     truth = write_device(8)
     gt = write_points("gt.csv", noisy(dict(list(truth.items())[:5]), seed=2))
     given = {"model": "reference", "predictions": write_points("vendor.csv", noisy(truth))}
     acceptance.evaluate(images="images", gt=gt, **{product: given[product]})
-    (n_predictions,) = work["predictions"].values()
-    assert n_predictions == 8 + 1, "one for each film, and the test pattern at loading"
+    assert work["predictions"].pop(id(load_first_stage(WORKERS)), 0) == by_first_stage
+    (by_whole_model,) = work["predictions"].values()
+    assert by_whole_model == 8 - by_first_stage + 1, "one more for the test pattern at loading"
     assert work["decodings"] == dict.fromkeys(truth, 1)

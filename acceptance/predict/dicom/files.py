@@ -10,6 +10,7 @@ from pydicom import Dataset, uid
 from acceptance.analyses.definitions import Measure
 from acceptance.images.dicom.dataset import open_dataset, text_of
 from acceptance.images.header import EXPORT_AGAIN
+from acceptance.predict.captions import TITLE
 from acceptance.predict.dicom.state import presentation_state
 from acceptance.predict.dicom.structured import measurement_report
 from acceptance.predict.dicom.study import (
@@ -101,7 +102,7 @@ def _encapsulated_pdf(film: Dataset, sheets: Document) -> hd.SOPClass:
         study_instance_uid=film.StudyInstanceUID,
         sop_class_uid=uid.EncapsulatedPDFStorage,
         modality="DOC",
-        **new_series(_SERIES_NUMBER, "Cephalometric analysis"),
+        **new_series(_SERIES_NUMBER, TITLE),
     )
     source = Dataset()
     source.ReferencedSOPClassUID = film.SOPClassUID

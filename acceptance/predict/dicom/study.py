@@ -8,6 +8,7 @@ import highdicom as hd
 import numpy as np
 from pydicom import Dataset, uid
 
+from acceptance.predict.captions import TITLE
 from acceptance.predict.measurements import Placed
 from acceptance.report.fonts import code_point
 from models.card import library_versions
@@ -56,7 +57,7 @@ def private_code(value: str, meaning: str) -> hd.sr.CodedConcept:
 
 def analysis_code() -> hd.sr.CodedConcept:
     """Return the code that marks an object as a cephalometric analysis."""
-    return private_code("analysis", "Cephalometric analysis")
+    return private_code("analysis", TITLE)
 
 
 def corner_points(placed: Placed) -> Floats:

@@ -47,7 +47,7 @@ def exported(points_by_image, **frame):
 
 
 def measured(file, magnification=None):
-    return ExportedMeasurements(MeasuredFile(file, {}, MEASURES, {}), magnification)
+    return ExportedMeasurements(MeasuredFile(file, MEASURES, ambiguous={}), magnification)
 
 
 def values_table(**values_by_image):

@@ -46,6 +46,9 @@ class ExactFinder:
     def find(self, films):
         return {f: FoundHead(Prediction(TRUE[f.key], **self._fields), f.pose) for f in films}
 
+    def find_closely(self, films):
+        return self.find(films)
+
 
 def screen(predicted, untraced=UNTRACED, scored=SCORED, finder=None):
     scorer = Case(catalog_of(scored), points_on(scored, predicted)).scorer

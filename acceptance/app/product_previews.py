@@ -37,16 +37,17 @@ def preview_of(state: TestState, file: ProductFile) -> Preview | None:
     paths = {film.path for film in state.films}
     paired = {path: row for path, row in file.by_film.items() if path in paths and not row.fault}
     traced = [film for film in state.to_export if film.path in paired]
+    # Films that were already seen come first, so that no more of them lose their blindness.
     traced.sort(key=lambda film: not film.seen)
-    with_numbers = traced[:_FILMS_SHOWN]
-    shown = [film.path for film in with_numbers] or list(paired)[:_FILMS_SHOWN]
-    blind = [film for film in with_numbers if state.blindness.is_blind_for_anyone(film.id)]
-    columns = [] if blind else _columns([paired[film.path] for film in with_numbers])
+    first_traced = traced[:_FILMS_SHOWN]
+    shown = [film.path for film in first_traced] or list(paired)[:_FILMS_SHOWN]
+    blind = [film for film in first_traced if state.blindness.is_blind_for_anyone(film.id)]
+    columns = [] if blind else _columns([paired[film.path] for film in first_traced])
 
     notes = [f"It has results for {count(len(paired), 'film')} of this test."]
     if file.about_the_column:
         notes.append(file.about_the_column)
-    if shown and not with_numbers:
+    if shown and not first_traced:
         notes.append(_HIDDEN)
     return Preview(
         headings=["In the file", "Paired with the film", *map(spoken_name, columns)],

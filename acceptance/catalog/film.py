@@ -254,3 +254,9 @@ def by_device(films: Iterable[Film]) -> defaultdict[Device | None, list[Film]]:
     for film in films:
         groups[film.device].append(film)
     return groups
+
+
+def table_of_films(films: Iterable[Film]) -> list[list[str]]:
+    """List the films by their labels, as the evidence of a question."""
+    rows = [[str(film.label)] for film in films]
+    return [["Film"], *rows]

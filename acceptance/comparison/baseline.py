@@ -237,7 +237,9 @@ def _compared(
     change.worse = [name for name in dict.fromkeys(worse) if name not in history.provisional]
     if _answers_fewer(history, earlier, result):
         change.worse.insert(0, FILMS_ANSWERED)
-    return change, None if history.was_only_retraced else items
+    if history.was_only_retraced:
+        return change, None
+    return change, items
 
 
 def _why_in_doubt(history: _History, earlier: Result, result: Result) -> Message | None:

@@ -51,10 +51,9 @@ class Tested(BaseModel):
     def has_the_same_points_and_names(self, later: "Tested") -> bool:
         """Whether new films that were stored for this result also suit a later one."""
         are_names_kept = all(self.names_in(later, device) == [device] for device in self.answers)
-        is_adapted_alike = self.adapted == later.adapted or _has_most_of(
-            later.adapted, self.adapted
-        )
-        return are_names_kept and is_adapted_alike
+        if not are_names_kept:
+            return False
+        return self.adapted == later.adapted or _has_most_of(later.adapted, self.adapted)
 
 
 def _digest_of(film: ScoredFilm) -> str:

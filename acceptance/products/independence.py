@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from functools import cache
 
-from acceptance.catalog.film import Film
+from acceptance.catalog.film import Film, table_of_films
 from acceptance.findings import Code
 from acceptance.questions import Question, Topic, correct_a_file
 from acceptance.spec import RunSpec
@@ -91,8 +91,7 @@ def questions_on_training_patients(
         topic.confirmation(Message("Yes, the model was trained on none of them."), device),
         correct_a_file(Message("I do not know. I will export them with their IDs and dates.")),
     ]
-    evidence = [["Film"], *([str(film.label)] for film in undated)]
-    return [topic.ask(text, choices, device, evidence=evidence)]
+    return [topic.ask(text, choices, device, evidence=table_of_films(undated))]
 
 
 def _patients_known_by_id(films: Sequence[Film], training: Training) -> set[int]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from acceptance.catalog.film import Film
+from acceptance.catalog.film import Film, table_of_films
 from acceptance.catalog.heads import HeadFinder
 from acceptance.catalog.models_tracings import traced_by_the_bundled_model
 from acceptance.questions import Question, Topic, correct_a_file
@@ -39,7 +39,7 @@ def questions_on_who_traced(
             films=counted(len(compared), "film"),
             why=_WHY_IT_MATTERS,
         )
-        return [topic.ask(text, [_BY_A_MODEL], device, evidence=_table_of(same))]
+        return [topic.ask(text, [_BY_A_MODEL], device, evidence=table_of_films(same))]
     with_radii = [film for film in films if film.traced.has_radii]
     if not with_radii or spec.confirms(topic, device):
         return []
@@ -50,8 +50,5 @@ def questions_on_who_traced(
         why=_WHY_IT_MATTERS,
     )
     by_a_person = topic.confirmation(Message("A person placed them all, blind."), device)
-    return [topic.ask(text, [_BY_A_MODEL, by_a_person], device, evidence=_table_of(with_radii))]
-
-
-def _table_of(films: Sequence[Film]) -> list[list[str]]:
-    return [["Film"], *([str(film.label)] for film in films)]
+    choices = [_BY_A_MODEL, by_a_person]
+    return [topic.ask(text, choices, device, evidence=table_of_films(with_radii))]

@@ -159,9 +159,8 @@ class Screener:
             if film in answered
         }
         screened = {film: points[film] for film in (*predictions, *with_gaps) if film in points}
-        seen_closely = self.finder.find_closely(
-            for_offsets or evenly_spaced(list(screened), at_most=_FILMS_TO_RECOGNISE)
-        )
+        for_close_up = for_offsets or evenly_spaced(list(screened), at_most=_FILMS_TO_RECOGNISE)
+        seen_closely = self.finder.find_closely(for_close_up)
         by_close_up = [
             _both_opinions(film, answered[film], head, landmarks)
             for film, head in seen_closely.items()

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from acceptance.monitor.charts import Chart, Kind, centre_of, offsets_of, sure_landmarks
 from acceptance.monitor.history import MOVED_WITH_NO_SCALE, ChangedAnswer, Entry
-from acceptance.monitor.tags import MAKE_AND_MODEL, SERIAL
+from acceptance.monitor.tags import MAKE_AND_MODEL, SERIAL, is_known
 from acceptance.result import DeviceResult
 from acceptance.scale.scales import RULER_TOLERANCE_PERCENT
 from acceptance.signals import Observation
@@ -93,16 +93,13 @@ def new_device(entries: Sequence[Entry]) -> Alarm | None:
 
 def new_tag_value(tag: str, accepted: Collection[str], entries: Sequence[Entry]) -> Alarm | None:
     """Alarm on a value of the tag that is neither among the `accepted` ones nor acknowledged."""
-    acknowledged = [entry.tags.get(tag) for entry in entries if entry.acknowledged]
+    values = {index: entry.tags[tag] for index, entry in enumerate(entries) if tag in entry.tags}
+    acknowledged = [value for index, value in values.items() if entries[index].acknowledged]
     allowed = {*accepted, *acknowledged}
-    changed = [
-        index
-        for index, entry in enumerate(entries)
-        if tag in entry.tags and entry.tags[tag] not in allowed
-    ]
+    changed = [index for index, value in values.items() if not is_known(tag, value, allowed)]
     if not changed:
         return None
-    new_values = dict.fromkeys(entries[index].tags[tag] for index in changed)
+    new_values = dict.fromkeys(values[index] for index in changed)
     first = entries[changed[0]].seen
     message = (
         f"The {tag} is {_quoted(new_values)} on {count(len(changed), 'film')}, from"

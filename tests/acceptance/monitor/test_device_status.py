@@ -105,6 +105,21 @@ def test_a_tag_that_varies_is_not_watched():
     assert "The matrix varies from film to film, and is not watched." in status.notes
 
 
+@pytest.mark.parametrize(
+    ("matrix", "expected"),
+    [
+        ("2091 x 1592", []),
+        ("2093 x 1937", []),
+        ("1258 x 1592", ["matrix"]),
+        ("2092 x 1700", ["matrix"]),
+    ],
+)
+def test_a_new_field_of_view_alarms_and_a_pixel_more_or_less_does_not(matrix, expected):
+    tags = [TAGS | {"matrix": "2092 x 1592"}, TAGS | {"matrix": "2092 x 1937"}] * 12
+    status = status_of(accepted_with([], tags=tags), entries([film()], {"matrix": matrix}))
+    assert signals(status) == expected
+
+
 def test_another_model_file_alarms():
     new = entries([film()], {MODEL_FILE: "new"})
     status = status_of(accepted_with([]), new, accepted_model={MODEL_FILE: "old"})

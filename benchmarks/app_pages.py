@@ -10,12 +10,11 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import httpx
+from app_client import AppClient
 from clinic import write_aariz_films, write_points
 
 FOLDER_SIZES = (500, 5000)
@@ -27,44 +26,19 @@ VISITS = 3
 MOST_GROWTH = 5
 
 
-class App:
-    """Sends the app what its pages would."""
-
-    def __init__(self, url: str) -> None:
-        self.http = httpx.Client(base_url=url.partition("/?")[0], timeout=600, trust_env=False)
-        self.http.get(url)
-
-    def send(self, path: str, /, **form: object) -> float:
-        """Send a form, and return the seconds until any job that it begins has ended."""
-        started = time.perf_counter()
-        answer = self.http.post(path, json=form)
-        if not answer.is_success:
-            sys.exit(f"{path}: {answer.text}")
-        while self.http.get("/job").json()["running"]:
-            time.sleep(0.1)
-        error = self.http.get("/job").json()["error"]
-        if error:
-            sys.exit(f"{path}: {error}")
-        return time.perf_counter() - started
-
-    def upload(self, file: Path) -> str:
-        """Upload a file, and return its token."""
-        answer = self.http.post("/uploads", params={"name": file.name}, content=file.read_bytes())
-        return answer.json()["token"]
-
-    def page_s(self, path: str) -> float:
-        """Return the median of the seconds that the server takes for a page."""
-        answers = [self.http.get(path, headers={"accept": "text/html"}) for _ in range(VISITS)]
-        return statistics.median(one.raise_for_status().elapsed.total_seconds() for one in answers)
+def page_s(app: AppClient, path: str) -> float:
+    """Return the median of the seconds that the server takes for a page."""
+    answers = [app.http.get(path, headers={"accept": "text/html"}) for _ in range(VISITS)]
+    return statistics.median(one.raise_for_status().elapsed.total_seconds() for one in answers)
 
 
 @contextmanager
-def running_app(project: Path) -> Iterator[App]:
+def running_app(project: Path) -> Iterator[AppClient]:
     """Start ceph-app on that project."""
     command = [sys.executable, "-m", "acceptance.cli.app", "--no-browser", "--project", project]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            yield App(server.stdout.readline().strip())
+            yield AppClient(server.stdout.readline().strip())
         finally:
             server.kill()
 
@@ -78,14 +52,12 @@ def timed_test(aariz: Path, folder: Path, n_films: int) -> dict[str, float]:
         seconds = {"reading the folder": app.send("/films", path=str(folder / "films"))}
         app.send("/plan", tracers=["Tracer"], all_19=True, looks=[20])
         seconds["reading the rulers"] = app.send("/scale/read")
-        app.send("/tracings", tracer=0, blind=True, file=app.upload(folder / "gt.csv"))
-        _, _, after = app.http.get("/trace").text.partition('name="version" value="')
-        app.send("/tracings/accept", version=after.partition('"')[0])
+        app.import_tracings(folder / "gt.csv")
         app.send("/product", name="Vendor", kind="points", file=app.upload(folder / "vendor.csv"))
         seconds["judging"] = app.send("/decide")
         signature = {"look": 1, "product": "Vendor", "role": "Tested by", "name": "Tracer"}
         seconds["signing"] = app.send("/decide/sign", **signature, choice="Accept", reason="Timing")
-        return seconds | {page: app.page_s(page) for page in PAGES}
+        return seconds | {page: page_s(app, page) for page in PAGES}
 
 
 def main(aariz: str) -> int:

@@ -77,4 +77,5 @@ def write_points(path: Path, points: Points, noise_px: float, seed: int = 0) -> 
 
 def _make_unique(grey: np.ndarray, number: int) -> None:
     """Write the number's bits into a corner, so that the film is no other's duplicate."""
-    grey[0, :16] = [255 * (number + 1 >> bit & 1) for bit in range(16)]
+    bits = np.binary_repr(number + 1, width=16)
+    grey[0, : len(bits)] = [255 * int(bit) for bit in bits]

@@ -5,10 +5,8 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
-import httpx
-
+from benchmarks.app_client import AppClient
 from windows import parts
 from windows.build import INSTALLER
 from windows.wine.prefix import Prefix, clean_prefix, close_gaps_in
@@ -72,28 +70,6 @@ class InstalledCopy:
         return opened.read_text(encoding="utf-8").strip()
 
 
-class Browser:
-    """Sends the app what its pages would."""
-
-    def __init__(self, url: str) -> None:
-        origin = url.partition("/?")[0]
-        self.http = httpx.Client(base_url=origin, timeout=_PATIENCE_S, trust_env=False)
-        self.http.get(url).raise_for_status()
-
-    def send(self, path: str, /, **form: Any) -> None:
-        """Send a form, and wait for any job that it begins."""
-        answer = self.http.post(path, json=form)
-        _expect(answer.is_success, f"{path} is taken: {answer.text}")
-        _wait_until(lambda: not self.http.get("/job").json()["running"], f"{path} ends")
-        error = self.http.get("/job").json()["error"]
-        _expect(error is None, f"{path} ends well: {error}")
-
-    def upload(self, file: Path) -> str:
-        """Upload a file, and return its token."""
-        answer = self.http.post("/uploads", params={"name": file.name}, content=file.read_bytes())
-        return str(answer.json()["token"])
-
-
 def _expect(is_so: object, what: str) -> None:
     if not is_so:
         sys.exit(f"It was expected that {what}.")
@@ -147,17 +123,14 @@ def _use_the_app(copy: InstalledCopy) -> None:
     """The shortcut opens the app, which judges a product, and quits with its decoders."""
     url = copy.open_the_app()
     _expect(copy.open_the_app() == url, "a second start opens the running app")
-    browser = Browser(url)
+    browser = AppClient(url)
     places = dict(browser.http.get("/folders").json()["places"])
     _expect({"Documents", "C:", "Z:"} <= set(places), f"Browse offers the drives: {places}")
 
     inputs = copy.demo / "synthetic-inputs"
     browser.send("/films", path=copy.prefix.as_windows_sees(inputs / "dicoms"))
     browser.send("/plan", tracers=["Zoë"], all_19=True, looks=[12])
-    tracings = _as_a_czech_excel_saves(inputs / "annotations.csv")
-    browser.send("/tracings", tracer=0, file=browser.upload(tracings), blind=True)
-    version = browser.http.get("/trace").text.partition('name="version" value="')[2]
-    browser.send("/tracings/accept", version=version.partition('"')[0])
+    browser.import_tracings(_as_a_czech_excel_saves(inputs / "annotations.csv"))
     _expect("Křížek" in browser.http.get("/films").text, "the file is read in code page 1250")
     browser.send("/product", kind="bundled")
     browser.send("/decide")
@@ -203,7 +176,7 @@ def _upgrade(copy: InstalledCopy) -> None:
     is_added = path.startswith(f"{_EARLIER_PATH};") and path.endswith(r"ceph-accept\commands")
     _expect(is_added, "the commands are at the end of the PATH")
 
-    browser = Browser(copy.open_the_app())
+    browser = AppClient(copy.open_the_app())
     _expect("Judged, and not signed" in browser.http.get("/").text, "the test is still there")
     browser.http.post("/quit").raise_for_status()
     copy.prefix.wait_until_idle()

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from acceptance.catalog.names import NO_MATCH, Match, NameIndex, is_same_id
 from acceptance.catalog.visits import films_of_its_day
@@ -106,58 +107,90 @@ def _narrowed_by_date(found: Candidates, row: Tracing, index: NameIndex) -> Cand
     return replace(found, by_name=replace(found.by_name, names=by_name), by_patient=by_patient)
 
 
+class _Fit(NamedTuple):
+    """A name, and the films that it fits."""
+
+    name: str
+    films: list[str]
+
+
+class _Leads:
+    """Where the path of a file of one patient's results leads, and where the IDs inside it do."""
+
+    def __init__(self, file: Tracing, index: NameIndex) -> None:
+        assert file.whose
+        parts = list(reversed(file.image.split("/")))
+        words = [word for part in parts for word in _words_like_ids(part)]
+        self.path = file.image
+        self.film_names = file.whose.film_names
+        self.ids = [one for one in file.whose.ids if one not in self.film_names]
+
+        self.path_as_name = _first_fit([self.path, posixpath.dirname(self.path), *parts], index)
+        self.id_as_name = _first_fit(self.ids, index)
+        self.of_patient_in_path = _films_of_patients([*parts, *words], index)
+        self.of_patient_inside = _films_of_patients(self.ids, index)
+        # A plain number in a file's name may be a year or a count, so it names no film.
+        mentions = [*self.film_names, *(word for word in words if not word.isdigit())]
+        self.mentioned = _first_fit(mentions, index).films
+
+
 def _candidates_of_a_file(file: Tracing, index: NameIndex) -> Candidates:
     """The file's path leads to some films. The IDs inside it confirm or contradict them."""
-    assert file.whose
-    parts = list(reversed(file.image.split("/")))
-    words = [word for part in parts for word in _words_like_ids(part)]
-    ids = [one for one in file.whose.ids if one not in file.whose.film_names]
-    name, named = _first_with_films([file.image, posixpath.dirname(file.image), *parts], index)
-    by_path = _films_of_patients([*parts, *words], index)
-    by_content = _films_of_patients(ids, index)
-
-    if any(is_same_id(posixpath.basename(name), one) for one in ids):
-        return Candidates(posixpath.basename(name), Named.PATIENT, Match(named), by_content)
-    if named and not by_content:
-        return Candidates(posixpath.basename(name), Named.EITHER, Match(named), by_path)
-
-    of_its_patient = by_path or by_content
-    if by_content and (named or by_path):
-        of_its_patient = _also_in(named, by_content) or _also_in(by_path, by_content)
-        if not of_its_patient:
-            films = Match(named or by_path)
-            return Candidates(file.image, Named.FILM, films, doubt=_OF_ANOTHER_PATIENT)
-
-    # A plain number in a file's name may be a year or a count, so it names no film.
-    film_names = [*file.whose.film_names, *(word for word in words if not word.isdigit())]
-    _, mentioned = _first_with_films(film_names, index)
-    patient_id, named_like_the_id = _first_with_films(ids, index)
-    if of_its_patient:
-        films_of_both = _also_in(mentioned, of_its_patient) or of_its_patient
-        if named:
-            return Candidates(file.image, Named.FILM, Match(films_of_both), films_of_both)
-        if by_path:
-            said = Named.PATIENT if by_content else Named.EITHER
-            return Candidates(parts[0], said, NO_MATCH, films_of_both)
-        return Candidates(patient_id, Named.PATIENT, Match(named_like_the_id), films_of_both)
-
-    name, stated = _first_with_films(file.whose.film_names, index)
-    of_that_id = _films_of_patients(file.whose.film_names, index)
-    if stated or of_that_id:
-        return Candidates(name, Named.FILM, Match(stated), of_that_id)
-    if mentioned:
-        return Candidates(file.image, Named.FILM, Match(mentioned))
-    name = patient_id or next(iter(ids), file.image)
-    return Candidates(name, Named.PATIENT if ids else Named.EITHER, Match(named_like_the_id))
+    leads = _Leads(file, index)
+    name = posixpath.basename(leads.path_as_name.name)
+    by_name = Match(leads.path_as_name.films)
+    if any(is_same_id(name, one) for one in leads.ids):
+        return Candidates(name, Named.PATIENT, by_name, leads.of_patient_inside)
+    if by_name.names and not leads.of_patient_inside:
+        return Candidates(name, Named.EITHER, by_name, leads.of_patient_in_path)
+    if leads.of_patient_inside or leads.of_patient_in_path:
+        return _of_a_known_patient(leads)
+    return _of_no_known_patient(leads, index)
 
 
-def _first_with_films(names: Iterable[str], index: NameIndex) -> tuple[str, list[str]]:
+def _of_a_known_patient(leads: _Leads) -> Candidates:
+    """The patient's films, or those of them that the file mentions."""
+    named = leads.path_as_name.films
+    in_path = leads.of_patient_in_path
+    inside = leads.of_patient_inside
+    films = in_path or inside
+    if inside and (named or in_path):
+        films = _also_in(named, inside) or _also_in(in_path, inside)
+    if not films:
+        return Candidates(
+            leads.path, Named.FILM, Match(named or in_path), doubt=_OF_ANOTHER_PATIENT
+        )
+
+    films = _also_in(leads.mentioned, films) or films
+    if named:
+        return Candidates(leads.path, Named.FILM, Match(films), films)
+    if in_path:
+        said = Named.PATIENT if inside else Named.EITHER
+        return Candidates(posixpath.basename(leads.path), said, NO_MATCH, films)
+    return Candidates(leads.id_as_name.name, Named.PATIENT, Match(leads.id_as_name.films), films)
+
+
+def _of_no_known_patient(leads: _Leads, index: NameIndex) -> Candidates:
+    """The film that the file states or mentions, or else one that is named like an ID inside it."""
+    stated = _first_fit(leads.film_names, index)
+    of_that_id = _films_of_patients(leads.film_names, index)
+    if stated.films or of_that_id:
+        return Candidates(stated.name, Named.FILM, Match(stated.films), of_that_id)
+    if leads.mentioned:
+        return Candidates(leads.path, Named.FILM, Match(leads.mentioned))
+    if leads.ids:
+        name = leads.id_as_name.name or leads.ids[0]
+        return Candidates(name, Named.PATIENT, Match(leads.id_as_name.films))
+    return Candidates(leads.path, Named.EITHER, NO_MATCH)
+
+
+def _first_fit(names: Iterable[str], index: NameIndex) -> _Fit:
     """The first name that fits any film, with those films."""
     for name in filter(None, names):
         films = index.find(name).names
         if films:
-            return name, films
-    return "", []
+            return _Fit(name, films)
+    return _Fit("", [])
 
 
 def _also_in(films: Sequence[str], others: Sequence[str]) -> list[str]:

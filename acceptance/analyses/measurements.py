@@ -4,35 +4,35 @@ Points are (..., 19, 2) in millimetres, on a head that faces right, with y down.
 the challenge's, not general clinical norms.
 """
 
-from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from acceptance.analyses.definitions import standard_analyses
+from acceptance.analyses.definitions import measures_of, standard_analyses
 from models.common.arrays import Array, Floats
+from models.common.values import Pair
 from models.landmarks import LANDMARKS
 
 
-@dataclass(frozen=True)
-class Measurement:
-    """A measurement's range for class 1, and the numbers of the classes below and above it."""
+class _OtherClasses(NamedTuple):
+    """The numbers of the classes on either side of class 1, whose range is in isbi.toml."""
 
-    unit: str
-    class_1: tuple[float, float]
     below: int
     above: int
 
 
-MEASUREMENTS = {
-    "SNA": Measurement("°", (79.4, 83.2), below=3, above=2),
-    "SNB": Measurement("°", (74.6, 78.7), below=2, above=3),
-    "ANB": Measurement("°", (3.2, 5.7), below=3, above=2),
-    "ODI": Measurement("°", (68.4, 80.5), below=3, above=2),
-    "APDI": Measurement("°", (77.6, 85.2), below=2, above=3),
-    "FHI": Measurement("", (0.65, 0.75), below=3, above=2),
-    "FHA": Measurement("°", (26.8, 31.4), below=3, above=2),
-    "MW": Measurement("mm", (2.0, 4.5), below=3, above=4),
+_OTHER_CLASSES = {
+    "SNA": _OtherClasses(below=3, above=2),
+    "SNB": _OtherClasses(below=2, above=3),
+    "ANB": _OtherClasses(below=3, above=2),
+    "ODI": _OtherClasses(below=3, above=2),
+    "APDI": _OtherClasses(below=2, above=3),
+    "FHI": _OtherClasses(below=3, above=2),
+    "FHA": _OtherClasses(below=3, above=2),
+    "MW": _OtherClasses(below=3, above=4),
 }
+MEASUREMENTS = tuple(_OTHER_CLASSES)
 SKELETAL_ANGLES = ("SNA", "SNB", "ANB")
 CLASS_1_ANB = (0.0, 4.0)
 """What most clinics take for skeletal Class I. The challenge's bounds are higher."""
@@ -73,6 +73,17 @@ def measure(points_mm: Floats) -> dict[str, Floats]:
     return {entry.name: entry.formula(points_mm, LANDMARKS) for entry in isbi.measures}
 
 
+@cache
+def class_1_of(name: str) -> Pair:
+    """Return the lowest and the highest value of class 1, for one of the eight."""
+    isbi, *_ = standard_analyses()
+    norm = measures_of([isbi])[name].norms[""]
+    assert norm.spread
+    lowest = round(norm.centre - norm.spread, _DECIMALS_COMPARED)
+    highest = round(norm.centre + norm.spread, _DECIMALS_COMPARED)
+    return lowest, highest
+
+
 def classify(name: str, value: float) -> int | None:
     """Return the challenge's class for a value of the named measurement, or None for NaN.
 
@@ -84,10 +95,9 @@ def classify(name: str, value: float) -> int | None:
     value = round(value, _DECIMALS_COMPARED)
     if name == "MW" and value == 0:
         return _EDGE_TO_EDGE_CLASS
-    measurement = MEASUREMENTS[name]
-    low, high = measurement.class_1
+    low, high = class_1_of(name)
     if value < low:
-        return measurement.below
+        return _OTHER_CLASSES[name].below
     if value > high:
-        return measurement.above
+        return _OTHER_CLASSES[name].above
     return 1

@@ -19,7 +19,8 @@ _NOTE = "run.json"
 class _Note(BaseModel):
     version: int = 1
     outcome_date: datetime | None
-    """That of the last outcome. A run that was killed has left the one before it."""
+    """The date in the monitor.json that the run wrote. Until the run ends, it is the date in the
+    earlier one, so a run that was killed can be taken back too."""
     earlier_run: dict[str, Any]
     """What the app had stored about the run before."""
 

@@ -14,7 +14,7 @@ from acceptance.app.storage.film_table import StoredFilm
 from acceptance.app.storage.project import Project
 from acceptance.catalog.decoder import Progress
 from acceptance.catalog.devices import device_tags
-from acceptance.catalog.patients import is_anonymous, person_in
+from acceptance.catalog.patients import known_person_in
 from acceptance.catalog.subgroups import age_band
 from acceptance.images.folder import Folder, headers_in
 from acceptance.images.formats import READ_FORMATS
@@ -196,7 +196,7 @@ def _columns(name: str, header: Header, seed: int) -> dict[str, object]:
         "passed_over": in_app_words(_why_passed_over(name, header)),
         "turned_by_exif": header.turned_by_exif,
         "tags": json.dumps(dict(header.device_tags)),
-        "patient": keyed(seed, _patient(header) or name),
+        "patient": keyed(seed, known_person_in(header) or name),
         "date": header.acquired.isoformat() if header.acquired else None,
         "age_band": age_band(header.age_years),
         "width": width,
@@ -206,14 +206,6 @@ def _columns(name: str, header: Header, seed: int) -> dict[str, object]:
         "quarter_turns": header.quarter_turns,
         "faces_left": bool(header.faces_left),
     }
-
-
-def _patient(header: Header) -> str | None:
-    """Who the patient is by the tags. Some exports give every patient one anonymous ID."""
-    person = person_in(header)
-    if not person or is_anonymous(person):
-        return None
-    return f"id {person.casefold()} {header.birth_date}"
 
 
 def _why_passed_over(name: str, header: Header) -> Message | None:

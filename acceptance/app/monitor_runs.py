@@ -25,6 +25,7 @@ from acceptance.app.storage.project import Project
 from acceptance.catalog.decoder import Progress
 from acceptance.monitor.device_status import DeviceStatus, unwatched
 from acceptance.monitor.run import answer_alarms, as_accepted, monitor
+from acceptance.monitor.same_test import Tested
 from acceptance.monitor.status import Monitored, Status, gives_points
 from acceptance.monitor.views import DATA, read_status, write_views
 from acceptance.result import Result
@@ -57,6 +58,11 @@ class Watch:
         if product is None:
             raise CephError("This product has been removed.")
         return product
+
+    @cached_property
+    def tested(self) -> Tested:
+        """The films and answers on which the result rests."""
+        return Tested.of(self.judgement.result)
 
     @property
     def _key(self) -> str:
@@ -122,8 +128,10 @@ class Watch:
     def note_run(self, run: dict[str, Any]) -> None:
         """Store the `last_run`."""
         self.project.set(f"monitored {self._key}", run)
-        if not self.project.get(f"monitored as {self.product.name}"):
-            self.project.set(f"monitored as {self.product.name}", self.product.id)
+        product = self.product
+        setting = f"monitored as {product.name}"
+        if not self.project.get(setting):
+            self.project.set(setting, product.id)
 
     @property
     def before_last_run(self) -> EarlierState:

@@ -114,13 +114,12 @@ def _alarms_on(
         return alarms
     tested = Tested.of(judgement.result)
     for watch, device in raised:
-        watched = Tested.of(watch.judgement.result)
         is_in_this_test = watch.project is project
         is_of_this_product = is_in_this_test and watch.name == judgement.product
-        if is_of_this_product or watched.is_judged_again_in(tested):
+        if is_of_this_product or watch.tested.is_judged_again_in(tested):
             alarm = _open_alarm(judgement.product, device)
             page = alarm.page if is_in_this_test else None
-            for name in watched.names_in(tested, device.name):
+            for name in watch.tested.names_in(tested, device.name):
                 alarms.append(alarm._replace(device=name, page=page))
     return alarms
 

@@ -57,10 +57,11 @@ def save_plan(
             left_out=_ids_of_devices(state, plan.left_out),
         )
         warnings = [*_renamed_tracers(state, saved), *_unusual_limits(state.plan_if_any, plan)]
-        if project.has_results:
+        has_results = project.has_results
+        if has_results:
             _require_only_tracers_to_change(state, plan, saved)
         joined = []
-        if project.has_results or state.has_a_result_been_seen:
+        if has_results or state.has_a_result_been_seen:
             joined = [TracerJoined(tracer=one) for one in saved.tracers if one not in state.tracers]
             warnings += _what_a_latecomer_states(saved, joined)
         project.add_if_agreed(saved, *joined, confirmed=confirmed, warnings=warnings)

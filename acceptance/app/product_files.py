@@ -30,7 +30,8 @@ from acceptance.tables.value_files import UnknownMeasurementsError
 from models.landmarks import ALL_LANDMARKS
 
 _FILES_KEPT = 4
-"""An upload never changes, so the last few readings are kept. Callers must not alter them."""
+"""An uploaded file never changes, so what was read from so many files is cached by their paths.
+Every caller gets the same object, and must not change it."""
 _NamesAndMeanings = tuple[tuple[str, str], ...]
 
 

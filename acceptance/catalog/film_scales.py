@@ -9,7 +9,7 @@ from acceptance.catalog.devices import Device
 from acceptance.catalog.film import Film, by_device
 from acceptance.catalog.head_shapes import head_shape_of
 from acceptance.catalog.heads import FoundHead
-from acceptance.catalog.patients import is_anonymous
+from acceptance.catalog.patients import owner_of_head
 from acceptance.questions import Question, Topic
 from acceptance.scale.by_hand import Ruler
 from acceptance.scale.clues import Clues
@@ -94,7 +94,7 @@ def _clues(film: Film) -> Clues:
         listed=film.scale,
         tags=film.header.spacing if film.header else None,
         size_wh=film.size_wh,
-        patient=_patient_of(film),
+        patient=owner_of_head(film),
         traced=film.in_sample,
         searched=film.head_px is not None,
         ticks=film.ticks,
@@ -103,15 +103,6 @@ def _clues(film: Film) -> Clues:
         stated_aspect=film.stated_aspect,
         is_aspect_rough=film.is_aspect_rough,
     )
-
-
-def _patient_of(film: Film) -> str:
-    """An ID that an anonymiser gave to everybody must not make all the heads one patient's."""
-    real_ids = [one for one in film.patient_ids if not is_anonymous(one)]
-    if not real_ids:
-        return film.digest or film.key
-    birth_date = film.header.birth_date if film.header else None
-    return f"{real_ids[0]} {birth_date}"
 
 
 def _with_scale(film: Film, settled: Scale | None) -> Film:

@@ -58,6 +58,23 @@ def person_in(header: Header) -> str | None:
     return hashlib.sha256(name_and_birth.encode()).hexdigest()[:16]
 
 
+def known_person_in(header: Header) -> str | None:
+    """Who the patient is by the tags. None if they do not say, or hold an anonymiser's ID."""
+    person = person_in(header)
+    if not person or is_anonymous(person):
+        return None
+    return f"id {person.casefold()} {header.birth_date}"
+
+
+def owner_of_head(film: Film) -> str:
+    """Whose head counts towards a scale. An anonymiser's ID must not make them all one's."""
+    real_ids = [one for one in film.patient_ids if not is_anonymous(one)]
+    if not real_ids:
+        return film.digest or film.key
+    birth_date = film.header.birth_date if film.header else None
+    return f"{real_ids[0]} {birth_date}"
+
+
 def share_anonymous_id(films: Sequence[Film]) -> bool:
     """Whether every film has the same ID, and it is an anonymiser's and not one person's."""
     headers = [film.header for film in films if film.header]

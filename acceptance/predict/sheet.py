@@ -27,7 +27,7 @@ from acceptance.report.phrases import number
 from acceptance.report.record import DISCLAIMER
 from acceptance.scale.scales import BY_RULER
 from models.common.messages import Message, public
-from models.common.text import joined, printable
+from models.common.text import joined, printable, unit_in_heading
 from models.landmarks import identity
 from models.model import Prediction
 
@@ -101,7 +101,7 @@ def film_sheet(
 
 def measurement_row(placed: Placed, measure: Measure) -> list[str | Cell]:
     """One measurement's cells under `HEADINGS`. One that cannot be given keeps only its norm."""
-    name_cell = f"{measure.label} ({measure.unit or 'ratio'})"
+    name_cell = f"{measure.label} ({unit_in_heading(measure.unit)})"
     if measure.approximate:
         name_cell += "*"
     found = placed.measurements.get(measure.name)

@@ -11,6 +11,7 @@ from acceptance.predict.measurements import Placed
 from acceptance.report.spreadsheets import Row, csv_text
 from models.common.arrays import Floats
 from models.common.files import write_text
+from models.common.text import unit_in_heading
 
 _POINT_COLUMNS = ("image", "landmark", "x", "y", "radius_px", "radius_mm", "check", "lateral")
 _YES_NO = {True: "yes", False: "no", None: ""}
@@ -76,7 +77,7 @@ def _measurement_record(
     record["spacing_source"] = film.scale.source if film.scale and not placed.doubt else None
     record["provider"] = provider
     for measure in further:
-        record[f"{measure.name} ({measure.unit or 'ratio'})"] = _value(placed, measure.name)
+        record[f"{measure.name} ({unit_in_heading(measure.unit)})"] = _value(placed, measure.name)
     record["spacing_mm"] = film.spacing_xy_mm[0] if placed.has_lengths else None
     to_check = [name for name, found in placed.measurements.items() if found.to_check]
     record["check"] = "; ".join(to_check)

@@ -10,7 +10,7 @@ from acceptance.report.phrases import interval, number
 from acceptance.result import Baseline, DeviceChange, DeviceResult, Movement
 from acceptance.verdict.decision import Verdict
 from acceptance.verdict.recommendation import Recommendation
-from models.common.text import count, decimals_for, some, with_unit
+from models.common.text import count, decimals_for, some, unit_in_heading, with_unit
 from models.landmarks import spoken_name
 
 _HEADINGS = ("Item", "Films (patients)", "Systematic shift", "95 % interval", "Mean distance moved")
@@ -213,7 +213,7 @@ def _movement_row(moved: Movement, change: DeviceChange) -> list[str | Cell]:
     shift = number(moved.shift, decimals, signed=moved.kind == "measurement")
     mark = " (worse)" if moved.name in change.worse else ""
     return [
-        f"{spoken_name(moved.name)}, {moved.unit or 'ratio'}{mark}",
+        f"{spoken_name(moved.name)}, {unit_in_heading(moved.unit)}{mark}",
         f"{moved.films} ({moved.n_patients})",
         Cell(shift, bold=moved.clear),
         interval(moved.interval, decimals),

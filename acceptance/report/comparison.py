@@ -34,7 +34,7 @@ from acceptance.report.shareable import shareable_comparison
 from acceptance.result import Comparison, DeviceResult, Difference, ItemDifference, Result
 from acceptance.scoring import paper
 from models.common.messages import Message, counted, join, public
-from models.common.text import count, decimals_for, joined
+from models.common.text import count, decimals_for, joined, unit_in_heading
 from models.landmarks import spoken_name
 
 METHOD = (
@@ -223,7 +223,7 @@ def items_table(difference: Difference) -> Table:
     for item in _all_items(difference):
         digits = decimals_for(item.unit)
         row = [
-            f"{spoken_name(item.name)}, {item.unit or 'ratio'}",
+            f"{spoken_name(item.name)}, {unit_in_heading(item.unit)}",
             str(item.n_patients),
             phrases.number(item.difference, digits, signed=True),
             phrases.interval(item.interval, digits),

@@ -29,6 +29,7 @@ from acceptance.result import DeviceResult, Result
 from acceptance.scoring import paper
 from acceptance.scoring.summary import OVERALL, MeasurementSummary, Summary
 from models.common.messages import FULL_REPORT, Message, join, public
+from models.common.text import unit_in_heading
 from models.landmarks import KEY_LANDMARKS
 
 DETAILED_DEVICES = 20
@@ -281,7 +282,7 @@ def _diagnosis_row(measurement: MeasurementSummary) -> list[str]:
     digits = 2 if measurement.unit else 3
     n_changing = measurement.n_patients_changing_class
     return [
-        f"{measurement.name}, {measurement.unit or 'ratio'}",
+        f"{measurement.name}, {unit_in_heading(measurement.unit)}",
         number(measurement.bias, digits, signed=True),
         number(measurement.mean_absolute_error, digits),
         interval(measurement.limits_of_agreement, digits),

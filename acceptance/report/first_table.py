@@ -14,7 +14,7 @@ from acceptance.scale.scales import BY_ASSUMED_RULER, BY_OTHER_RULERS, BY_RULER,
 from acceptance.scoring import paper
 from acceptance.scoring.summary import OVERALL, MeasurementSummary, Summary
 from models.common.messages import Message, Setting, join, public
-from models.common.text import count, decimals_for, joined
+from models.common.text import count, decimals_for, joined, unit_in_heading
 
 _BY_THE_RULER = "ruler"
 _AS_LISTED = "listed"
@@ -221,7 +221,7 @@ def _table_of_measurements(
     result: Result, measurements: Sequence[MeasurementSummary]
 ) -> FirstTable:
     shown = measurements[:_MOST_MEASUREMENTS]
-    headings = ["Unit", "Patients", *(f"{one.name}, {one.unit or 'ratio'}" for one in shown)]
+    headings = ["Unit", "Patients", *(f"{one.name}, {unit_in_heading(one.unit)}" for one in shown)]
     named: list[tuple[str, Summary]] = [(device.name, device) for device in result.devices]
     if len(named) > 1:
         named.append((OVERALL, result.overall))

@@ -170,7 +170,7 @@ class OtherRulers:
         self._agreed_by_tags = {key: common_width_mm(group) for key, group in self._by_tags.items()}
         self._agreed_by_kind = {key: common_width_mm(group) for key, group in self._by_kind.items()}
 
-    def common_width_mm(self, film: Clues) -> float | None:
+    def width_mm_like(self, film: Clues) -> float | None:
         """The pixel width that the rulers of films like this one agree on, if they do."""
         return self._agreed_by_tags.get(film.tags) or self._agreed_by_kind.get(film.kind)
 

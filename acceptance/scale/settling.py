@@ -150,7 +150,7 @@ def _by_their_rulers(
 
 
 def _by_rulers(film: Clues, own_mm: float | None, others: OtherRulers) -> Scale | None:
-    common_mm = others.common_width_mm(film)
+    common_mm = others.width_mm_like(film)
     if own_mm and common_mm and agree(own_mm, common_mm):
         return _by_ruler(film, common_mm, BY_RULER, keep_listed=True)
     if own_mm:

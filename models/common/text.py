@@ -56,6 +56,11 @@ def joined(names: list[str]) -> str:
     return f"{', '.join(others)} and {last}"
 
 
+def unit_in_heading(unit: str) -> str:
+    """Return the unit as a heading gives it, where a measurement that has none is a ratio."""
+    return unit or "ratio"
+
+
 def with_unit(value: float | str, unit: str) -> str:
     """Write a value with its mm, % or °, spaced as each requires.
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from acceptance.analyses.measurements import MEASUREMENTS, measure
+from acceptance.analyses.measurements import class_1_of, measure
 from acceptance.catalog.shape import examine
 from acceptance.scoring.metrics import mre, sdr_percent
 from models.architectures import ARCHITECTURES
@@ -119,5 +119,5 @@ def test_isbis_median_measurements_are_in_or_near_class_1(isbi):
     for name, values in measure(
         np.stack([case.points_px("mean") for case in isbi.cases]) * 0.1
     ).items():
-        low, high = MEASUREMENTS[name].class_1
+        low, high = class_1_of(name)
         assert low - (high - low) / 2 < np.median(values) < high + (high - low) / 2, name

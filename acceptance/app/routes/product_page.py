@@ -23,6 +23,7 @@ from acceptance.app.uploads import uploaded
 from acceptance.catalog.scale_doubts import changes_the_scale
 from acceptance.images.deidentified import CopyFormat
 from models.common.errors import CephError
+from models.common.text import unit_in_heading
 
 router = APIRouter()
 
@@ -107,7 +108,7 @@ def _listed(project: Project, product: StoredProduct) -> ListedProduct:
 
 def _measurement_choices() -> dict[str, str]:
     measures = measures_of(standard_analyses())
-    return {name: f"{name} ({measure.unit or 'ratio'})" for name, measure in measures.items()}
+    return {name: f"{name} ({unit_in_heading(measure.unit)})" for name, measure in measures.items()}
 
 
 @router.post("/product/copies")

@@ -376,7 +376,7 @@ class TestState:
     @cached_property
     def _repeats(self) -> Repeats:
         if not self.tracers:
-            return Repeats({}, {})
+            return Repeats(to_come={}, cancelled={})
         first = Turn(self.tracers[0])
         repeat = Turn(self.tracers[0], is_repeat=True)
 

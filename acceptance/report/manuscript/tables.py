@@ -8,7 +8,7 @@ from acceptance.report.phrases import interval, number, with_deviation
 from acceptance.result import Result
 from acceptance.scoring.agreement import MethodAgreement
 from acceptance.scoring.summary import OVERALL, LandmarkSummary, Summary
-from models.common.text import decimals_for
+from models.common.text import decimals_for, unit_in_heading
 from models.common.values import Pair
 
 _SMALLEST_P = 0.001
@@ -74,7 +74,7 @@ def agreement_table(agreements: Sequence[MethodAgreement], first: str, second: s
 def _agreement_row(agreement: MethodAgreement) -> list[str]:
     digits = decimals_for(agreement.unit)
     return [
-        f"{agreement.measurement} ({agreement.unit or 'ratio'})",
+        f"{agreement.measurement} ({unit_in_heading(agreement.unit)})",
         str(agreement.n),
         with_deviation(agreement.reference_mean, agreement.reference_sd, digits),
         with_deviation(agreement.product_mean, agreement.product_sd, digits),

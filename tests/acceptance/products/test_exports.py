@@ -90,7 +90,7 @@ def judged(path="vendor", **settings):
 
 
 def read(path):
-    return dict(values_by_film(read_measurements(Path(path), (), None)))
+    return values_by_film(read_measurements(Path(path), (), None))
 
 
 @pytest.mark.parametrize("write", [as_csv, as_xlsx, as_html, as_json, as_pdf])

@@ -318,7 +318,10 @@ class Clinic(RuleBasedStateMachine):
         old = self.state.plan
         before = as_the_user_sees_it(self.state)
         left_out = [one.name for one in self.state.devices][unit % 3 :][:1] if unit else []
-        if self.send("/plan", **self._plan(fields), left_out=left_out) and not keep:
+        # The films of the last tested unit can all be left out, but no such plan can be saved.
+        can_go_back = any(device.is_tested for device in self.state.devices)
+        is_changed = self.send("/plan", **self._plan(fields), left_out=left_out)
+        if is_changed and can_go_back and not keep:
             self.send("/plan", **old.model_dump(mode="json"))
             assert as_the_user_sees_it(self.state) == before
 

@@ -10,6 +10,7 @@ from acceptance.catalog.film import Film, by_device
 from acceptance.catalog.head_shapes import head_shape_of
 from acceptance.catalog.heads import FoundHead
 from acceptance.catalog.patients import owner_of_head
+from acceptance.catalog.subgroups import age_band
 from acceptance.questions import Question, Topic
 from acceptance.scale.by_hand import Ruler
 from acceptance.scale.clues import Clues
@@ -102,6 +103,7 @@ def _clues(film: Film) -> Clues:
         shape=head_shape_of(film),
         stated_aspect=film.stated_aspect,
         is_aspect_rough=film.is_aspect_rough,
+        is_adult=age_band(film.age_years) == "adult",
     )
 
 

@@ -48,6 +48,8 @@ class Clues:
     shape: HeadShape | None = None
     stated_aspect: float | None = None
     is_aspect_rough: bool = False
+    is_adult: bool = False
+    """The patient is known to be an adult."""
 
     @property
     def kind(self) -> Hashable:
@@ -123,11 +125,14 @@ def pitch_evidence(films: Sequence[Clues]) -> PitchEvidence:
     heads_px = np.array([film.sella_nasion_px for film in with_ticks])
     calibrated_mm = np.array([film.calibrated_width_mm for film in with_ticks])
     uncalibrated_mm = np.array([film.uncalibrated_width_mm for film in with_ticks])
+    patients = {film.patient for film in with_ticks}
+    adults = {film.patient for film in with_ticks if film.is_adult}
     return PitchEvidence(
-        n_patients=len({film.patient for film in with_ticks}),
+        n_patients=len(patients),
         head_in_ticks=finite_median(heads_px / periods_px),
         by_calibrated_tag_mm=finite_median(periods_px * calibrated_mm),
         by_detector_tag_mm=finite_median(periods_px * uncalibrated_mm),
+        are_adults=len(adults) > len(patients) / 2,
     )
 
 

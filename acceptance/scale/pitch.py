@@ -12,6 +12,7 @@ from acceptance.scale.head_size import (
     LIFE_SIZE_MEDIAN_MM,
     POSSIBLE_MEDIAN_MM,
     POSSIBLE_ON_A_FILM_MM,
+    SMALL_FOR_AN_ADULT_MM,
     USUAL_SELLA_NASION_MM,
 )
 from models.common.values import Pair
@@ -59,6 +60,8 @@ class PitchEvidence:
     """From tick to tick, by tags that allow for the magnification, or by a size the user gave."""
     by_detector_tag_mm: float
     """The same, by tags that do not say that they allow for it."""
+    are_adults: bool
+    """Most of the patients are known to be."""
 
     def pitches_giving(self, head_mm: Pair) -> list[float]:
         """The pitches at which Sella-Nasion is within these bounds, the finest first."""
@@ -106,14 +109,28 @@ def choose_pitch(evidence: PitchEvidence) -> PitchChoice:
 
     by_tags = [mm for mm in plausible if evidence.fits_a_tag(mm)]
     if len(by_tags) == 1 and by_tags[0] in possible:
-        return PitchChoice(Pitch(by_tags[0], "tags"))
+        pitch = _by_a_tag(evidence, by_tags[0])
+        return PitchChoice(pitch, plausible if pitch.source == "assumed" else ())
     return PitchChoice(_assumed(evidence, possible), plausible)
+
+
+def _by_a_tag(evidence: PitchEvidence, pitch_mm: float) -> Pitch:
+    """The one pitch that a tag fits. It is only assumed if it gives adults children's heads.
+
+    A detector's tag that is too small fits a finer pitch than the true one.
+    """
+    has_a_rival = len(evidence.pitches_giving(_DECIDABLE_MM)) > 1
+    are_heads_small = evidence.head_in_ticks * pitch_mm < SMALL_FOR_AN_ADULT_MM
+    is_doubted = evidence.are_adults and are_heads_small and has_a_rival
+    if is_doubted and not evidence.fits_calibrated_tag(pitch_mm):
+        return Pitch(pitch_mm, "assumed")
+    return Pitch(pitch_mm, "tags")
 
 
 def _for_few_patients(evidence: PitchEvidence) -> Pitch | None:
     by_tags = [mm for mm in evidence.pitches_giving(_DECIDABLE_MM) if evidence.fits_a_tag(mm)]
     if len(by_tags) == 1:
-        return Pitch(by_tags[0], "tags")
+        return _by_a_tag(evidence, by_tags[0])
 
     assumable = evidence.pitches_giving(_ASSUMABLE_MM)
     near_a_tag = _near_a_tag(evidence, assumable)

@@ -53,7 +53,7 @@ def _about_the_pitch(ruler: DeviceRuler, device: str | None, answer_for: str | N
     elif n_possible == 1:
         seen = Message("the calibrated pixel size and the heads disagree on their distance")
     else:
-        seen = Message("the heads are a possible size at two distances, and no tag tells which")
+        seen = Message("the heads are a possible size at two distances, and no tag settles it")
     if_stretched = Message()
     if "stretched" in ruler.doubts:
         if_stretched = Message(" A stretch changes the heads' size too, so settle that first.")

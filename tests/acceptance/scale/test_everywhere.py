@@ -58,6 +58,20 @@ def test_a_tag_that_is_too_small_no_longer_passes_a_product_that_should_fail():
     assert "no ruler checks the scale" in " ".join(by_tags.devices[0].reasons)
 
 
+def test_adults_beside_a_coarse_ruler_do_not_pass_on_a_tag_that_fits_a_finer_one():
+    truth = {}
+    for seed in range(12):
+        grey = with_ruler(seed, pitch_mm=2.5)
+        truth[f"{seed}.dcm"] = write_dicom(
+            f"images/{seed}.dcm", seed, grey=grey, PatientAge="030Y", **tagged(0.18)
+        )
+    unanswered = judged(truth, 2.3, criteria=LOOSE_ANGLES)
+    assert [question.code for question in unanswered.questions] == ["ruler_pitch"]
+    assert unanswered.verdict == "inconclusive"
+    answered = judged(truth, 2.3, criteria=LOOSE_ANGLES, ruler_pitch="2.5")
+    assert (answered.verdict, answered.overall.mre_mm) == ("fail", pytest.approx(2.3, 0.01))
+
+
 def test_films_with_no_tag_are_scored_by_their_rulers_and_those_with_neither_are_not():
     truth = write_with_rulers(range(6), PixelSpacing=None)
     assert judged(truth, 1).overall.mre_mm == pytest.approx(1, 0.01)

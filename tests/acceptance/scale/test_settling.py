@@ -54,6 +54,30 @@ def test_two_possible_pitches_that_no_tag_fits_are_asked_about(tag):
     assert choices_of(ruler) == {}
 
 
+@pytest.mark.parametrize(("number", "asked"), [(1, {}), (5, {"ruler_pitch": ["2", "2.5"]})])
+def test_a_detectors_tag_that_gives_adults_the_heads_of_children_verifies_nothing(number, asked):
+    scales, ruler = settle_device(films(number, tag=0.175, pitch=2.5, is_adult=True))
+    assert not any(scale.verified for scale in scales)
+    assert choices_of(ruler) == asked
+
+
+@pytest.mark.parametrize(
+    ("tag", "pitch", "head"),
+    [(0.22, 2, 59), (0.22, 2.5, 65), (0.22, 1, 55), (calibrated(0.2), 2, 55)],
+)
+@pytest.mark.parametrize("number", [1, 5])
+def test_other_adults_keep_their_verified_scale(tag, pitch, head, number):
+    scales, ruler = settle_device(films(number, tag=tag, pitch=pitch, head=head, is_adult=True))
+    assert {(scale.xy_mm[0], scale.verified) for scale in scales} == {(0.2, True)}
+    assert choices_of(ruler) == {}
+
+
+def test_a_few_adults_among_children_raise_no_question():
+    children = films(4, pitch=2, head=55)
+    _, ruler = settle_device([*children, *films(3, pitch=2, is_adult=True)])
+    assert ruler.pitch == (2, "tags")
+
+
 def test_a_calibrated_tag_that_fits_another_pitch_than_the_heads_is_asked_about():
     scales, ruler = settle_device(films(5, tag=calibrated(0.25), pitch=2, head=62))
     assert choices_of(ruler) == {"ruler_pitch": ["2", "2.5"]}

@@ -55,7 +55,7 @@ def with_scale_bar(grey: Grey, top_px: Floats, px_per_mm: float, rng: np.random.
             pen.text((middle, y), str(number * pitch_mm), 255, font, anchor="mm")
     mask = mask.reduce(zoom)
 
-    film = Image.fromarray(grey)
+    film = Image.fromarray(grey).copy()
     left = round(top_px[0]) - half_width
     top = round(top_px[1]) - margin
     ink = int(rng.choice([255, 255, 226, 180, 150, 0]))

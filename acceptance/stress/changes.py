@@ -169,7 +169,7 @@ def compression(film: Subject, quality: float) -> Copy:
 
 def text(film: Subject, lines: float) -> Copy:
     """Burn lines of white text into both top corners. A long caption reaches the head."""
-    picture = Image.fromarray(film.grey)
+    picture = Image.fromarray(film.grey).copy()  # Pillow would draw on the film itself.
     line_height = round(picture.height / _LINES_OF_TEXT_IN_A_FILM)
     font = ImageFont.load_default(line_height)
     pen = ImageDraw.Draw(picture)

@@ -37,7 +37,7 @@ def test_a_negative_is_recognised_and_gets_the_same_points():
 
 
 def test_drawn_planes_and_labels_hardly_move_the_points():
-    picture, points = Image.fromarray(patient(1).grey), patient(1).points_px
+    picture, points = Image.fromarray(patient(1).grey).copy(), patient(1).points_px
     pen = ImageDraw.Draw(picture)
     for plane in ("S N", "N A", "N B", "Po Or", "Go Me", "PNS ANS", "N Go"):
         start, end = (points[INDEX[name]] for name in plane.split())

@@ -51,7 +51,7 @@ def scale_bar(grey, top_px, period_px, stroke_px=1, ink=255, smooth=False):
     for number, y in enumerate(rows):
         length = 12 if number % 5 else 20
         pen.line([(x - length * zoom, y), (x, y)], 255, stroke_px * zoom)
-    picture = Image.fromarray(grey)
+    picture = Image.fromarray(grey).copy()
     picture.paste(ink, mask=mask.reduce(zoom))
     return np.asarray(picture)
 

@@ -51,7 +51,7 @@ def compressed(grey, quality=8):
 
 
 def lettered(grey):
-    picture = Image.fromarray(grey)
+    picture = Image.fromarray(grey).copy()
     pen = ImageDraw.Draw(picture)
     lines = ["DOE, JANE", "1987-06-05", "ID 20417", "84 kV 10 mA", "LAT CEPH", "12.4 s", "R"] * 2
     pen.multiline_text((640, 20), "\n".join(lines), 255, ImageFont.load_default(14))

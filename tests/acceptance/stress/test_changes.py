@@ -43,6 +43,13 @@ def test_each_copy_differs_keeps_the_landmarks_and_has_an_exact_map(change, leve
     assert off_px(change.make(subject(BLOB), level)) < (0.6 if lossy else 0.1)
 
 
+@pytest.mark.parametrize(("change", "level"), COPIES, ids=lambda part: getattr(part, "name", part))
+def test_making_a_copy_leaves_the_film_as_it_was(change, level):
+    film = subject(patient(1).grey.copy(), patient(1).points_px)
+    change.make(film, level)
+    assert np.array_equal(film.grey, patient(1).grey)
+
+
 @pytest.mark.parametrize("change", WITH_A_NEUTRAL_LEVEL, ids=lambda change: change.name)
 def test_the_level_that_is_drawn_as_no_change_is_none(change):
     film = subject(patient(1).grey, patient(1).points_px)

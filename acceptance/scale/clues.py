@@ -132,7 +132,7 @@ def pitch_evidence(films: Sequence[Clues]) -> PitchEvidence:
         head_in_ticks=finite_median(heads_px / periods_px),
         by_calibrated_tag_mm=finite_median(periods_px * calibrated_mm),
         by_detector_tag_mm=finite_median(periods_px * uncalibrated_mm),
-        are_adults=len(adults) > len(patients) / 2,
+        are_mostly_adults=len(adults) > len(patients) / 2,
     )
 
 

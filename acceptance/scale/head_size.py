@@ -11,12 +11,12 @@ LISTED_SELLA_NASION_MM = 71.0
 """At the pixel sizes that the public sets list. The study and stored adaptations use this one."""
 LIFE_SIZE_MEDIAN_MM = (50.0, 75.0)
 """The range of the median over a device's patients. Real groups of children have 54 to 59 mm."""
-SMALL_FOR_AN_ADULT_MM = 58.0
-"""Few adults have less. Nearly all seem to, if ticks that are 2.5 mm apart are taken for 2."""
 POSSIBLE_MEDIAN_MM = (50.0, 85.0)
 """The same, at a scale that may include the magnification."""
 POSSIBLE_ON_A_FILM_MM = (45.0, 95.0)
 """The range for one patient."""
+SMALL_FOR_AN_ADULT_MM = 58.0
+"""Few adults have a shorter one. Most measure shorter if 2.5 mm ticks are taken for 2 mm."""
 SELLA_AND_NASION = [INDEX["S"], INDEX["N"]]
 
 

@@ -60,8 +60,8 @@ class PitchEvidence:
     """From tick to tick, by tags that allow for the magnification, or by a size the user gave."""
     by_detector_tag_mm: float
     """The same, by tags that do not say that they allow for it."""
-    are_adults: bool
-    """Most of the patients are known to be."""
+    are_mostly_adults: bool
+    """Over half of the patients are known to be adults."""
 
     def pitches_giving(self, head_mm: Pair) -> list[float]:
         """The pitches at which Sella-Nasion is within these bounds, the finest first."""
@@ -109,28 +109,30 @@ def choose_pitch(evidence: PitchEvidence) -> PitchChoice:
 
     by_tags = [mm for mm in plausible if evidence.fits_a_tag(mm)]
     if len(by_tags) == 1 and by_tags[0] in possible:
-        pitch = _by_a_tag(evidence, by_tags[0])
-        return PitchChoice(pitch, plausible if pitch.source == "assumed" else ())
+        if _is_doubted_by_age(evidence, by_tags[0]):
+            return PitchChoice(Pitch(by_tags[0], "assumed"), plausible)
+        return PitchChoice(Pitch(by_tags[0], "tags"))
     return PitchChoice(_assumed(evidence, possible), plausible)
 
 
-def _by_a_tag(evidence: PitchEvidence, pitch_mm: float) -> Pitch:
-    """The one pitch that a tag fits. It is only assumed if it gives adults children's heads.
+def _is_doubted_by_age(evidence: PitchEvidence, pitch_mm: float) -> bool:
+    """Whether a detector's tag chose this pitch, although it makes adults' heads too small.
 
-    A detector's tag that is too small fits a finer pitch than the true one.
+    That tag is then probably too small itself, and fits a finer pitch than the true one.
     """
-    has_a_rival = len(evidence.pitches_giving(_DECIDABLE_MM)) > 1
+    if not evidence.are_mostly_adults or evidence.fits_calibrated_tag(pitch_mm):
+        return False
+    is_another_pitch_possible = len(evidence.pitches_giving(_DECIDABLE_MM)) > 1
     are_heads_small = evidence.head_in_ticks * pitch_mm < SMALL_FOR_AN_ADULT_MM
-    is_doubted = evidence.are_adults and are_heads_small and has_a_rival
-    if is_doubted and not evidence.fits_calibrated_tag(pitch_mm):
-        return Pitch(pitch_mm, "assumed")
-    return Pitch(pitch_mm, "tags")
+    return are_heads_small and is_another_pitch_possible
 
 
 def _for_few_patients(evidence: PitchEvidence) -> Pitch | None:
     by_tags = [mm for mm in evidence.pitches_giving(_DECIDABLE_MM) if evidence.fits_a_tag(mm)]
     if len(by_tags) == 1:
-        return _by_a_tag(evidence, by_tags[0])
+        if _is_doubted_by_age(evidence, by_tags[0]):
+            return Pitch(by_tags[0], "assumed")
+        return Pitch(by_tags[0], "tags")
 
     assumable = evidence.pitches_giving(_ASSUMABLE_MM)
     near_a_tag = _near_a_tag(evidence, assumable)

@@ -46,13 +46,12 @@ test-windows: windows-installer
 
 # Rewrites docs/results from the outcomes kept there.
 ALL_SEEDS := --tables-only docs/results/outcomes --out docs
-KEPT := $(ALL_SEEDS) --seeds 0
+SEED_0 := $(ALL_SEEDS) --seeds 0
 study-tables: $(DEV)/installed
-	$(DEV)/bin/python -m train.matrix $(ALL_SEEDS)
-	$(DEV)/bin/python -m train.study $(KEPT)
-	$(DEV)/bin/python -m train.matrix $(KEPT) --arch cascade --augment
-	$(DEV)/bin/python -m train.causes $(KEPT) --bfloat16
-	$(DEV)/bin/python -m train.causes $(KEPT) --arch cascade --augment --bfloat16
+	$(DEV)/bin/python -m train.study $(ALL_SEEDS)
+	$(DEV)/bin/python -m train.matrix $(SEED_0) --arch cascade --augment
+	$(DEV)/bin/python -m train.causes $(SEED_0) --bfloat16
+	$(DEV)/bin/python -m train.causes $(SEED_0) --arch cascade --augment --bfloat16
 
 lint: $(DEV)/installed
 	$(DEV)/bin/ruff check .

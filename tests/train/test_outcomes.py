@@ -76,13 +76,17 @@ def test_an_outcome_with_other_settings_is_never_taken(public_data, made_up_runs
 
 @pytest.mark.usefixtures("no_figures")
 def test_a_run_in_bfloat16_stands_in_and_is_named_until_float32_is_made(public_data, made_up_runs):
+    three_seeds = [*ONE_RUN, "--seeds", "0", "1", "2"]
+
     def protocol():
-        assert matrix.main([*ONE_RUN, "--tables-only"]) == 0
+        assert matrix.main([*three_seeds, "--tables-only"]) == 0
         return table("matrix/table2-matrix.csv")[0]["protocol"]
 
-    matrix.main([*public_data, *ONE_RUN, "--bfloat16"])
-    assert "bfloat16 mixed precision for cascade on isbi, seed 0" in protocol()
-    matrix.main([*public_data, *ONE_RUN])
+    matrix.main([*public_data, *three_seeds, "--bfloat16"])
+    assert "bfloat16 mixed precision for cascade on isbi (seeds 0, 1 and 2)" in protocol()
+    matrix.main([*public_data, *ONE_RUN, "--seeds", "0", "2"])
+    assert "bfloat16 mixed precision for cascade on isbi (seed 1)" in protocol()
+    matrix.main([*public_data, *three_seeds])
     assert "bfloat16" not in protocol()
 
 
@@ -136,8 +140,7 @@ def test_the_frozen_sample_of_version_2_opens_and_gives_tables():
 @pytest.mark.parametrize(
     ("name", "command", "flags"),
     [
-        ("matrix", matrix, "--seeds 0 1 2"),
-        ("study", study, ""),
+        ("study", study, "--seeds 0 1 2"),
         ("matrix-augmented", matrix, "--arch cascade --augment"),
         ("causes", causes, "--bfloat16"),
         ("causes-augmented", causes, "--arch cascade --augment --bfloat16"),

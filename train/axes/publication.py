@@ -1,5 +1,6 @@
 """An experiment's page of results: what frames its axes' tables, and what a caller gets back."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +10,7 @@ from pandas import DataFrame
 from acceptance.report.document import Bullets, Document, Heading, Paragraph, Table
 from acceptance.report.markdown import markdown
 from acceptance.scoring import paper
-from models.common.text import count
+from models.common.text import count, joined
 from models.landmarks import LANDMARKS
 from train.axes import training_history
 from train.axes.axis import Experiment, Page
@@ -128,9 +129,10 @@ def _protocol(
     if len(results.landmarks) < len(LANDMARKS):
         shared = count(len(results.landmarks), "landmark")
         departures.append(f"scored on the {shared} that all share ({', '.join(results.landmarks)})")
+    stand_ins = _stand_ins(results)
+    if stand_ins:
+        departures.append(f"bfloat16 mixed precision for {joined(stand_ins)}")
     for run, outcome in results.outcomes.items():
-        if outcome.run.bfloat16 != run.bfloat16:
-            departures.append(f"bfloat16 mixed precision for {run}")
         for test in outcome.tests:
             n_omitted = sum(score.n_omitted for score in results.scores([run], test))
             if n_omitted:
@@ -146,6 +148,19 @@ def _protocol(
     if not departures:
         return "Run by the paper's protocol."
     return f"Off the paper's protocol: {'; '.join(departures)}."
+
+
+def _stand_ins(results: Results) -> list[str]:
+    """Name the runs that were made in bfloat16 in place of float32, with their seeds together."""
+    seeds_by_name = defaultdict(list)
+    for run, outcome in results.outcomes.items():
+        if outcome.run.bfloat16 != run.bfloat16:
+            seeds_by_name[run.without_seed].append(str(run.seed))
+    names = []
+    for name, seeds in seeds_by_name.items():
+        noun = "seeds" if len(seeds) > 1 else "seed"
+        names.append(f"{name} ({noun} {joined(seeds)})")
+    return names
 
 
 def _is_short(block: object) -> bool:

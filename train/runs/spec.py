@@ -121,8 +121,13 @@ class TrainingRun:
         init = "dinov2" if is_dinov2(self.init) else Path(self.init).name
         return replace(self, init=init)
 
+    @property
+    def without_seed(self) -> str:
+        """The words that describe this run and its other seeds alike."""
+        without = f" without {self.held_out_device}" if self.held_out_device else ""
+        return f"{self.model_name} on {self.trained_on}{without}"
+
     def __str__(self) -> str:
         if self.is_finished_model:
             return f"the finished model {self.model_name}"
-        without = f" without {self.held_out_device}" if self.held_out_device else ""
-        return f"{self.model_name} on {self.trained_on}{without}, seed {self.seed}"
+        return f"{self.without_seed}, seed {self.seed}"

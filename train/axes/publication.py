@@ -129,9 +129,9 @@ def _protocol(
     if len(results.landmarks) < len(LANDMARKS):
         shared = count(len(results.landmarks), "landmark")
         departures.append(f"scored on the {shared} that all share ({', '.join(results.landmarks)})")
-    stand_ins = _stand_ins(results)
-    if stand_ins:
-        departures.append(f"bfloat16 mixed precision for {joined(stand_ins)}")
+    bfloat16_runs = _names_of_bfloat16_runs(results)
+    if bfloat16_runs:
+        departures.append(f"bfloat16 mixed precision for {joined(bfloat16_runs)}")
     for run, outcome in results.outcomes.items():
         for test in outcome.tests:
             n_omitted = sum(score.n_omitted for score in results.scores([run], test))
@@ -150,12 +150,12 @@ def _protocol(
     return f"Off the paper's protocol: {'; '.join(departures)}."
 
 
-def _stand_ins(results: Results) -> list[str]:
+def _names_of_bfloat16_runs(results: Results) -> list[str]:
     """Name the runs that were made in bfloat16 in place of float32, with their seeds together."""
     seeds_by_name = defaultdict(list)
     for run, outcome in results.outcomes.items():
         if outcome.run.bfloat16 != run.bfloat16:
-            seeds_by_name[run.without_seed].append(str(run.seed))
+            seeds_by_name[run.name_without_seed].append(str(run.seed))
     names = []
     for name, seeds in seeds_by_name.items():
         noun = "seeds" if len(seeds) > 1 else "seed"

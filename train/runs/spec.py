@@ -122,12 +122,12 @@ class TrainingRun:
         return replace(self, init=init)
 
     @property
-    def without_seed(self) -> str:
-        """The words that describe this run and its other seeds alike."""
+    def name_without_seed(self) -> str:
+        """The model and what it is trained on, such as "vit on isbi"."""
         without = f" without {self.held_out_device}" if self.held_out_device else ""
         return f"{self.model_name} on {self.trained_on}{without}"
 
     def __str__(self) -> str:
         if self.is_finished_model:
             return f"the finished model {self.model_name}"
-        return f"{self.without_seed}, seed {self.seed}"
+        return f"{self.name_without_seed}, seed {self.seed}"
